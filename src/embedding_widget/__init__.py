@@ -1,0 +1,32 @@
+"""Live t-SNE, UMAP and PCA in Jupyter."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ._analysis.scores import score
+    from ._estimators import PCA, TSNE, UMAP
+    from ._playground import playground
+    from ._widget.widget import EmbeddingWidget
+
+__all__ = ["PCA", "TSNE", "UMAP", "EmbeddingWidget", "playground", "score"]
+
+# Imported on first use: a script need not load the widget stack, nor a notebook scikit-learn.
+_HOMES = {
+    "EmbeddingWidget": "._widget.widget",
+    "playground": "._playground",
+    "score": "._analysis.scores",
+    "PCA": "._estimators",
+    "TSNE": "._estimators",
+    "UMAP": "._estimators",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Questions about a map, as plain functions on arrays."""

@@ -1,0 +1,1 @@
+"""A map outside the live view: pictures, a stand-alone page, saved state."""

@@ -1,0 +1,1 @@
+"""The solver protocol, and the three methods that follow it."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours under every metric, and the cache that makes scrubbing cheap."""

@@ -1,0 +1,1 @@
+"""Numerical groundwork: the feature matrix, compiled kernels, threads and principal components."""

@@ -1,0 +1,27 @@
+"""Long work as generators, so that whoever drives it can show progress, interleave it or drop it."""
+
+from collections.abc import Generator
+from typing import NamedTuple, TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    """A phase in the user's words, and the share of it that is done."""
+
+    label: str
+    fraction: float
+
+
+# Yields after each bounded piece, with no lock or BLAS limit held, and returns its result.
+Work: TypeAlias = Generator[Progress, None, T]
+
+
+def finish(work: Work[T]) -> T:
+    """Run work to its end."""
+    while True:
+        try:
+            next(work)
+        except StopIteration as done:
+            result: T = done.value
+            return result

@@ -1,0 +1,1 @@
+"""What is shown: colours, row details and the wire format."""

@@ -1,0 +1,1 @@
+"""The notebook face: the only code that knows traitlets and anywidget."""
