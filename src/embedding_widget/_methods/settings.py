@@ -8,6 +8,13 @@ METHODS = ("tsne", "umap", "pca")
 METRICS = ("euclidean", "cosine", "correlation", "manhattan", "precomputed")
 STARTS = ("pca", "random", "spectral")
 
+# The settings that can change during a run, by the method that reads them.
+PARAMETERS = {
+    "tsne": ("perplexity", "exaggeration", "metric", "standardize"),
+    "umap": ("n_neighbors", "min_dist", "metric", "standardize"),
+    "pca": ("standardize",),
+}
+
 
 @dataclass(frozen=True)
 class Settings:
