@@ -1,0 +1,157 @@
+"""The one float32 copy of the features, which every metric and option reads."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Doubles, Rows
+from .encoding import Encoding, canonical_csr, choose_offsets, row_blocks, sample_rows
+from .precomputed import is_sparse, read_distances
+
+MIN_ROWS = 3
+# A table's `read` has a cost per column and call, so it is asked for many rows at once.
+_READ_CELLS = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """Features, or distances among rows. Make one with a `from_` method; it never changes.
+
+    `values` is a float32 array or CSR array, in the form that `encoding` describes.
+    """
+
+    values: Any
+    encoding: Encoding
+    is_distances: bool = False
+
+    @staticmethod
+    def from_rows(shape: tuple[int, int], read: Callable[[int, int], NDArray[Any]]) -> "Matrix":
+        """From `read(start, stop)`, which gives those rows as finite numbers of any real type and is called twice."""
+        _check_shape(shape)
+        blocks = row_blocks(*shape, cells=_READ_CELLS)
+        sampled = sample_rows(shape[0])
+        low, high, sample = np.full(shape[1], np.inf), np.full(shape[1], -np.inf), []
+        for rows in blocks:
+            block = np.asarray(read(rows.start, rows.stop))
+            low, high = np.minimum(low, block.min(axis=0)), np.maximum(high, block.max(axis=0))
+            sample.append(block[sampled[(sampled >= rows.start) & (sampled < rows.stop)] - rows.start])
+        low, high = low.astype(np.float64), high.astype(np.float64)
+        _check_ranges(low, high)
+        encoding = Encoding.covering(choose_offsets(np.concatenate(sample).astype(np.float64), low, high), low, high)
+        values = np.empty(shape, np.float32)
+        for rows in blocks:
+            values[rows] = encoding.encode(np.asarray(read(rows.start, rows.stop)))
+        return Matrix(values, encoding)
+
+    @staticmethod
+    def from_array(data: Any) -> "Matrix":
+        """From a finite 2-D array, or any scipy sparse matrix."""
+        if not is_sparse(data):
+            array = np.asarray(data)
+            return Matrix.from_rows(array.shape, lambda start, stop: array[start:stop])
+        _check_shape(data.shape)
+        rows = canonical_csr(data)
+        low, high = (extreme(axis=0).toarray().ravel() for extreme in (rows.min, rows.max))
+        _check_ranges(low, high)
+        offsets = np.zeros(rows.shape[1])
+        filled = np.flatnonzero(2 * np.bincount(rows.indices, minlength=rows.shape[1]) >= rows.shape[0])
+        sample = rows[sample_rows(rows.shape[0])][:, filled].toarray()
+        offsets[filled] = choose_offsets(sample, low[filled], high[filled])
+        encoding = Encoding.covering(offsets, low, high)
+        return Matrix(encoding.encode_sparse(rows), encoding)
+
+    @staticmethod
+    def from_distances(data: Any) -> "Matrix":
+        """From a square or condensed matrix of distances, or a sparse graph of them."""
+        values, unit = read_distances(data)
+        return _distance_matrix(values, unit)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        n, width = self.values.shape
+        return int(n), int(width)
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.values)
+
+    def take(self, rows: Rows) -> "Matrix":
+        """These rows as a matrix of their own."""
+        rows = np.asarray(rows)
+        if self.is_distances:
+            among = self.values[rows][:, rows] if self.is_sparse else self.values[np.ix_(rows, rows)]
+            return _distance_matrix(among, float(self.encoding.scales[0]))
+        if not self.is_sparse:
+            shape = (len(rows), self.shape[1])
+            return Matrix.from_rows(shape, lambda start, stop: self.encoding.decode(self.values[rows[start:stop]]))
+        _check_shape((len(rows), self.shape[1]))
+        values = self.values[rows]
+        _check_ranges(values.min(axis=0).toarray(), values.max(axis=0).toarray())
+        return Matrix(values, self.encoding)
+
+    def fingerprint(self) -> str:
+        """The same for the same values in the same order, on any machine."""
+        digest = hashlib.sha256(repr((self.shape, self.is_distances)).encode())
+        parts = [(self.encoding.offsets, "<f8"), (self.encoding.scales, "<f8")]
+        if self.is_sparse:
+            parts += [(self.values.indptr, "<i8"), (self.values.indices, "<i4"), (self.values.data, "<f4")]
+        else:
+            parts.append((self.values, "<f4"))
+        for array, dtype in parts:
+            digest.update(np.ascontiguousarray(array, dtype).data)
+        return digest.hexdigest()
+
+    @cached_property
+    def moments(self) -> tuple[Doubles, Doubles]:
+        """The mean and standard deviation of each stored column."""
+        n, width = self.shape
+        if self.is_sparse:
+            columns, data = self.values.indices, self.values.data
+            mean = np.bincount(columns, data, width) / n
+            zeros = n - np.bincount(columns, minlength=width)
+            return mean, np.sqrt((np.bincount(columns, (data - mean[columns]) ** 2, width) + zeros * mean**2) / n)
+        mean = self.values.sum(axis=0, dtype=np.float64) / n
+        squares = np.zeros(width)
+        for rows in row_blocks(n, width):
+            centred = self.values[rows] - mean
+            squares += np.einsum("ij,ij->j", centred, centred)
+        return mean, np.sqrt(squares / n)
+
+    def variance_shares(self) -> Doubles:
+        """Each column's share of the total variance."""
+        spread = self.moments[1] * self.encoding.scales
+        variance: Doubles = (spread / spread.max()) ** 2
+        return variance / float(variance.sum())
+
+
+def _distance_matrix(values: Any, unit: float) -> Matrix:
+    n = values.shape[0]
+    _check_shape((n, n))
+    lengths = values.data[:, None] if is_sparse(values) else values
+    blocks = [lengths[rows] for rows in row_blocks(*lengths.shape)]
+    if not any(np.isfinite(block).any() for block in blocks):
+        raise ValueError("The precomputed distances have no edge between two different rows.")
+    if not any((np.isfinite(block) & (block > 0)).any() for block in blocks):
+        raise ValueError("All rows are identical: every precomputed distance is zero.")
+    return Matrix(values, Encoding(np.zeros(n), np.full(n, unit)), is_distances=True)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(f"The data must be 2-D, one row per point, but its shape is {shape}.")
+    if shape[0] < MIN_ROWS:
+        raise ValueError(f"A map needs at least {MIN_ROWS} rows, but there are only {shape[0]}.")
+    if shape[1] == 0:
+        raise ValueError("The data has no numeric columns.")
+
+
+def _check_ranges(low: Doubles, high: Doubles) -> None:
+    if not (np.isfinite(low).all() and np.isfinite(high).all()):
+        raise ValueError("The features contain NaN or infinity.")
+    if (low == high).all():
+        raise ValueError("All rows are identical, so there is nothing to map.")
