@@ -1,0 +1,158 @@
+"""From a column to a colour for each row."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from PIL import ImageColor
+
+from .._analysis.ranges import robust_range
+from .._numeric.arrays import Doubles
+from .._table.columns import Column, Kind, as_doubles
+from .._table.table import Table
+from .._table.words import quoted, title_of
+from . import palettes
+from .texts import cell_text
+
+# Past this, a column is an id or free text, and no legend can be read.
+MAX_CATEGORIES = 2_000
+NO_CATEGORY = 65535
+
+
+@dataclass(frozen=True, eq=False)
+class ColorScale:
+    kind: Literal["none", "categories", "numbers", "dates"]
+    name: str = ""
+    palette: Sequence[str] = palettes.FIRST_COLORS[:1]
+    labels: Sequence[str] = ()
+    codes: NDArray[np.uint16] = field(default_factory=lambda: np.empty(0, np.uint16))
+    domain: tuple[float, float] = (0.0, 1.0)
+    values: Doubles = field(default_factory=lambda: np.empty(0))
+
+    def to_wire(self) -> dict[str, Any]:
+        wire: dict[str, Any] = {"kind": self.kind, "palette": list(self.palette)}
+        if self.kind == "none":
+            return wire
+        wire |= {"name": self.name, "missing": palettes.MISSING}
+        if self.kind == "categories":
+            return wire | {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
+        return wire | {"domain": list(self.domain), "values": self.values.astype("<f8").tobytes()}
+
+    def shades(self, n_rows: int) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
+        """A table of RGB colours whose last is that of missing values, and each row's place in it."""
+        table = palettes.to_rgb(self.palette)
+        if self.kind == "none":
+            places = np.zeros(n_rows, np.intp)
+        elif self.kind == "categories":
+            places = np.minimum(self.codes, len(table)).astype(np.intp)
+        else:
+            stops, along = np.linspace(0, 1, len(table)), np.linspace(0, 1, 256)
+            table = np.rint([np.interp(along, stops, channel) for channel in table.T]).T.astype(np.uint8)
+            shade = np.rint(np.interp(self.values, self.domain, (0, len(table) - 1)))
+            places = np.where(np.isnan(self.values), len(table), shade).astype(np.intp)
+        return np.vstack([table, palettes.to_rgb([palettes.MISSING])]), places
+
+
+def color_scale(table: Table, color: object) -> ColorScale:
+    """`color` is None, the name of a column, a feature or a gene, or one value per row."""
+    if color is None:
+        return ColorScale("none")
+    is_name = isinstance(color, str) or not hasattr(color, "__len__") or table.has_column(color)
+    column = table.column(color) if is_name else table.column_of(color, "color")
+    if column.kind in (Kind.VECTOR, Kind.OTHER):
+        raise TypeError(f"Cannot colour by {quoted(column.title)}: it must hold one label, number or date per row.")
+    if column.kind in (Kind.CATEGORY, Kind.TEXT) or column.holds_labels:
+        return _categories(column)
+    if column.kind is Kind.DATE:
+        return _continuous("dates", column.title, _milliseconds(column.values))
+    if column.kind is Kind.DURATION:
+        seconds = pd.to_timedelta(column.values).dt.total_seconds()
+        return _continuous("numbers", f"{column.title} (seconds)", as_doubles(seconds))
+    return _continuous("numbers", column.title, as_doubles(column.values))
+
+
+def fidelity_scale(values: NDArray[Any]) -> ColorScale:
+    """Always 0 to 1, so that a colour means the same while the map converges."""
+    return ColorScale("numbers", "Fidelity", palettes.continuous(), values=np.asarray(values, dtype=np.float64))
+
+
+def group_scale(codes: NDArray[Any], names: Sequence[str]) -> ColorScale:
+    """`codes` is each row's place in `names`, or -1."""
+    return _coded("Group", codes, names, palettes.categorical(len(names)))
+
+
+def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, str]]:
+    """What the map can be coloured by, as (name, text, "column" or "feature"), with exact matches for `query` first."""
+    frame, features = table.frame, set(table.features)
+    choices: dict[Hashable, tuple[Hashable, str, str]] = {}
+    for name, kind in zip(frame.names, frame.kinds, strict=True):
+        if kind not in (Kind.VECTOR, Kind.OTHER):
+            choices.setdefault(name, (name, title_of(name), "feature" if name in features else "column"))
+    for measures in table.measures:
+        for place, name in enumerate(measures.names):
+            choices.setdefault(name, (name, measures.title(place), "feature"))
+    wanted = query.strip().casefold()
+    found = [choice for choice in choices.values() if wanted in choice[1].casefold()]
+    return sorted(found, key=lambda choice: (choice[1].casefold() != wanted, choice[2] != "column"))
+
+
+def _coded(name: str, codes: NDArray[Any], levels: Sequence[Any], palette: Sequence[str]) -> ColorScale:
+    wide = np.asarray(codes, dtype=np.int64)
+    labels = [cell_text(level) for level in levels]
+    return ColorScale(
+        "categories", cell_text(name), palette, labels, np.where(wide < 0, NO_CATEGORY, wide).astype("u2")
+    )
+
+
+def _categories(column: Column) -> ColorScale:
+    values = column.values
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        # Unused levels keep their colours, so that a subset of a table looks like the whole.
+        values = values.cat.remove_unused_categories() if len(values.cat.categories) > MAX_CATEGORIES else values
+        codes, levels = values.cat.codes.to_numpy(), list(values.cat.categories)
+    else:
+        is_text = column.kind in (Kind.TEXT, Kind.CATEGORY)
+        codes, distinct = pd.factorize(values.astype(str).where(values.notna()) if is_text else values)
+        levels = list(distinct)
+    if len(levels) > MAX_CATEGORIES:
+        raise ValueError(
+            f"Cannot colour by {quoted(column.title)}: it has {len(levels):,} different values, and the limit is "
+            f"{MAX_CATEGORIES:,} categories. Show it with hover=, or merge its values into fewer."
+        )
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        order = sorted(range(len(levels)), key=lambda place: _natural_key(levels[place]))
+        codes, levels = np.append(np.argsort(order), -1)[codes], [levels[place] for place in order]
+    return _coded(column.title, codes, levels, _stored(column, len(levels)) or palettes.categorical(len(levels)))
+
+
+def _natural_key(level: Any) -> Any:
+    """Puts "cluster 2" before "cluster 10"."""
+    if not isinstance(level, str):
+        return level
+    parts = re.split(r"(\d{1,18})", level.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], level
+
+
+def _stored(column: Column, count: int) -> list[str] | None:
+    if len(column.stored_colors) < count:
+        return None
+    try:
+        return palettes.to_hex(np.array([ImageColor.getrgb(color)[:3] for color in column.stored_colors[:count]]))
+    except ValueError:  # a name that only matplotlib knows
+        return None
+
+
+def _milliseconds(values: pd.Series) -> Doubles:
+    if isinstance(values.dtype, pd.PeriodDtype):
+        values = values.dt.to_timestamp()
+    moments = pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_localize(None).to_numpy().astype("datetime64[ms]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
+
+
+def _continuous(kind: Literal["numbers", "dates"], name: str, values: Doubles) -> ColorScale:
+    values = np.where(np.isfinite(values), values, np.nan)
+    return ColorScale(kind, cell_text(name), palettes.continuous(), domain=robust_range(values), values=values)

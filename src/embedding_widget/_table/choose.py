@@ -1,0 +1,111 @@
+"""Which columns of a DataFrame are the features."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import pandas as pd
+
+from . import suspects
+from .columns import NUMERIC, Column, Kind
+from .features import Features, frame_features, vector_features
+from .frames import Frame
+from .words import Names, listed, quoted
+
+# What to_frame() adds.
+MAP_COLUMNS = ("map_x", "map_y", "map_selected", "map_group")
+
+_NOT_NUMERIC = {
+    Kind.DATE: "dates",
+    Kind.DURATION: "durations",
+    Kind.CATEGORY: "categories",
+    Kind.TEXT: "text",
+    Kind.OTHER: "values that are not numbers",
+}
+
+
+class Choice(NamedTuple):
+    features: Features
+    notices: list[str]
+    source: Hashable | None = None  # the one column or key that holds the features, where they are its components
+
+
+def choose_features(frame: Frame, features: object, color: object) -> Choice:
+    return _default(frame, _color_place(frame, color)) if features is None else _named(frame, features)
+
+
+def _named(frame: Frame, features: object) -> Choice:
+    places = Names(frame.names).find_all(features)
+    for place in places:
+        name, kind = quoted(frame.names[place]), frame.kinds[place]
+        if frame.names.count(frame.names[place]) > 1:
+            raise ValueError(f"Several columns are called {name}. Rename them before naming them in features.")
+        if kind is Kind.VECTOR:
+            if len(places) > 1:
+                raise ValueError(f"{name} is a column of vectors, so it must be the only name in features.")
+            return Choice(vector_features(frame, place), [], frame.names[place])
+        if kind not in NUMERIC:
+            reasons = suspects.text_notices(frame, [place]) if kind is Kind.TEXT else []
+            plain = f"{name} holds {_NOT_NUMERIC[kind]}, so it cannot be a feature; encode it as numbers first."
+            raise ValueError(reasons[0] if reasons else plain)
+    return Choice(frame_features(frame, places), [])
+
+
+def _color_place(frame: Frame, color: object) -> int | None:
+    """The column that colours the map, whether it was passed by name or as `df[name]`."""
+    names = Names(frame.names)
+    if color is None or not hasattr(color, "to_numpy"):
+        return None if color is None else names.find(color)
+    place = names.find(getattr(color, "name", None))
+    same = place is not None and pd.Series(color.to_numpy()).equals(pd.Series(frame.series(place).to_numpy()))
+    return place if same else None
+
+
+def _default(frame: Frame, color: int | None) -> Choice:
+    by_kind: dict[Kind, list[int]] = {kind: [] for kind in Kind}
+    for place, kind in enumerate(frame.kinds):
+        by_kind[kind].append(place)
+    notices = suspects.misread_file_notices(frame)
+
+    vectors = {}
+    for place in by_kind[Kind.VECTOR]:
+        try:
+            vectors[frame.names[place]] = vector_features(frame, place)
+        except ValueError as unequal:
+            notices.append(f"{str(unequal).removesuffix('.')}, so that column is not used.")
+    numeric = sorted(place for kind in NUMERIC for place in by_kind[kind])
+    if len(vectors) == 1:
+        [(name, features)] = vectors.items()
+        if unused := [frame.names[place] for place in numeric if frame.names[place] not in MAP_COLUMNS]:
+            notices.append(
+                f"The features are the vectors in {quoted(name)}, not {listed(unused)}; features= picks others."
+            )
+        return Choice(features, notices, name)
+    if vectors:
+        notices.append(f"{listed(vectors)} each hold vectors, so none is used; name one in features=.")
+
+    numeric, left_out = _measurements(frame, numeric, color)
+    notices += left_out + suspects.text_notices(frame, [place for place in by_kind[Kind.TEXT] if place != color])
+    if not numeric:
+        found = notices[:3] or [f"The columns are {listed(frame.names)}; encode some as numbers first."]
+        raise ValueError(" ".join(["There is no numeric column to map.", *found]))
+    return Choice(frame_features(frame, numeric), notices)
+
+
+def _measurements(frame: Frame, numeric: list[int], color: int | None) -> tuple[list[int], list[str]]:
+    """Those numeric columns that describe a row, where the others name it or its class; and what was left out."""
+    kept, notices = [], []
+    if earlier := [frame.names[place] for place in numeric if frame.names[place] in MAP_COLUMNS]:
+        notices.append(f"Left {listed(earlier)} out of the features, as the results of an earlier map.")
+    for place in numeric:
+        name = frame.names[place]
+        if name in MAP_COLUMNS:
+            continue
+        if place == color and Column(name, str(name), frame.series(place), frame.kinds[place]).holds_labels:
+            reason = "the label that colours the map"
+        elif len(frame.names) > 1 and suspects.is_row_number(frame, place):
+            reason = "a row number or id"
+        else:
+            kept.append(place)
+            continue
+        notices.append(f"Left {quoted(name)} out of the features, as {reason}; list it in features= to use it.")
+    return kept, notices

@@ -1,0 +1,149 @@
+"""Named numeric columns that stay in the user's own storage, and are read a block at a time."""
+
+import math
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from .._numeric.arrays import Doubles, Rows
+from .frames import ALL, Frame, Take
+from .words import Names, quoted, title_of
+
+# Large enough to hide the cost per column of reading a wide DataFrame, and small beside any matrix that matters.
+BLOCK_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class Features:
+    names: Sequence[Hashable]
+    n_rows: int
+    # read(rows, columns) gives a 2-D array, or a sparse one. None is every column. It may be the user's own memory.
+    read: Callable[[Take, Rows | None], Any]
+    is_sparse: bool = False
+    numbered: bool = False  # the names are an array's column numbers
+
+    @cached_property
+    def lookup(self) -> Names:
+        return Names(self.names)
+
+    def title(self, place: int) -> str:
+        return f"feature {self.names[place]}" if self.numbered else title_of(self.names[place])
+
+    def column(self, place: int, rows: Take = ALL) -> Doubles:
+        values = self.read(rows, np.array([place]))
+        return np.asarray(values.toarray() if self.is_sparse else values, dtype=np.float64).ravel()
+
+    def blocks(self) -> Iterator[slice]:
+        return _blocks(self.n_rows, len(self.names))
+
+    def column_blocks(self, rows: Take, places: Rows) -> Iterator[tuple[Rows, Any]]:
+        """These rows of these columns, some columns at a time."""
+        height = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
+        # Wider than a row block, since some sources read whole rows for each.
+        for block in _blocks(len(places), height // 4):
+            yield places[block], self.read(rows, places[block])
+
+    def subset(self, places: Sequence[int] | Rows) -> "Features":
+        chosen = np.asarray(places, dtype=np.intp)
+        return replace(
+            self,
+            names=[self.names[place] for place in chosen],
+            read=lambda rows, columns: self.read(rows, chosen if columns is None else chosen[columns]),
+        )
+
+
+def _blocks(n_rows: int, width: int) -> Iterator[slice]:
+    step = max(1, BLOCK_CELLS // max(1, width))
+    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
+
+
+def component_names(name: Hashable, width: int) -> list[Hashable]:
+    return [f"{name}[{place}]" for place in range(width)]
+
+
+def array_features(array: Any, names: Sequence[Hashable] | None = None) -> Features:
+    """The columns of a sparse matrix, or of a dense array with its later axes flattened."""
+    n_rows, width = array.shape[0], math.prod(array.shape[1:])
+    is_sparse = sparse.issparse(array)
+    if is_sparse and array.format not in ("csr", "csc"):
+        array = array.tocsr()
+
+    def read_sparse(rows: Take, columns: Rows | None) -> Any:
+        # Columns first: a few of them are the smaller copy.
+        part = array if columns is None else array[:, columns]
+        return part if rows is ALL else part[rows]
+
+    def read_dense(rows: Take, columns: Rows | None) -> Any:
+        if columns is None:
+            block = array[rows]
+            return block.reshape(len(block), width)
+        return array[(rows if isinstance(rows, slice) else rows[:, None], *np.unravel_index(columns, array.shape[1:]))]
+
+    read = read_sparse if is_sparse else read_dense
+    return Features(range(width) if names is None else names, n_rows, read, is_sparse, numbered=names is None)
+
+
+def frame_features(frame: Frame, places: Sequence[int]) -> Features:
+    # A reader costs time per column to make, and a pass asks for the same columns in every block.
+    reader = lru_cache(maxsize=2)(frame.reader)
+
+    def read(rows: Take, columns: Rows | None) -> Any:
+        return reader(tuple(places if columns is None else [places[column] for column in columns]))(rows)
+
+    return Features([frame.names[place] for place in places], len(frame.index), read)
+
+
+def vector_features(frame: Frame, place: int) -> Features:
+    """The components of a column of vectors. ValueError if their lengths differ."""
+    name, n_rows = frame.names[place], len(frame.index)
+    width = _vector_length(frame, place)
+
+    def read(rows: Take, columns: Rows | None) -> Any:
+        if columns is None:
+            return _stack(frame.cells(place, rows), width, name)
+        positions = np.arange(n_rows)[rows]
+        parts = [read(positions[block], None)[:, columns] for block in _blocks(len(positions), width)]
+        return np.concatenate(parts) if parts else np.empty((0, len(columns)))
+
+    return Features(component_names(name, width), n_rows, read)
+
+
+def _vector_length(frame: Frame, place: int) -> int:
+    first_rows: dict[int, int] = {}
+    for block in _blocks(len(frame.index), 256):
+        cells = frame.cells(place, block)
+        if cells.ndim > 1:
+            return math.prod(cells.shape[1:])
+        for row, cell in enumerate(cells, block.start):
+            if hasattr(cell, "__len__") and len(cell):
+                first_rows.setdefault(math.prod(cell.shape) if hasattr(cell, "shape") else _size(cell), row)
+        if len(first_rows) > 1:
+            (length, row), (other_length, other_row) = list(first_rows.items())[:2]
+            raise ValueError(
+                f"The vectors in {quoted(frame.names[place])} differ in length: row {row:,} has {length:,} values "
+                f"and row {other_row:,} has {other_length:,}."
+            )
+    return next(iter(first_rows), 0)
+
+
+def _size(cell: Sequence[Any]) -> int:
+    return int(np.size(cell)) if isinstance(cell[0], list | tuple) else len(cell)
+
+
+def _stack(cells: NDArray[Any], width: int, name: Hashable) -> NDArray[Any]:
+    if cells.ndim > 1:
+        return cells.reshape(len(cells), width).astype(np.float64)
+    block = np.full((len(cells), width), np.nan)
+    for row in np.flatnonzero(pd.notna(cells)):
+        try:
+            if len(cells[row]):
+                block[row] = np.asarray(cells[row]).ravel()
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{quoted(name)} holds {quoted(cells[row])}, which is not a vector of numbers.") from error
+    return block

@@ -1,0 +1,159 @@
+"""One face for every kind of DataFrame. Columns are addressed by place, since pandas lets names repeat."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._numeric.arrays import Rows
+from .columns import Kind, as_doubles, kind_of
+
+Take: TypeAlias = slice | Rows
+ALL = slice(None)
+
+
+class Frame(Protocol):
+    names: list[Hashable]
+    kinds: list[Kind]
+    index: pd.Index
+
+    def series(self, place: int, rows: Take = ALL) -> pd.Series:
+        """Part of one column. Its index means nothing."""
+
+    def cells(self, place: int, rows: Take) -> NDArray[Any]:
+        """Part of a column of vectors: a 2-D array, or a 1-D array of vectors and gaps."""
+
+    def reader(self, places: Sequence[int]) -> Callable[[Take], NDArray[Any]]:
+        """A function that gives some rows of these numeric columns, with NaN for gaps."""
+
+    def rows(self, positions: Rows) -> Any:
+        """A copy of these rows, in the user's kind of table."""
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Any:
+        """A copy of the whole table, with these columns added or replaced."""
+
+
+class PandasFrame:
+    """pandas is read directly: narwhals hides the index, and refuses repeated column names."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        # Shares the values, yet keeps its rows if the user later sorts or filters the original in place.
+        self._frame = frame.copy(deep=False)
+        self._columns = [column for _, column in self._frame.items()]
+        self.names: list[Hashable] = frame.columns.tolist()
+        self.kinds = [kind_of(column) for column in self._columns]
+        self.index = self._frame.index
+
+    def series(self, place: int, rows: Take = ALL) -> pd.Series:
+        return self._columns[place].iloc[rows]
+
+    def cells(self, place: int, rows: Take) -> NDArray[Any]:
+        cells: NDArray[Any] = self.series(place, rows).to_numpy()
+        return cells
+
+    def reader(self, places: Sequence[int]) -> Callable[[Take], NDArray[Any]]:
+        columns = [self._columns[place] for place in places]
+        plain = [isinstance(column.dtype, np.dtype) and column.dtype != object for column in columns]
+        arrays = [column.to_numpy() if view else column.array for column, view in zip(columns, plain, strict=True)]
+
+        def read(rows: Take) -> NDArray[Any]:
+            parts = [
+                array[rows] if view else as_doubles(array[rows]) for array, view in zip(arrays, plain, strict=True)
+            ]
+            return np.array(parts).T
+
+        return read
+
+    def rows(self, positions: Rows) -> Any:
+        return self._frame.take(positions)
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Any:
+        # The copy joins the blocks of a wide table, to which pandas would otherwise not add without a warning.
+        return self._frame.copy().assign(**columns)
+
+
+class NarwhalsFrame:
+    """polars, pyarrow and whatever else narwhals holds in memory. Their rows have numbers, not labels."""
+
+    def __init__(self, frame: nw.DataFrame[Any]) -> None:
+        self._frame = frame.clone()
+        self._names = frame.columns
+        self._dtypes = frame.schema.dtypes()
+        self.names: list[Hashable] = list(self._names)
+        self.kinds = [_kind_of_dtype(dtype) for dtype in self._dtypes]
+        self.index = pd.RangeIndex(len(frame))
+
+    def series(self, place: int, rows: Take = ALL) -> pd.Series:
+        # Not to_pandas(): for polars that needs pyarrow.
+        column, dtype, kind = self._frame.get_column(self._names[place])[rows], self._dtypes[place], self.kinds[place]
+        if kind is Kind.FLOAT:
+            return pd.Series((column if dtype.is_float() else column.cast(nw.Float64)).to_numpy())
+        if kind is Kind.INTEGER and column.null_count():
+            return pd.Series(pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy()))
+        if kind is Kind.CATEGORY:
+            texts = column.cast(nw.String).to_numpy()
+            if dtype == nw.Categorical and column.implementation.is_polars():  # its levels are shared, and in no order
+                return pd.Series(texts)
+            order = dtype.categories if isinstance(dtype, nw.Enum) else column.cat.get_categories().to_list()
+            return pd.Series(pd.Categorical(texts, categories=[str(level) for level in order]))
+        if kind in (Kind.VECTOR, Kind.OTHER):
+            return pd.Series(column.to_list(), dtype=object)
+        values = pd.Series(column.to_numpy())
+        if isinstance(dtype, nw.Datetime) and dtype.time_zone:
+            return pd.to_datetime(values, utc=True).dt.tz_convert(dtype.time_zone)
+        return values
+
+    def cells(self, place: int, rows: Take) -> NDArray[Any]:
+        return self._frame.get_column(self._names[place])[rows].to_numpy()
+
+    def reader(self, places: Sequence[int]) -> Callable[[Take], NDArray[Any]]:
+        frame = self._frame[:, [self._names[place] for place in places]]
+        casts = [
+            nw.col(name).cast(nw.Float64)
+            for name, dtype in frame.schema.items()
+            if not (dtype.is_float() or dtype.is_integer())
+        ]
+        return lambda rows: (frame[rows].with_columns(casts) if casts else frame[rows]).to_numpy()
+
+    def rows(self, positions: Rows) -> Any:
+        return self._frame[positions].to_native()
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Any:
+        backend = self._frame.implementation
+        added = [
+            nw.new_series(name, [None if pd.isna(cell) else cell for cell in values], nw.String, backend=backend)
+            if isinstance(values, pd.Categorical)
+            else nw.new_series(name, values, backend=backend)
+            for name, values in columns.items()
+        ]
+        return self._frame.with_columns(added).to_native()
+
+
+def _kind_of_dtype(dtype: Any) -> Kind:
+    if dtype.is_integer():
+        return Kind.INTEGER
+    if dtype.is_numeric():
+        return Kind.FLOAT
+    if isinstance(dtype, nw.List | nw.Array):
+        return Kind.VECTOR if _kind_of_dtype(dtype.inner) in (Kind.FLOAT, Kind.INTEGER, Kind.BOOL) else Kind.OTHER
+    kinds = {
+        nw.Boolean: Kind.BOOL,
+        nw.String: Kind.TEXT,
+        nw.Categorical: Kind.CATEGORY,
+        nw.Enum: Kind.CATEGORY,
+        nw.Date: Kind.DATE,
+        nw.Datetime: Kind.DATE,
+        nw.Duration: Kind.DURATION,
+    }
+    return next((kind for base, kind in kinds.items() if dtype == base), Kind.OTHER)
+
+
+def as_frame(data: object) -> Frame | None:
+    """The face of an in-memory DataFrame, or None for anything else."""
+    if isinstance(data, pd.DataFrame):
+        return PandasFrame(data)
+    frame: Any = nw.from_native(data, eager_only=True, pass_through=True)
+    return NarwhalsFrame(frame) if isinstance(frame, nw.DataFrame) else None

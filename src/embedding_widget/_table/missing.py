@@ -1,0 +1,115 @@
+"""From features with gaps to the finite matrix that is mapped."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from .._numeric.arrays import Rows
+from .._numeric.matrix import MIN_ROWS, Matrix
+from .features import Features
+from .frames import ALL
+from .words import counted, joined, listed, quoted
+
+POLICIES = ("drop", "impute", "raise")
+
+
+class Complete(NamedTuple):
+    matrix: Matrix
+    usable: Rows
+    features: Features  # less the empty columns
+    notices: list[str]
+
+
+def complete(features: Features, missing: str) -> Complete:
+    """Ignore empty columns, then drop, fill or refuse the remaining gaps. NaN and infinity are both gaps."""
+    n_rows = features.n_rows
+    by_row, by_column = _count_gaps(features)
+    notices = []
+
+    empty = by_column == n_rows
+    if empty.all():
+        raise ValueError(f"There is nothing to map: every value of {listed(features.names)} is missing or infinite.")
+    if empty.any():
+        names = [features.names[place] for place in np.flatnonzero(empty)]
+        notices.append(f"Ignored {counted(len(names), 'empty column')}: {listed(names)}.")
+        features, by_row, by_column = features.subset(np.flatnonzero(~empty)), by_row - len(names), by_column[~empty]
+
+    usable, medians = np.arange(n_rows), None
+    if incomplete := int(np.count_nonzero(by_row)):
+        where = _worst_columns(features, by_column)
+        found = f"Values are missing or infinite in {incomplete:,} of {n_rows:,} rows, in {where}"
+        if missing == "raise":
+            raise ValueError(f'{found}. Fill them, or pass missing="drop" or missing="impute".')
+        if missing == "impute":
+            medians = _medians(features, by_column)
+            notices.append(
+                f"Filled {counted(by_column.sum(), 'missing or infinite value')} in {counted(incomplete, 'row')} "
+                f"with the column's median, in {where}."
+            )
+        elif 2 * incomplete > n_rows or n_rows - incomplete < MIN_ROWS:
+            raise ValueError(
+                f'{found}. Dropping them would leave too few rows: pass missing="impute", '
+                "or leave those columns out with features=."
+            )
+        else:
+            usable = np.flatnonzero(by_row == 0)
+            notices.append(
+                f"Dropped {incomplete:,} of {n_rows:,} rows from the map for missing or infinite values in {where}; "
+                'pass missing="impute" to keep them.'
+            )
+    return Complete(_matrix(features, usable, medians), usable, features, notices)
+
+
+def _count_gaps(features: Features) -> tuple[Rows, Rows]:
+    by_row, by_column = np.zeros(features.n_rows, np.intp), np.zeros(len(features.names), np.intp)
+    if features.is_sparse:
+        whole = features.read(ALL, None)
+        if not np.isfinite(whole.data).all():
+            entries = _own_csr(whole).tocoo()
+            gaps = ~np.isfinite(entries.data)
+            np.add.at(by_row, entries.row[gaps], 1)
+            np.add.at(by_column, entries.col[gaps], 1)
+        return by_row, by_column
+    for block in features.blocks():
+        finite = np.isfinite(features.read(block, None))
+        if not finite.all():
+            by_row[block] = (~finite).sum(axis=1)
+            by_column += (~finite).sum(axis=0)
+    return by_row, by_column
+
+
+def _own_csr(matrix: Any) -> Any:
+    copy = sparse.csr_array(matrix, copy=True)
+    copy.sum_duplicates()
+    return copy
+
+
+def _worst_columns(features: Features, gaps: Rows) -> str:
+    worst_first = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
+    noun = "column " if features.numbered else ""
+    return joined([f"{noun}{quoted(features.names[place])} ({gaps[place]:,})" for place in worst_first])
+
+
+def _medians(features: Features, gaps: Rows) -> Any:
+    medians = np.zeros(len(gaps))
+    for places, block in features.column_blocks(ALL, np.flatnonzero(gaps)):
+        for place, values in zip(places, block.toarray().T if features.is_sparse else block.T, strict=True):
+            medians[place] = np.median(values[np.isfinite(values)].astype(np.float64))
+    return medians
+
+
+def _matrix(features: Features, usable: Rows, medians: Any) -> Matrix:
+    every_row = len(usable) == features.n_rows
+    if features.is_sparse:
+        whole = features.read(ALL if every_row else usable, None)
+        if medians is not None:
+            whole = _own_csr(whole)
+            whole.data = np.where(np.isfinite(whole.data), whole.data, medians[whole.indices])
+        return Matrix.from_array(whole)
+
+    def read(start: int, stop: int) -> Any:
+        block = features.read(slice(start, stop) if every_row else usable[start:stop], None)
+        return block if medians is None else np.where(np.isfinite(block), block, medians)
+
+    return Matrix.from_rows((len(usable), len(features.names)), read)
