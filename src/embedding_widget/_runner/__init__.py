@@ -1,0 +1,1 @@
+"""The background thread that drives a solver. It knows only the solver protocol."""

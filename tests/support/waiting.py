@@ -1,0 +1,17 @@
+import threading
+import time
+
+
+def until(condition, timeout=120):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.002)
+    return value
+
+
+def widget_threads():
+    """The threads of widgets, without the shared pool's, which sleep between fits."""
+    chores = ("runner", "publisher", "fidelity refresh", "still picture")
+    return [thread for thread in threading.enumerate() if thread.name.removeprefix("embedding-widget ") in chores]
