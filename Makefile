@@ -1,0 +1,59 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PYTEST = -m pytest --ignore=tests/browser/hosts
+
+# Without Node the front end's own tests cannot run, and the committed bundle is used as it is.
+HAS_NODE := $(shell command -v npm 2>/dev/null)
+NODE_MODULES = $(if $(HAS_NODE),js/node_modules/.package-lock.json)
+
+.PHONY: lab test check bundle test-install test-hosts test-oldest
+
+## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
+lab: $(VENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/jupyter lab --allow-root $(LAB_ARGS) notebooks/quickstart.ipynb
+
+## Run every test that this machine can, and say what was skipped.
+test: $(VENV)/.installed $(NODE_MODULES)
+ifdef HAS_NODE
+	npm --prefix js test
+else
+	@echo "SKIPPED: the front end's unit tests need Node."
+endif
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python $(PYTEST) -n 2 --dist loadfile --nbmake tests notebooks
+
+## Linters, type checkers, the import layers, and whether the committed bundle is current.
+check: $(VENV)/.installed bundle
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm --prefix js run check
+	git diff --exit-code --stat -- src/embedding_widget/static
+
+bundle: js/node_modules/.package-lock.json
+	npm --prefix js run build
+
+## Install a wheel, then a git URL of HEAD, outside the checkout, and make a map with each.
+test-install: $(VENV)/.installed
+	PYTHON="$(abspath $(BIN))/python" bash scripts/test_install.sh
+
+## Notebook 7, Voilà and marimo, in an environment of their own.
+test-hosts: js/node_modules/.package-lock.json
+	$(PYTHON) -m venv .venv-hosts
+	.venv-hosts/bin/python -m pip install -q -e ".[test]" notebook voila marimo
+	PATH="$(abspath .venv-hosts/bin):$$PATH" .venv-hosts/bin/python -m pytest tests/browser/hosts
+
+## The tests, on the oldest version of each dependency that pyproject.toml allows.
+test-oldest: $(VENV)/.installed $(NODE_MODULES)
+	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
+	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e ".[test]"
+	PATH="$(abspath .venv-oldest/bin):$$PATH" .venv-oldest/bin/python $(PYTEST) -n 2 --dist loadfile tests
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q -e ".[dev]"
+	touch $@
+
+js/node_modules/.package-lock.json: js/package-lock.json
+	npm --prefix js ci

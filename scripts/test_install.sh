@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Installs the package as a user would, with the runtime dependencies alone, and makes a map outside the checkout.
+set -euo pipefail
+checkout=$(git rev-parse --show-toplevel)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+"${PYTHON:-python3}" -m venv env
+env/bin/pip wheel -q --no-deps "$checkout"
+for source in "$(echo ./*.whl)" "git+file://$checkout"; do
+  env/bin/pip install -q "$source"
+  NUMBA_CACHE_DIR="$scratch/kernels" env/bin/python - <<'PYTHON'
+from sklearn.datasets import load_digits
+
+import embedding_widget as ew
+
+digits = load_digits(as_frame=True)
+w = ew.EmbeddingWidget(digits.frame, color="target").wait()
+w.perplexity = 50
+w.selection = digits.frame.query("target == 3").index
+assert set(w.wait().selected.target) == {3}
+assert ew.score(digits.data, w.embedding, digits.target)["knn_accuracy"] > 0.95
+assert "site-packages" in ew.__file__ and "render" in w._esm and "embedding-widget" in w._css
+PYTHON
+  echo "Installed and ran: $source"
+  env/bin/pip uninstall -q -y embedding-widget
+done
