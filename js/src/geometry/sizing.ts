@@ -1,0 +1,25 @@
+import { clamp, type Size } from "./camera";
+
+/** In CSS pixels: 4.2 for 150 points, 1.4 for 12,000 and 0.9 for 70,000, on a map of the default height. */
+export function automaticRadius(points: number, zoom: number, { width, height }: Size): number {
+  const room = Math.sqrt((zoom * Math.min(width, height)) / 520);
+  return clamp(4.2 * (Math.max(points, 100) / 150) ** -0.25 * room, 0.5, 6);
+}
+
+/** Lower for crowded maps, so that density shows; zooming in thins the crowd. */
+export function automaticOpacity(points: number, zoom: number): number {
+  return clamp(0.9 * (points / zoom ** 2 / 8000) ** -0.22, 0.25, 0.9);
+}
+
+/** Pixel writes that fit in one frame of a moving map, and in the single frame drawn when it comes to rest. */
+const MOVING_BUDGET = 3e6;
+const RESTING_BUDGET = 6e7;
+
+/** The device's pixel ratio, halved until the points can be drawn in time. Only wide points go below 1. */
+export function pixelRatio(device: number, points: number, radius: number, moving: boolean): number {
+  const budget = moving ? MOVING_BUDGET : RESTING_BUDGET;
+  const least = Math.min(device, 1, 2 / radius);
+  let ratio = device;
+  while (ratio > least && points * (2 * radius * ratio + 1) ** 2 > budget) ratio = Math.max(least, ratio / 2);
+  return ratio;
+}

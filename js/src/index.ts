@@ -1,0 +1,17 @@
+import { Kernel } from "./bridge/kernel";
+import type { Model } from "./bridge/model";
+import { Page, type Snapshot } from "./bridge/page";
+import { mountView } from "./ui/view";
+
+function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
+  const life = new AbortController();
+  mountView(new Kernel(model, el, life.signal).store, el);
+  return () => life.abort();
+}
+
+/** Shows a saved map, with no kernel behind it. */
+export function mountPage(element: HTMLElement, snapshot: Snapshot): void {
+  mountView(new Page(snapshot, new AbortController().signal).store, element);
+}
+
+export default { render };

@@ -1,0 +1,213 @@
+import { signal } from "@preact/signals-core";
+import type { Point, Size } from "../geometry/camera";
+import { type Anchors, densestSpots } from "../geometry/names";
+import { automaticOpacity, automaticRadius, pixelRatio } from "../geometry/sizing";
+import { Motion } from "../state/motion";
+import type { Store } from "../state/store";
+import { Overlay } from "./overlay";
+import { type Points, Raster } from "./raster";
+import { context2d, readTheme, type Theme } from "./theme";
+
+const NAMES_REFRESH_MS = 500;
+/** The map counts as moving for this long after it last did, so that quality does not flicker between frames. */
+const SETTLE_MS = 250;
+
+/** The canvas and its drawing loop, which runs only while something changes and the view can be seen. */
+export class Stage {
+  readonly motion = new Motion();
+  /** The outline being drawn. The map holds still while there is one. */
+  readonly brush = signal<readonly Point[] | null>(null);
+  readonly following = signal(true);
+  /** Counts the times that the points have moved. */
+  readonly moves = signal(0);
+  size: Size = { width: 0, height: 0 };
+  theme: Theme | null = null;
+
+  private readonly reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
+  private readonly raster = new Raster();
+  /** The points alone, so that a hover or a brush does not draw them again. */
+  private readonly layer = document.createElement("canvas");
+  private image = new ImageData(1, 1);
+  private anchors: Anchors | undefined;
+  private anchoredAt = 0;
+  private request = 0;
+  private tickedAt: number | null = null;
+  private movedAt = -Infinity;
+  private moving = false;
+  private stale = true;
+  /** Whether the picture was drawn in haste, and is owed a careful one. */
+  private hasty = false;
+
+  constructor(
+    private readonly store: Store,
+    readonly canvas: HTMLCanvasElement,
+  ) {
+    const { traits } = store;
+    store.on([store.restyles, store.visible], () => {
+      this.theme = null;
+      this.restyle();
+    });
+    store.on([store.coloring, store.showNames, store.epoch], () => {
+      this.anchors = undefined;
+      this.restyle();
+    });
+    store.on([store.colors, store.emphasis, store.mapped, traits.point_size, traits.opacity], () => this.restyle());
+    store.on([traits._frame, store.hoveredRow, store.lensRow, store.lens, this.brush], () => this.schedule());
+    const observer = new ResizeObserver(([{ contentRect }]) => this.resize(contentRect));
+    observer.observe(canvas);
+    store.lifetime.addEventListener("abort", () => {
+      observer.disconnect();
+      cancelAnimationFrame(this.request);
+    });
+  }
+
+  pan(dx: number, dy: number): void {
+    this.motion.pan(dx, dy);
+    this.move();
+  }
+
+  zoom(factor: number, anchor: Point = this.centre): void {
+    this.motion.zoomBy(factor, anchor);
+    this.move();
+  }
+
+  reset(): void {
+    this.motion.refit(!this.reducedMotion.matches);
+    this.move();
+  }
+
+  get centre(): Point {
+    return [this.size.width / 2, this.size.height / 2];
+  }
+
+  get radius(): number {
+    const chosen = this.store.traits.point_size.peek();
+    return chosen === null ? automaticRadius(this.store.mapped.peek(), this.motion.zoom, this.size) : chosen / 2;
+  }
+
+  get opacity(): number {
+    return this.store.traits.opacity.peek() ?? automaticOpacity(this.store.mapped.peek(), this.motion.zoom);
+  }
+
+  /** Paints the map as it stands into another canvas, at `ratio` pixels to a CSS pixel. */
+  paintInto(context: CanvasRenderingContext2D, ratio: number): Theme {
+    this.theme ??= readTheme(this.canvas);
+    const points = this.points(this.theme);
+    this.drawLayer(points, pixelRatio(ratio, this.raster.drawn, points.radius, false));
+    this.compose(context, ratio, this.theme, points);
+    this.restyle();
+    return this.theme;
+  }
+
+  private resize({ width, height }: Size): void {
+    if (width === 0 || height === 0) return;
+    this.size = { width, height };
+    this.motion.resize(this.size);
+    this.move();
+  }
+
+  private move(): void {
+    this.moving = true;
+    this.schedule();
+  }
+
+  private restyle(): void {
+    this.stale = true;
+    this.schedule();
+  }
+
+  private schedule(): void {
+    if (this.request || !this.store.visible.peek() || this.store.lifetime.aborted) return;
+    this.request = requestAnimationFrame((now) => this.tick(now));
+  }
+
+  private tick(now: number): void {
+    this.request = 0;
+    const elapsed = now - (this.tickedAt ?? now - 16);
+    this.tickedAt = null;
+    if (this.size.width === 0 || !this.store.visible.peek()) return;
+    const held = this.brush.peek() !== null;
+    if (!held) this.advance(now, elapsed);
+    const settled = now - this.movedAt > SETTLE_MS;
+    this.theme ??= readTheme(this.canvas);
+    const points = this.points(this.theme);
+    if (this.stale || (this.hasty && settled)) {
+      const crowd = this.raster.drawn || this.store.mapped.peek();
+      this.drawLayer(points, pixelRatio(devicePixelRatio, crowd, points.radius, !settled));
+      if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now);
+      this.stale = false;
+      this.hasty = !settled;
+    }
+    this.present(this.theme, points);
+    if ((this.moving && !held) || this.hasty) {
+      this.tickedAt = now;
+      this.schedule();
+    }
+  }
+
+  private advance(now: number, elapsed: number): void {
+    const frame = this.store.frame.peek();
+    if (frame && frame !== this.motion.frame) {
+      this.motion.accept(frame, !this.reducedMotion.matches);
+      this.moving = true;
+    }
+    if (!this.moving) return;
+    this.moving = this.motion.advance(elapsed);
+    this.movedAt = now;
+    this.stale = true;
+    this.following.value = this.motion.following;
+    this.moves.value++;
+  }
+
+  private points({ background }: Theme): Points {
+    const { store, radius, opacity } = this;
+    const emphasis = store.emphasis.peek();
+    return { screen: this.motion.screen, colors: store.colors.peek(), emphasis, radius, opacity, background };
+  }
+
+  private drawLayer(points: Points, ratio: number): void {
+    const width = Math.max(1, Math.round(this.size.width * ratio));
+    const height = Math.max(1, Math.round(this.size.height * ratio));
+    if (this.image.width !== width || this.image.height !== height) {
+      this.image = new ImageData(width, height);
+      Object.assign(this.layer, { width, height });
+    }
+    this.raster.draw(this.image, ratio, points);
+    context2d(this.layer, { alpha: false }).putImageData(this.image, 0, 0);
+  }
+
+  private placeNames(now: number): void {
+    const coloring = this.store.coloring.peek();
+    if (coloring.kind !== "categories" || !this.store.showNames.peek()) return;
+    const named = coloring.labels.length - 1;
+    this.anchors = densestSpots(this.motion.screen, coloring.codes, named, this.size, this.anchors);
+    this.anchoredAt = now;
+  }
+
+  private present(theme: Theme, points: Points): void {
+    const { canvas } = this;
+    const width = Math.round(this.size.width * devicePixelRatio);
+    const height = Math.round(this.size.height * devicePixelRatio);
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const overlay = this.compose(context2d(canvas), devicePixelRatio, theme, points);
+    const hovered = this.store.hoveredRow.peek();
+    if (hovered !== null) overlay.ring(hovered);
+    const outline = this.brush.peek();
+    if (outline) overlay.brush(outline);
+  }
+
+  private compose(context: CanvasRenderingContext2D, ratio: number, theme: Theme, points: Points): Overlay {
+    const { store, size } = this;
+    context.resetTransform();
+    context.drawImage(this.layer, 0, 0, Math.round(size.width * ratio), Math.round(size.height * ratio));
+    context.scale(ratio, ratio);
+    const overlay = new Overlay(context, theme, points);
+    const coloring = store.coloring.peek();
+    if (this.anchors && coloring.kind === "categories") overlay.names(this.anchors, coloring.labels, size);
+    const row = store.lensRow.peek();
+    const neighborhood = store.lens.peek()?.value;
+    if (row !== null && neighborhood) overlay.neighborhood(row, neighborhood);
+    if (row !== null) overlay.ring(row);
+    return overlay;
+  }
+}

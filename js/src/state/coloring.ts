@@ -1,0 +1,90 @@
+import { clamp } from "../geometry/camera";
+import { has, type Mask } from "./mask";
+import { aligned, type Colors } from "./wire";
+
+/** Missing values are one more category, the last. */
+export interface Categories {
+  kind: "categories";
+  name: string;
+  labels: string[];
+  palette: string[];
+  codes: Uint16Array;
+}
+
+export interface Ramp {
+  kind: "numbers" | "dates";
+  name: string;
+  palette: string[];
+  missing: string;
+  domain: [number, number];
+  values: Float64Array;
+}
+
+export type Coloring = { kind: "none"; name: null; palette: string[] } | Categories | Ramp;
+
+export function readColoring(colors: Colors): Coloring {
+  if (colors.kind === "none") return { ...colors, name: null };
+  if (colors.kind !== "categories") return { ...colors, values: new Float64Array(aligned(colors.values)) };
+  const { name, labels, palette, missing } = colors;
+  return {
+    kind: "categories",
+    name,
+    labels: [...labels, "(missing)"],
+    palette: [...labels.map((_, code) => palette[code % palette.length]), missing],
+    codes: new Uint16Array(aligned(colors.codes)).map((code) => Math.min(code, labels.length)),
+  };
+}
+
+/** `#rrggbb` as 0xrrggbb. */
+function packed(hex: string): number {
+  return Number.parseInt(hex.slice(1), 16);
+}
+
+export function cssColor(color: number): string {
+  return `#${color.toString(16).padStart(6, "0")}`;
+}
+
+function interpolate(stops: readonly number[], share: number): number {
+  const position = share * (stops.length - 1);
+  const below = stops[Math.floor(position)];
+  const above = stops[Math.ceil(position)];
+  const channel = (shift: number) => {
+    const low = (below >> shift) & 255;
+    return Math.round(low + (((above >> shift) & 255) - low) * (position % 1)) << shift;
+  };
+  return channel(16) | channel(8) | channel(0);
+}
+
+/** 0xrrggbb for each row. */
+export function rowColors(coloring: Coloring, rows: number): Uint32Array {
+  const colors = new Uint32Array(rows);
+  const stops = coloring.palette.map(packed);
+  if (coloring.kind === "none") return colors.fill(stops[0]);
+  if (coloring.kind === "categories") return colors.map((_, row) => stops[coloring.codes[row]]);
+  const shades = Array.from({ length: 257 }, (_, shade) => interpolate(stops, shade / 256));
+  const missing = packed(coloring.missing);
+  const [low, high] = coloring.domain;
+  return colors.map((_, row) => {
+    const value = coloring.values[row];
+    if (Number.isNaN(value)) return missing;
+    return shades[Math.round(256 * (high > low ? clamp((value - low) / (high - low), 0, 1) : 0.5))];
+  });
+}
+
+export function categoryCounts({ codes, labels }: Categories, among: Mask): Uint32Array {
+  const counts = new Uint32Array(labels.length);
+  for (let row = 0; row < codes.length; row++) if (has(among, row)) counts[codes[row]]++;
+  return counts;
+}
+
+/** The mean of the values that are present, or NaN. */
+export function meanValue({ values }: Ramp, among: Mask): number {
+  let sum = 0;
+  let present = 0;
+  for (let row = 0; row < values.length; row++) {
+    if (!has(among, row) || !Number.isFinite(values[row])) continue;
+    sum += values[row];
+    present++;
+  }
+  return sum / present;
+}

@@ -1,0 +1,44 @@
+import type { Coloring, Ramp } from "./coloring";
+
+const WHOLE = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+export function formatCount(count: number): string {
+  return WHOLE.format(count);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function formatNumber(value: number, digits = 3): string {
+  const size = Math.abs(value);
+  if (size !== 0 && (size < 1e-4 || size >= 1e12)) return value.toExponential(digits - 1);
+  // Years read badly with a separator.
+  if (size >= 10 ** digits) return size < 1e4 ? value.toFixed(0) : WHOLE.format(value);
+  return String(Number(value.toPrecision(digits)));
+}
+
+function formatDate(milliseconds: number, withTime: boolean): string {
+  const date = new Date(milliseconds);
+  if (Number.isNaN(date.getTime())) return "(out of range)";
+  const [day, time] = date.toISOString().split("T");
+  return withTime && !time.startsWith("00:00:00") ? `${day} ${time.slice(0, 8)}` : day;
+}
+
+const WEEK = 7 * 24 * 3600 * 1000;
+
+/** A value on a colour bar, with enough digits to tell the bar's ends apart. */
+export function formatOnRamp({ kind, domain: [low, high] }: Ramp, value: number): string {
+  if (Number.isNaN(value)) return "(missing)";
+  if (kind === "dates") return formatDate(value, high - low < WEEK);
+  const shared = high > low ? Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low))) : 0;
+  return formatNumber(value, 3 + Math.min(12, Math.max(0, shared)));
+}
+
+export function formatColorValue(coloring: Coloring, row: number): string {
+  if (coloring.kind === "none") return "";
+  if (coloring.kind === "categories") return coloring.labels[coloring.codes[row]];
+  const value = coloring.values[row];
+  if (Number.isNaN(value)) return "(missing)";
+  return coloring.kind === "dates" ? formatDate(value, true) : formatNumber(value, 6);
+}

@@ -1,0 +1,35 @@
+/** A set of rows, one bit each, as the selection travels. */
+export type Mask = Uint8Array;
+export type Combine = "replace" | "add" | "subtract";
+
+export function has(mask: Mask, row: number): boolean {
+  return ((mask[row >> 3] >> (row & 7)) & 1) === 1;
+}
+
+export function maskOf(rows: number, test: (row: number) => boolean): Mask {
+  const mask = new Uint8Array((rows + 7) >> 3);
+  for (let row = 0; row < rows; row++) if (test(row)) mask[row >> 3] |= 1 << (row & 7);
+  return mask;
+}
+
+export function count(mask: Mask): number {
+  let total = 0;
+  for (let i = 0; i < mask.length; i++) for (let bits = mask[i]; bits; bits &= bits - 1) total++;
+  return total;
+}
+
+export function firstRows(mask: Mask, most: number): number[] {
+  const rows: number[] = [];
+  for (let row = 0; row < 8 * mask.length && rows.length < most; row++) if (has(mask, row)) rows.push(row);
+  return rows;
+}
+
+export function combined(current: Mask, picked: Mask, how: Combine): Mask {
+  if (how === "replace") return picked;
+  return picked.map((bits, i) => (how === "add" ? current[i] | bits : current[i] & ~bits));
+}
+
+export function combineFor(event: { shiftKey: boolean; altKey: boolean }): Combine {
+  if (event.altKey) return "subtract";
+  return event.shiftKey ? "add" : "replace";
+}

@@ -1,0 +1,133 @@
+import {
+  type Bounds,
+  type Camera,
+  clamp,
+  fit,
+  followed,
+  type Point,
+  panned,
+  type Size,
+  zoomed,
+} from "../geometry/camera";
+import type { Frame } from "./frame";
+
+const MORPH_MS = 750;
+const RESET_MS = 300;
+const LEAST_ZOOM = 0.25;
+const MOST_ZOOM = 5000;
+
+function ease(t: number): number {
+  return t * t * (3 - 2 * t);
+}
+
+function between(from: Bounds, to: Bounds, t: number): Bounds {
+  const at = (i: number) => from[i] * (1 - t) + to[i] * t;
+  return [at(0), at(1), at(2), at(3)];
+}
+
+/**
+ * Where each point is on the canvas now. Frames of one map are tweened in the map's units. Two maps share no units,
+ * so a morph blends canvas positions instead. There is no clock here: the map holds still unless it is advanced.
+ */
+export class Motion {
+  /** x and y of each row in CSS pixels; NaN off the map. Picking reads this, so it picks what the user sees. */
+  screen = new Float32Array(0);
+  /** Whether the camera keeps the whole map in view. */
+  following = true;
+  /** 1 when the whole map just fits. */
+  zoom = 1;
+  frame: Frame | null = null;
+
+  private size: Size = { width: 1, height: 1 };
+  private camera: Camera | null = null;
+  private tween = { from: new Float32Array(0), bounds: [0, 0, 0, 0] as Bounds, t: 1, duration: 1 };
+  private morph: { from: Float32Array; t: number; duration: number } | null = null;
+
+  resize(size: Size): void {
+    this.size = size;
+    if (this.following) this.camera = null;
+  }
+
+  accept(frame: Frame, animate: boolean): void {
+    const previous = this.frame;
+    this.frame = frame;
+    const sameRows = previous?.rows === frame.rows;
+    if (!sameRows) this.screen = new Float32Array(frame.xy.length);
+    if (!sameRows || previous.epoch !== frame.epoch) {
+      this.refit(animate && sameRows, MORPH_MS);
+    } else if (animate) {
+      const { from, bounds, t } = this.tween;
+      for (let i = 0; i < from.length; i++) {
+        const shown = from[i] * (1 - t) + previous.xy[i] * t;
+        from[i] = Number.isNaN(shown) ? frame.xy[i] : shown;
+      }
+      // A little longer than the gap between frames, so that the points do not halt before the next one arrives.
+      const duration = clamp(1.3 * (frame.sentAt - previous.sentAt), 30, 400);
+      this.tween = { from, bounds: between(bounds, previous.bounds, t), t: 0, duration };
+      return;
+    } else if (this.following) {
+      this.camera = null;
+    }
+    this.tween = { from: frame.xy.slice(), bounds: frame.bounds, t: 1, duration: 1 };
+  }
+
+  pan(dx: number, dy: number): void {
+    if (!this.camera) return;
+    this.following = false;
+    this.camera = panned(this.camera, dx, dy);
+  }
+
+  zoomBy(factor: number, anchor: Point): void {
+    if (!this.camera) return;
+    this.following = false;
+    const zoom = clamp(this.zoom * factor, Math.min(LEAST_ZOOM, this.zoom), Math.max(MOST_ZOOM, this.zoom));
+    this.camera = zoomed(this.camera, zoom / this.zoom, anchor, this.size);
+    this.zoom = zoom;
+  }
+
+  /** Brings the whole map back into view, and follows it again. */
+  refit(animate: boolean, duration = RESET_MS): void {
+    this.morph = animate ? { from: this.screen.slice(), t: 0, duration } : null;
+    this.following = true;
+    this.camera = null;
+  }
+
+  /** Moves on by `elapsed` ms, and says whether there is further to go. */
+  advance(elapsed: number): boolean {
+    const { frame, tween } = this;
+    if (!frame) return false;
+    tween.t = Math.min(1, tween.t + elapsed / tween.duration);
+    const goal = fit(between(tween.bounds, frame.bounds, tween.t), this.size);
+    this.camera ??= goal;
+    if (this.following) this.camera = followed(this.camera, goal, elapsed);
+    this.zoom = this.following ? 1 : this.camera.scale / goal.scale;
+    this.project(frame.xy, this.camera);
+    this.blendMorph(elapsed);
+    return tween.t < 1 || this.morph !== null || (this.following && this.camera !== goal);
+  }
+
+  private project(to: Float32Array, { x, y, scale }: Camera): void {
+    const { screen } = this;
+    const { from, t } = this.tween;
+    const centreX = this.size.width / 2;
+    const centreY = this.size.height / 2;
+    for (let i = 0; i < screen.length; i += 2) {
+      screen[i] = centreX + (from[i] * (1 - t) + to[i] * t - x) * scale;
+      screen[i + 1] = centreY - (from[i + 1] * (1 - t) + to[i + 1] * t - y) * scale;
+    }
+  }
+
+  private blendMorph(elapsed: number): void {
+    const { morph, screen } = this;
+    if (!morph) return;
+    morph.t += elapsed / morph.duration;
+    if (morph.t >= 1) {
+      this.morph = null;
+      return;
+    }
+    const remaining = 1 - ease(morph.t);
+    for (let i = 0; i < screen.length; i++) {
+      if (!Number.isNaN(morph.from[i])) screen[i] += (morph.from[i] - screen[i]) * remaining;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+/** The canvas, and the few things that float over it. */
+import { KEYS_HELP } from "../interact/keys";
+import type { Stage } from "../render/stage";
+import { formatCount, plural } from "../state/format";
+import type { Store } from "../state/store";
+import { button, iconButton, kernelControls } from "./controls";
+import { div, fill, h, liveText, shownWhen, span, uniqueId } from "./dom";
+import { tooltip } from "./tooltip";
+
+const ALERT_MS = 9000;
+
+function breadcrumb(store: Store): HTMLElement {
+  const crumbs = kernelControls(store, "ew-contents");
+  const trail = () => store.traits._scene.value.trail;
+  store.watch(() =>
+    fill(
+      crumbs,
+      ...trail().map((rows, level, { length }) => {
+        const text = level === 0 ? `All ${plural(rows, "row")}` : formatCount(rows);
+        const levels = length - 1 - level;
+        if (levels === 0) return h("span", { "aria-current": "location" }, plural(rows, "row"));
+        return span(
+          "",
+          button(text, () => store.command({ type: "back", levels }), "ew-link"),
+        );
+      }),
+    ),
+  );
+  const element = h("div", { class: "ew-trail", role: "group", "aria-label": "Drill-down" }, crumbs);
+  return shownWhen(store, () => trail().length > 1, element);
+}
+
+function progress(store: Store): HTMLElement {
+  const label = span("");
+  const meter = h("progress", { max: 1 });
+  const element = div("ew-progress", label, meter);
+  store.watch(() => {
+    const phase = store.traits._run.value.progress;
+    element.hidden = !phase || !store.underWay.value || store.kernelGone.value;
+    if (!phase) return;
+    label.textContent = phase.label;
+    meter.setAttribute("aria-label", phase.label);
+    meter.value = phase.fraction;
+  });
+  return element;
+}
+
+function alert(store: Store): HTMLElement {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const dismiss = () => (store.alert.value = null);
+  store.on([store.alert], () => {
+    clearTimeout(timer);
+    timer = setTimeout(dismiss, ALERT_MS);
+  });
+  const text = liveText(store, span(""), () => store.alert.value?.text);
+  const element = h("div", { class: "ew-message", role: "alert" }, text, iconButton("close", "Dismiss", dismiss));
+  return shownWhen(store, () => store.alert.value, element);
+}
+
+export function mapArea(store: Store, stage: Stage): HTMLElement {
+  const { canvas } = stage;
+  const help = h("span", { id: uniqueId(), hidden: true }, KEYS_HELP);
+  canvas.setAttribute("aria-describedby", help.id);
+  store.watch(() => canvas.setAttribute("aria-label", `Embedding of ${plural(store.mapped.value, "row")}`));
+  store.watch(() => {
+    canvas.dataset.cursor = store.tool.value !== "pan" && store.hoveredRow.value !== null ? "point" : store.tool.value;
+  });
+  const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
+  // The button goes away once it has acted, and would take the focus with it.
+  reset.addEventListener("click", () => canvas.focus({ preventScroll: true }));
+  const waiting = () => store.epoch.value === null && store.status.value === "paused" && store.connected.value;
+  return div(
+    "ew-map",
+    canvas,
+    help,
+    div("ew-crosshair"),
+    liveText(store, div("ew-empty"), () => waiting() && "Press Play to make the map."),
+    breadcrumb(store),
+    shownWhen(store, () => !stage.following.value, reset),
+    div(
+      "ew-messages",
+      progress(store),
+      alert(store),
+      liveText(store, h("div", { class: "ew-message ew-error", role: "alert" }), () => store.traits._run.value.error),
+      liveText(
+        store,
+        div("ew-message ew-passive"),
+        () => store.kernelGone.value && "The kernel is gone. You can still pan and zoom; run the cell again to go on.",
+      ),
+    ),
+    tooltip(store, stage),
+  );
+}

@@ -1,0 +1,48 @@
+/** The side panel: the legend, or else the selection or the neighbourhood that the user just asked for. */
+import type { Store } from "../state/store";
+import { button, pressedWhen } from "./controls";
+import { div, h, liveText, shownWhen } from "./dom";
+import { groups } from "./groups";
+import { legend } from "./legend";
+import { lens } from "./lens";
+import { colorPicker } from "./picker";
+import { selectionActions, selectionSummary } from "./selection";
+
+type Page = Store["panel"]["value"];
+
+export function panel(store: Store): HTMLElement {
+  const hasFocus = () => store.selected.value > 0 || store.lensRow.value !== null;
+  store.on([store.selection, store.lensRow], () => (store.panel.value = hasFocus() ? "selection" : "colour"));
+
+  const tab = (page: Page, text: () => string | false) => {
+    const element = button("", () => (store.panel.value = page), "ew-tab");
+    return liveText(
+      store,
+      pressedWhen(store, () => store.panel.value === page, element),
+      text,
+    );
+  };
+  const only = (page: Page, element: HTMLElement) => shownWhen(store, () => store.panel.value === page, element);
+  const fixedName = () => liveText(store, div("ew-fixed-name"), () => store.coloring.value.name ?? "None");
+  const scroller = h(
+    "div",
+    { class: "ew-scroller", tabindex: 0, role: "group", "aria-label": "Selection details" },
+    lens(store),
+    selectionSummary(store),
+  );
+  store.on([store.selection], () => (scroller.scrollTop = 0));
+  return div(
+    "ew-panel",
+    div(
+      "ew-tabs",
+      tab("colour", () => "Colour by"),
+      tab(
+        "selection",
+        () => hasFocus() && (store.lensRow.value !== null && store.backend.live ? "Neighbours" : "Selection"),
+      ),
+    ),
+    only("colour", div("ew-page", store.backend.live ? colorPicker(store) : fixedName(), legend(store), groups(store))),
+    only("selection", scroller),
+    selectionActions(store),
+  );
+}

@@ -1,0 +1,110 @@
+/** "Colour by": a combo box. The kernel does the searching, since there may be tens of thousands of genes. */
+import { signal } from "@preact/signals-core";
+import { formatCount } from "../state/format";
+import type { Store } from "../state/store";
+import type { Column } from "../state/wire";
+import { kernelControls } from "./controls";
+import { clipped, div, fill, h, liveText, shownWhen, span, uniqueId } from "./dom";
+import { icon } from "./icons";
+
+type Option = Pick<Column, "name"> & { key: string | null; group?: Column["group"] };
+
+const NONE: Option = { key: null, name: "None" };
+
+export function colorPicker(store: Store): HTMLElement {
+  const open = signal(false);
+  const query = signal("");
+  const active = signal(0);
+  const found = store.query(() => (open.value ? { type: "columns", query: query.value } : null));
+  const options = (): Option[] => [...(query.value ? [] : [NONE]), ...(found.value?.value?.columns ?? [])];
+  const list = h("div", { id: uniqueId(), role: "listbox", "aria-label": "Columns" });
+  const close = () => (open.value = false);
+  let takeFirst = false;
+
+  function choose(option: Option | undefined): void {
+    if (!option) return;
+    close();
+    store.command({ type: "color", key: option.key });
+  }
+
+  function show(text: string): void {
+    takeFirst = false;
+    query.value = text;
+    active.value = 0;
+    open.value = true;
+  }
+
+  function onkeydown(event: KeyboardEvent): void {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!open.value) {
+      if (step || event.key === "Enter") show("");
+      // Typing starts a new search instead of editing the current name.
+      else if (event.key.length === 1) input.select();
+    } else if (step) {
+      event.preventDefault();
+      active.value = (active.value + step + options().length) % (options().length || 1);
+    } else if (event.key === "Enter") {
+      // A quick typist is ahead of the kernel's answer.
+      takeFirst = found.value === null && query.value !== "";
+      choose(options()[active.value]);
+    } else if (event.key === "Escape") {
+      event.stopPropagation();
+      close();
+    }
+  }
+
+  const input: HTMLInputElement = h("input", {
+    type: "text",
+    role: "combobox",
+    autocomplete: "off",
+    spellcheck: "false",
+    "aria-label": "Colour by",
+    "aria-controls": list.id,
+    "aria-autocomplete": "list",
+    onclick: () => (open.value ? close() : show("")),
+    oninput: () => show(input.value),
+    onblur: close,
+    onkeydown,
+  });
+
+  store.on([found], () => takeFirst && open.value && choose(options()[0]));
+  store.on([open, store.coloring], () => {
+    input.setAttribute("aria-expanded", String(open.value));
+    input.placeholder = open.value ? "Type to search" : "";
+    input.value = open.value ? query.value : (store.coloring.value.name ?? NONE.name);
+  });
+  store.watch(() => {
+    const rows = options().map((option, i, all) =>
+      h(
+        "div",
+        {
+          id: `${list.id}-${i}`,
+          role: "option",
+          class: i > 0 && option.group !== all[i - 1].group && "ew-new-group",
+          onclick: () => choose(option),
+        },
+        clipped(option.name),
+        option.group === "feature" && h("span", { class: "ew-quiet", "aria-hidden": "true" }, "feature"),
+      ),
+    );
+    fill(list, ...rows);
+    list.hidden = rows.length === 0;
+  });
+  store.on([active, found, open], () => {
+    for (const [i, row] of [...list.children].entries()) row.setAttribute("aria-selected", String(i === active.value));
+    const row = open.value ? (list.children[active.value] as HTMLElement | undefined) : undefined;
+    input.setAttribute("aria-activedescendant", row?.id ?? "");
+    if (row) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+  });
+
+  const note = liveText(store, div("ew-note"), () => {
+    if (!found.value?.value) return found.value?.error ?? "Looking…";
+    const { columns, total } = found.value.value;
+    if (total === 0) return "No column matches";
+    return total > columns.length && `${formatCount(total - columns.length)} more: type to search`;
+  });
+  const menu = shownWhen(store, () => open.value, div("ew-menu", list, note));
+  // The input keeps the focus, and so the menu stays open until the click lands.
+  menu.addEventListener("mousedown", (event) => event.preventDefault());
+  return kernelControls(store, "ew-picker", span("ew-select", input, icon("down")), menu);
+}

@@ -1,0 +1,77 @@
+/** The line below the map: state, iteration, loss, counts and notices. */
+import { computed } from "@preact/signals-core";
+import { formatCount, formatNumber, plural } from "../state/format";
+import type { Store } from "../state/store";
+import type { Method, Status } from "../state/wire";
+import { lossCurve } from "./charts";
+import { popover } from "./controls";
+import { div, fill, h, liveText, shownWhen, span } from "./dom";
+
+const STATES: Record<Status, string> = {
+  preparing: "Preparing",
+  running: "Running",
+  paused: "Paused",
+  converged: "Converged",
+  failed: "Failed",
+  closed: "Closed",
+};
+const LOSSES: Record<Method, string> = { tsne: "KL", umap: "cross-entropy", pca: "unexplained" };
+
+function state(store: Store): HTMLElement {
+  const element = h("span", { class: "ew-state", role: "status" });
+  store.watch(() => (element.dataset.state = store.kernelGone.value ? "gone" : store.status.value));
+  return liveText(store, element, () => (store.kernelGone.value ? "No kernel" : STATES[store.status.value]));
+}
+
+function course(store: Store): HTMLElement {
+  const { _run, method } = store.traits;
+  const curve = span("ew-curve");
+  store.watch(() => store.visible.value && fill(curve, lossCurve(_run.value)));
+  const iterative = () => method.value !== "pca" && _run.value.iteration > 0;
+  return div(
+    "ew-course",
+    liveText(store, span("ew-iteration"), () => iterative() && `iteration ${formatCount(_run.value.iteration)}`),
+    shownWhen(store, iterative, curve),
+    liveText(store, span("ew-loss-value"), () => {
+      const { loss } = _run.value;
+      if (loss === null) return null;
+      return `${LOSSES[method.value]} ${loss >= 0.1 && loss < 10 ? loss.toFixed(2) : formatNumber(loss)}`;
+    }),
+    liveText(store, span(""), () => {
+      const { fidelity } = _run.value;
+      return fidelity !== null && `mean fidelity ${fidelity.toFixed(2)}`;
+    }),
+  );
+}
+
+function notices(store: Store): HTMLElement[] {
+  const texts = computed(() => store.traits._scene.value.notices);
+  const opener = h("button", { type: "button", class: "ew-link" });
+  liveText(store, opener, () => texts.value.length > 0 && plural(texts.value.length, "notice"));
+  const list = h("ul");
+  store.watch(() => {
+    fill(list, ...texts.value.map((text) => h("li", {}, text)));
+    if (texts.value.length === 0 && store.popover.peek() === "notices") store.popover.value = null;
+  });
+  const content = popover(store, "notices", opener, div("ew-notices", list));
+  content.tabIndex = 0;
+  return [opener, content];
+}
+
+export function statusLine(store: Store): HTMLElement {
+  return div(
+    "ew-status",
+    store.backend.live && state(store),
+    course(store),
+    liveText(store, span("ew-shape"), () => {
+      const { mapped, features } = store.traits._scene.value;
+      return plural(mapped, "row") + (features > 0 ? ` × ${plural(features, "feature")}` : "");
+    }),
+    liveText(
+      store,
+      span("ew-selected"),
+      () => store.selected.value > 0 && `${formatCount(store.selected.value)} selected`,
+    ),
+    ...notices(store),
+  );
+}

@@ -1,0 +1,81 @@
+import { signal } from "@preact/signals-core";
+import { clamp } from "../geometry/camera";
+import type { Stage } from "../render/stage";
+import { cssColor } from "../state/coloring";
+import { formatColorValue } from "../state/format";
+import type { Store } from "../state/store";
+import { newestOnly } from "../state/timing";
+import type { RowDetails } from "../state/wire";
+import { type Child, div, fill, h, span, swatch, thumbnail } from "./dom";
+
+/** The pointer must rest this long before the kernel is asked, so that sweeping the map sends nothing. */
+const DWELL_MS = 25;
+const CACHED_ROWS = 500;
+const GAP = 14;
+
+/** Looks up the hovered row's details, and fetches them if they are new. */
+function detailsOfHovered(store: Store): (row: number) => RowDetails | undefined {
+  let cache = new Map<number, RowDetails>();
+  const arrivals = signal(0);
+  const enqueue = newestOnly();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  async function fetchHovered(): Promise<void> {
+    const row = store.hoveredRow.peek();
+    const current = cache;
+    if (row === null || current.has(row)) return;
+    const details = await store.ask({ type: "row", row }).catch(() => null);
+    if (!details) return;
+    if (current.size >= CACHED_ROWS) current.clear();
+    current.set(row, details);
+    arrivals.value++;
+  }
+
+  store.on([store.dataVersion], () => (cache = new Map()));
+  store.on([store.hoveredRow], () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => enqueue(fetchHovered), DWELL_MS);
+  });
+  return (row) => {
+    arrivals.value;
+    return cache.get(row);
+  };
+}
+
+function contents(store: Store, row: number, details: RowDetails | undefined): Child[] {
+  const coloring = store.coloring.value;
+  const label = details?.label ?? String(row);
+  const field = (name: string, ...value: Child[]) => [h("dt", {}, name), h("dd", {}, ...value)];
+  // The kernel's wording of the colour's value, once known, is the better one: it knows the column's type.
+  const colorText = details?.fields.find(([name]) => name === coloring.name)?.[1] ?? formatColorValue(coloring, row);
+  const others = details?.fields.filter(([name]) => name !== coloring.name) ?? [];
+  return [
+    div("ew-tooltip-title", label !== String(row) && span("", label), span("ew-row-number", `Row ${row}`)),
+    thumbnail(details?.image ?? null, `Picture of row ${row}`),
+    h(
+      "dl",
+      {},
+      ...(coloring.name === null
+        ? []
+        : field(coloring.name, swatch(cssColor(store.colors.value[row] ?? 0)), colorText)),
+      ...others.flatMap(([name, text]) => field(name, text)),
+    ),
+  ];
+}
+
+export function tooltip(store: Store, stage: Stage): HTMLElement {
+  const element = h("div", { class: "ew-tooltip", role: "tooltip" });
+  const detailsOf = detailsOfHovered(store);
+  store.watch(() => {
+    const row = store.hoveredRow.value;
+    element.hidden = row === null;
+    if (row === null) return;
+    fill(element, ...contents(store, row, detailsOf(row)));
+    const [x, y] = stage.motion.screen.subarray(2 * row, 2 * row + 2);
+    const { offsetWidth: width, offsetHeight: height } = element;
+    const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);
+    const top = clamp(y - 16, 4, Math.max(4, stage.size.height - height - 4));
+    element.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
+  });
+  return element;
+}

@@ -1,0 +1,41 @@
+import { listenToKeys } from "../interact/keys";
+import { Pointer } from "../interact/pointer";
+import { Stage } from "../render/stage";
+import type { Store } from "../state/store";
+import { bar } from "./bar";
+import { div, h } from "./dom";
+import { followTheme, followVisibility, stillHider } from "./host";
+import { mapArea } from "./map";
+import { panel } from "./panel";
+import { playgroundStrip } from "./playground";
+import { statusLine } from "./status";
+
+/** Builds the whole view inside `host`. It goes when the store's lifetime ends. */
+export function mountView(store: Store, host: HTMLElement): void {
+  const canvas = h("canvas", { role: "application", tabindex: 0 });
+  const stage = new Stage(store, canvas);
+  const body = div("ew-body", mapArea(store, stage), panel(store));
+  const root = h(
+    "div",
+    // Without this, JupyterLab takes keys too: "a" would insert a cell.
+    { class: "embedding-widget", "data-lm-suppress-shortcuts": "true" },
+    div(
+      "ew-frame",
+      bar(store, stage),
+      store.backend.live && store.inPlayground.peek() && playgroundStrip(store),
+      body,
+      statusLine(store),
+    ),
+    stillHider(store),
+  );
+  store.watch(() => root.style.setProperty("--ew-height", `${store.traits.height.value}px`));
+  listenToKeys(store, stage, new Pointer(store, stage), root);
+  body.addEventListener("pointerdown", () => (store.popover.value = null));
+  // A Shift-click on the legend would also extend JupyterLab's selection of cells.
+  root.addEventListener("mousedown", (event) => event.shiftKey && event.stopPropagation());
+  followVisibility(store, root);
+  followTheme(store, host, root);
+  host.classList.add("ew-host");
+  host.append(root);
+  store.lifetime.addEventListener("abort", () => root.remove());
+}
