@@ -1,0 +1,108 @@
+"""A layout from the neighbour graph alone: Laplacian eigenmaps (Belkin and Niyogi, 2003), one component at a time.
+
+On a disconnected graph the leading eigenvectors only tell the components apart, and put each on a single point.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .._numeric.arrays import Doubles
+from .._numeric.blas import single_threaded_blas
+from .._numeric.eigen import leading_eigenvectors
+from .._numeric.encoding import row_blocks
+from .._numeric.work import Progress, Work
+
+LABEL = "Finding the spectral start"
+# Smaller components, and any beyond this many, are blobs: the optimiser unfolds them with ease.
+_MIN_SOLVED_SIZE = 16
+_MAX_SOLVED = 64
+# The solver visits about this many edges in all, within these numbers of steps, and then takes what it has.
+_EDGE_BUDGET = 1 << 30
+_STEPS = (20, 300)
+_PIECE_EDGES = 1 << 23
+
+
+def spectral_layout(graph: Any, hint: Doubles, seed: int) -> Work[Doubles]:
+    """Lay out a symmetric CSR graph. `hint` is a layout that warms up the solver and places the components."""
+    from scipy.sparse.csgraph import connected_components
+
+    # On a symmetric graph the strong components are the components, and finding them needs no transpose.
+    count, labels = connected_components(graph, connection="strong")
+    sizes = np.bincount(labels)
+    rng = np.random.default_rng([seed, 2])
+    layout = rng.standard_normal(hint.shape)
+    steps = int(np.clip(_EDGE_BUDGET // max(1, graph.nnz), *_STEPS))
+    for component in np.argsort(-sizes, kind="stable")[:_MAX_SOLVED]:
+        if sizes[component] < _MIN_SOLVED_SIZE:
+            break
+        members = np.flatnonzero(labels == component)
+        guess = np.hstack([hint[members], rng.standard_normal((len(members), 2))])
+        vectors = yield from _eigenmap(graph, members, guess, steps)
+        layout[members] = _turned_towards(vectors, hint[members])
+    if count == 1:
+        return layout
+    centres = np.stack([np.bincount(labels, axis) / sizes for axis in hint.T], axis=1)
+    radii = np.sqrt(sizes / len(labels))
+    result: Doubles = _spread_out(centres, radii)[labels] + layout * radii[labels, None] / 4
+    return result
+
+
+def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doubles]:
+    """The two leading eigenvectors of a component's normalised adjacency, after the trivial one."""
+    n = graph.shape[0]
+    parts, degrees = [], []
+    for rows in row_blocks(len(members), graph.nnz // n, _PIECE_EDGES):
+        parts.append(graph[members[rows]])
+        degrees.append(parts[-1].sum(axis=1, dtype=np.float64))
+        yield Progress(LABEL, 0.0)
+    roots = np.sqrt(np.maximum(np.asarray(np.concatenate(degrees)).reshape(-1, 1), np.finfo(np.float32).tiny))
+    trivial = roots / np.sqrt(np.square(roots).sum())
+
+    def apply(vectors: Doubles, progress: Progress) -> Work[Doubles]:
+        """The adjacency plus the identity has eigenvalues in [0, 2], and the trivial one is moved from 2 to 0."""
+        spread = np.zeros((n, vectors.shape[1]), graph.dtype)
+        spread[members] = vectors / roots
+        products = []
+        for part in parts:
+            products.append(part @ spread)
+            yield progress
+        result: Doubles = np.concatenate(products) / roots + vectors - 2 * trivial * (trivial * vectors).sum(axis=0)
+        return result
+
+    _, vectors = yield from leading_eigenvectors(
+        apply, (guess - guess.mean(axis=0)) * roots, wanted=2, tolerance=2e-5, max_steps=steps, label=LABEL
+    )
+    vectors = vectors / roots
+    vectors -= vectors.mean(axis=0)
+    return vectors / vectors.std(axis=0)
+
+
+def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:
+    """The rotation or reflection of a centred layout that is most like the target, so that the picture does not flip."""
+    with single_threaded_blas():
+        left, _, right = np.linalg.svd(layout.T @ target)
+        turned: Doubles = layout @ (left @ right)
+    return turned
+
+
+def _spread_out(centres: Doubles, radii: Doubles) -> Doubles:
+    """A rectangle for each component, with an area for its size, by halving a square where the centres divide."""
+    placed = np.empty_like(centres)
+    boxes = [(np.arange(len(centres)), np.full(2, -1.0), np.full(2, 1.0))]
+    while boxes:
+        inside, low, high = boxes.pop()
+        areas = radii[inside] ** 2
+        if len(inside) == 1 or areas.sum() < 1e-3:
+            offsets = centres[inside] - centres[inside].mean(axis=0)
+            placed[inside] = (low + high) / 2 + offsets / (np.abs(offsets).max() or 1.0) * (high - low) / 3
+            continue
+        axis = int(np.argmax(high - low))
+        along = np.argsort(centres[inside, axis], kind="stable")
+        shares = np.cumsum(areas[along])[:-1] / areas.sum()
+        split = int(np.abs(shares - 0.5).argmin())
+        wall = low[axis] + shares[split] * (high[axis] - low[axis])
+        on_axis = np.arange(2) == axis
+        boxes.append((inside[along[: split + 1]], low, np.where(on_axis, wall, high)))
+        boxes.append((inside[along[split + 1 :]], np.where(on_axis, wall, low), high))
+    return placed

@@ -1,0 +1,90 @@
+"""Where the points start: (n, 2) in input order, centred, the first axis with standard deviation 1. No numba."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._neighbors.points import Points
+from .._neighbors.space import Space
+from .._numeric.arrays import Doubles, Floats, Mask
+from .._numeric.components import principal_components
+from .._numeric.encoding import sample_rows
+from .._numeric.work import Work
+from .settings import Settings
+from .spectral import spectral_layout
+
+# The axes of the start are fitted on at most this many values: all of 70,000 x 50, or 5,000 rows of 784.
+_SAMPLE_CELLS = 1 << 22
+_MIN_SAMPLE_ROWS = 1024
+# A row is an outlier at this many times the distance from the middle that 95 % of the rows keep within.
+_OUTLIER = 10.0
+# Different rows that start on one spot would feel no force between them. This is still far above float32's steps.
+_JITTER = 1e-4
+# An axis with less spread than this gets noise of that size, or the map could stay on a line.
+_THINNEST = 1e-2
+
+
+def is_spectral(settings: Settings) -> bool:
+    """Whether the start needs the neighbour graph."""
+    init = settings.init
+    return isinstance(init, str) and (init == "spectral" or (init == "pca" and settings.metric == "precomputed"))
+
+
+def first_picture(space: Space, settings: Settings) -> Work[Floats]:
+    """The start, or something to look at until a spectral start is known."""
+    n = space.matrix.shape[0]
+    if not isinstance(settings.init, str):
+        layout = np.asarray(settings.init, np.float64)
+    elif settings.init == "random" or space.matrix.is_distances:
+        layout = np.random.default_rng([settings.seed, 0]).standard_normal((n, 2))
+    else:
+        layout = yield from _principal_layout((yield from space.points()))
+    return as_start(layout, settings.seed)
+
+
+def starting_positions(space: Space, settings: Settings, graph: Callable[[], Any]) -> Work[Floats]:
+    """The start for any `init`. `graph` gives the symmetric affinities as CSR, and is called for a spectral one only."""
+    picture = yield from first_picture(space, settings)
+    if not is_spectral(settings):
+        return picture
+    layout = yield from spectral_layout(graph(), picture.astype(np.float64), settings.seed)
+    return as_start(layout, settings.seed)
+
+
+def as_start(layout: Doubles, seed: int) -> Floats:
+    """Any finite layout at the start's scale, with its outliers pulled in and neither axis flat."""
+    layout = layout / (np.abs(layout).max() or 1.0)
+    sampled = sample_rows(len(layout), 4096)
+    layout -= np.median(layout[sampled], axis=0)
+    radii = np.hypot(*layout.T)
+    limit = _OUTLIER * np.quantile(radii[sampled], 0.95)
+    if limit > 0:
+        layout *= (limit / np.maximum(radii, limit))[:, None]
+    spread = layout.std(axis=0)
+    layout /= spread.max() or 1.0
+    noise = np.where(spread <= _THINNEST * spread.max(), _THINNEST, _JITTER)
+    layout += noise * np.random.default_rng([seed, 1]).standard_normal(layout.shape)
+    layout -= layout.mean(axis=0)
+    return np.ascontiguousarray(layout / layout[:, 0].std(), np.float32)
+
+
+def _principal_layout(points: Points) -> Work[Doubles]:
+    """The first two components of the rows as the metric sees them. Outliers would take an axis each, so have no say."""
+    sample = points.take(sample_rows(len(points), max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // points.row_cost)))
+    sample = sample.take(np.flatnonzero(_ordinary(sample)))
+    count = min(2, points.shape[1])
+    components = yield from principal_components(sample, count, rough=True)
+    scores = yield from components.project(points)
+    return np.pad(scores, ((0, 0), (0, 2 - count)))
+
+
+def _ordinary(points: Points) -> Mask:
+    block = points.block(slice(None))
+    if points.is_sparse:
+        radii = np.sqrt(block.power(2).sum(axis=1))
+    else:
+        block -= np.median(block[sample_rows(len(block))], axis=0)
+        radii = np.sqrt(np.einsum("ij,ij->i", block, block))
+    ordinary: Mask = radii <= (_OUTLIER * np.quantile(radii, 0.95, method="lower") or np.inf)
+    return ordinary

@@ -1,0 +1,93 @@
+"""Search kernels for dense rows. A group of queries is transposed into a panel, and candidates stream past it."""
+
+from typing import Any
+
+import numpy as np
+
+from .._numeric.jit import inline, kernel
+from .layout import LANES, TILE
+from .points import MEAN, SCALE, Points
+from .select import SELECTION, aligned, begin, collect, offer
+from .simd import address_of, dense_tile, prefetch
+
+# An outlier is pulled in to here, where the sum of its squares still fits float32.
+_FARTHEST = 2.0**50
+_POINTS = "Tuple((f4[:, ::1], f8[:, ::1], f8[:, ::1]))"
+_SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], i8[::1]))"
+
+
+def operands(points: Points) -> tuple[Any, ...]:
+    """Points as the kernels take them. Plain ones have no row terms."""
+    return points.values, np.stack([points.weights, points.shift, points.origin]), points.row_terms
+
+
+def scratch(points: Points, _rows: Any) -> tuple[Any, ...]:
+    """A thread's panel, room for a tile's coordinates, and the addresses of a tile's rows."""
+    width = points.shape[1] + (not points.plain)
+    return aligned((width, LANES), np.float32), aligned((TILE, width), np.float32), np.empty(TILE, np.int64)
+
+
+@inline
+def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any, slot: int) -> None:
+    width, mean, scale = values.shape[1], terms[row, MEAN], terms[row, SCALE]
+    for column in range(width):
+        value = (values[row, column] * columns[0, column] + columns[1, column] - mean) * scale - columns[2, column]
+        value = value if value < _FARTHEST else _FARTHEST
+        out[slot, column] = value if value > -_FARTHEST else -_FARTHEST
+    out[slot, width] = scale == 0
+
+
+@inline
+def _fill_panel(points: Any, rows: Any, first: int, used: int, panel: Any, spare: Any) -> None:
+    values, columns, terms = points
+    for lane in range(used):
+        row = rows[first + lane]
+        if terms.shape[0]:
+            _write_coordinates(values, columns, terms, row, spare, 0)
+        for column in range(panel.shape[0]):
+            panel[column, lane] = spare[0, column] if terms.shape[0] else values[row, column]
+
+
+@kernel(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[::1], i8[:, ::1], b1, u8[:, ::1], {_SCRATCH}, {SELECTION}")
+def scan(
+    queries: Any,
+    rows: Any,
+    points: Any,
+    order: Any,
+    firsts: Any,
+    spans: Any,
+    manhattan: bool,
+    found: Any,
+    buffers: Any,
+    selection: Any,
+) -> None:
+    """For each group of query `rows`, the keys of the nearest points among its `spans` of `order`."""
+    values, columns, terms = points
+    panel, spare, addresses = buffers
+    keys, counts, limits, sums = selection
+    width, row_bytes = panel.shape[0], values.shape[1] * 4
+    for group in range(firsts.shape[0] - 1):
+        left = rows.shape[0] - group * LANES
+        used = left if left < LANES else LANES
+        _fill_panel(queries, rows, group * LANES, used, panel, spare)
+        begin(counts, limits, used)
+        for span in range(firsts[group], firsts[group + 1]):
+            first, stop = spans[span, 0], spans[span, 1]
+            while first < stop:
+                count = stop - first if stop - first < TILE else TILE
+                for slot in range(TILE):
+                    row = order[np.uint64(first + slot if slot < count else first)]
+                    if terms.shape[0]:
+                        _write_coordinates(values, columns, terms, row, spare, slot)
+                        addresses[slot] = address_of(spare) + slot * width * 4
+                    else:
+                        addresses[slot] = address_of(values) + row * row_bytes
+                    if first + slot + TILE < stop:
+                        ahead = address_of(values) + order[np.uint64(first + slot + TILE)] * row_bytes
+                        for line in range(4):
+                            prefetch(ahead + 64 * line)
+                dense_tile(address_of(panel), width, address_of(addresses), address_of(sums), manhattan)
+                for slot in range(count):
+                    offer(keys, counts, limits, sums, slot, first + slot, found.shape[1])
+                first += TILE
+        collect(keys, counts, found, group * LANES, used)
