@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from .._numeric.precomputed import is_sparse
 from .arrays import as_array, is_lazy, refuse_lazy
 from .choose import Choice
 from .features import Features, array_features, component_names
@@ -21,7 +21,7 @@ def is_anndata(data: object) -> bool:
 def _numbers(matrix: Any) -> Any:
     if isinstance(matrix, pd.DataFrame):
         return matrix.to_numpy(dtype=np.float64, na_value=np.nan)
-    return matrix if sparse.issparse(matrix) else as_array(matrix, "The AnnData's matrix")
+    return matrix if is_sparse(matrix) else as_array(matrix, "The AnnData's matrix")
 
 
 def gene_tables(adata: Any) -> list[Features]:

@@ -8,24 +8,25 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from .._numeric.lazy import is_dask_collection, refuse_dask_collection
+
 _ON_DISK = ("h5py", "zarr", "anndata._core.sparse_dataset", "pyarrow._dataset")
 
 
 def is_lazy(data: object) -> bool:
     """Whether reading this would start a computation or load a file of unknown size."""
-    if hasattr(type(data), "__dask_graph__") and data.__dask_graph__() is not None:  # type: ignore[attr-defined]
-        return True
-    if isinstance(data, Iterator) or type(data).__module__.startswith(_ON_DISK):
+    if is_dask_collection(data) or isinstance(data, Iterator) or type(data).__module__.startswith(_ON_DISK):
         return True
     return isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
 
 
 def refuse_lazy(data: object, argument: str) -> None:
+    if argument == "data":
+        refuse_dask_collection(data)
     if is_lazy(data):
         raise TypeError(
             f"{argument} is a lazy collection ({type(data).__module__.partition('.')[0]} {type(data).__name__}), which "
-            "may not fit in memory. Take a sample first and load it, as in df.sample(frac=0.01).compute() or "
-            "array[::100].compute() for Dask."
+            "may not fit in memory. Take a sample first, and load that with its collect(), compute() or [:]."
         )
 
 

@@ -1,6 +1,7 @@
 """Which columns of a DataFrame are the features."""
 
-from collections.abc import Hashable
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -33,19 +34,28 @@ def choose_features(frame: Frame, features: object, color: object) -> Choice:
     return _default(frame, _color_place(frame, color)) if features is None else _named(frame, features)
 
 
+def every_column(frame: Frame) -> Features:
+    return _exactly(frame, range(len(frame.names))).features
+
+
 def _named(frame: Frame, features: object) -> Choice:
     places = Names(frame.names).find_all(features)
+    times_used = Counter(frame.names)
+    if repeated := [frame.names[place] for place in places if times_used[frame.names[place]] > 1]:
+        raise ValueError(f"Several columns are called {quoted(repeated[0])}. Rename them to name them in features.")
+    return _exactly(frame, places)
+
+
+def _exactly(frame: Frame, places: Sequence[int]) -> Choice:
     for place in places:
         name, kind = quoted(frame.names[place]), frame.kinds[place]
-        if frame.names.count(frame.names[place]) > 1:
-            raise ValueError(f"Several columns are called {name}. Rename them before naming them in features.")
         if kind is Kind.VECTOR:
             if len(places) > 1:
-                raise ValueError(f"{name} is a column of vectors, so it must be the only name in features.")
+                raise ValueError(f"{name} is a column of vectors, so it must be the only feature.")
             return Choice(vector_features(frame, place), [], frame.names[place])
         if kind not in NUMERIC:
             reasons = suspects.text_notices(frame, [place]) if kind is Kind.TEXT else []
-            plain = f"{name} holds {_NOT_NUMERIC[kind]}, so it cannot be a feature; encode it as numbers first."
+            plain = f"Column {name} holds {_NOT_NUMERIC[kind]}, so it cannot be a feature; encode it as numbers first."
             raise ValueError(reasons[0] if reasons else plain)
     return Choice(frame_features(frame, places), [])
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
 
 from .._numeric.arrays import Doubles, Rows
+from .._numeric.encoding import row_blocks
+from .._numeric.precomputed import is_sparse
 from .frames import ALL, Frame, Take
 from .words import Names, quoted, title_of
 
@@ -39,14 +40,14 @@ class Features:
         values = self.read(rows, np.array([place]))
         return np.asarray(values.toarray() if self.is_sparse else values, dtype=np.float64).ravel()
 
-    def blocks(self) -> Iterator[slice]:
-        return _blocks(self.n_rows, len(self.names))
+    def blocks(self) -> list[slice]:
+        return row_blocks(self.n_rows, len(self.names), BLOCK_CELLS)
 
     def column_blocks(self, rows: Take, places: Rows) -> Iterator[tuple[Rows, Any]]:
         """These rows of these columns, some columns at a time."""
         height = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
-        # Wider than a row block, since some sources read whole rows for each.
-        for block in _blocks(len(places), height // 4):
+        # Larger than a row block, since some sources read whole rows for each.
+        for block in row_blocks(len(places), height, (64 if self.is_sparse else 4) * BLOCK_CELLS):
             yield places[block], self.read(rows, places[block])
 
     def subset(self, places: Sequence[int] | Rows) -> "Features":
@@ -58,11 +59,6 @@ class Features:
         )
 
 
-def _blocks(n_rows: int, width: int) -> Iterator[slice]:
-    step = max(1, BLOCK_CELLS // max(1, width))
-    return (slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step))
-
-
 def component_names(name: Hashable, width: int) -> list[Hashable]:
     return [f"{name}[{place}]" for place in range(width)]
 
@@ -70,8 +66,8 @@ def component_names(name: Hashable, width: int) -> list[Hashable]:
 def array_features(array: Any, names: Sequence[Hashable] | None = None) -> Features:
     """The columns of a sparse matrix, or of a dense array with its later axes flattened."""
     n_rows, width = array.shape[0], math.prod(array.shape[1:])
-    is_sparse = sparse.issparse(array)
-    if is_sparse and array.format not in ("csr", "csc"):
+    sparse = is_sparse(array)
+    if sparse and array.format not in ("csr", "csc"):
         array = array.tocsr()
 
     def read_sparse(rows: Take, columns: Rows | None) -> Any:
@@ -85,8 +81,8 @@ def array_features(array: Any, names: Sequence[Hashable] | None = None) -> Featu
             return block.reshape(len(block), width)
         return array[(rows if isinstance(rows, slice) else rows[:, None], *np.unravel_index(columns, array.shape[1:]))]
 
-    read = read_sparse if is_sparse else read_dense
-    return Features(range(width) if names is None else names, n_rows, read, is_sparse, numbered=names is None)
+    read = read_sparse if sparse else read_dense
+    return Features(range(width) if names is None else names, n_rows, read, sparse, numbered=names is None)
 
 
 def frame_features(frame: Frame, places: Sequence[int]) -> Features:
@@ -108,7 +104,7 @@ def vector_features(frame: Frame, place: int) -> Features:
         if columns is None:
             return _stack(frame.cells(place, rows), width, name)
         positions = np.arange(n_rows)[rows]
-        parts = [read(positions[block], None)[:, columns] for block in _blocks(len(positions), width)]
+        parts = [read(positions[block], None)[:, columns] for block in row_blocks(len(positions), width, BLOCK_CELLS)]
         return np.concatenate(parts) if parts else np.empty((0, len(columns)))
 
     return Features(component_names(name, width), n_rows, read)
@@ -116,7 +112,7 @@ def vector_features(frame: Frame, place: int) -> Features:
 
 def _vector_length(frame: Frame, place: int) -> int:
     first_rows: dict[int, int] = {}
-    for block in _blocks(len(frame.index), 256):
+    for block in row_blocks(len(frame.index), 256, BLOCK_CELLS):
         cells = frame.cells(place, block)
         if cells.ndim > 1:
             return math.prod(cells.shape[1:])

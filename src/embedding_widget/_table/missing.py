@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from .._numeric.arrays import Rows
+from .._numeric.encoding import canonical_csr
 from .._numeric.matrix import MIN_ROWS, Matrix
 from .features import Features
 from .frames import ALL
@@ -58,7 +58,7 @@ def complete(features: Features, missing: str) -> Complete:
                 f"Dropped {incomplete:,} of {n_rows:,} rows from the map for missing or infinite values in {where}; "
                 'pass missing="impute" to keep them.'
             )
-    return Complete(_matrix(features, usable, medians), usable, features, notices)
+    return Complete(matrix_of(features, usable, medians), usable, features, notices)
 
 
 def _count_gaps(features: Features) -> tuple[Rows, Rows]:
@@ -66,7 +66,7 @@ def _count_gaps(features: Features) -> tuple[Rows, Rows]:
     if features.is_sparse:
         whole = features.read(ALL, None)
         if not np.isfinite(whole.data).all():
-            entries = _own_csr(whole).tocoo()
+            entries = canonical_csr(whole).tocoo()
             gaps = ~np.isfinite(entries.data)
             np.add.at(by_row, entries.row[gaps], 1)
             np.add.at(by_column, entries.col[gaps], 1)
@@ -77,12 +77,6 @@ def _count_gaps(features: Features) -> tuple[Rows, Rows]:
             by_row[block] = (~finite).sum(axis=1)
             by_column += (~finite).sum(axis=0)
     return by_row, by_column
-
-
-def _own_csr(matrix: Any) -> Any:
-    copy = sparse.csr_array(matrix, copy=True)
-    copy.sum_duplicates()
-    return copy
 
 
 def _worst_columns(features: Features, gaps: Rows) -> str:
@@ -99,12 +93,13 @@ def _medians(features: Features, gaps: Rows) -> Any:
     return medians
 
 
-def _matrix(features: Features, usable: Rows, medians: Any) -> Matrix:
+def matrix_of(features: Features, usable: Rows, medians: Any = None) -> Matrix:
+    """These rows, with each column's gaps filled from `medians` if given."""
     every_row = len(usable) == features.n_rows
     if features.is_sparse:
         whole = features.read(ALL if every_row else usable, None)
         if medians is not None:
-            whole = _own_csr(whole)
+            whole = canonical_csr(whole)
             whole.data = np.where(np.isfinite(whole.data), whole.data, medians[whole.indices])
         return Matrix.from_array(whole)
 

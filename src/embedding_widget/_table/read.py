@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from .._numeric.arrays import Rows
 from .._numeric.matrix import MIN_ROWS, Matrix
+from .._numeric.precomputed import is_sparse
 from . import annotated
 from .arrays import as_array, refuse_lazy
-from .choose import Choice, choose_features
+from .choose import Choice, choose_features, every_column
 from .columns import NUMERIC, Kind, kind_of
 from .features import Features, array_features, frame_features
 from .frames import ALL, Frame, PandasFrame, as_frame
-from .missing import POLICIES, complete
+from .missing import POLICIES, complete, matrix_of
 from .table import Table
 from .words import Names, counted, listed, quoted
 
@@ -65,6 +66,17 @@ def read_table(
     )
 
 
+def read_numbers(data: Any, n_rows: int, rows: Rows) -> Matrix:
+    """These rows of the data behind a map of `n_rows`. Every column counts, so each must be numeric and finite."""
+    refuse_lazy(data, "data")
+    data = _table_or_array(data)
+    frame = as_frame(data)
+    features = array_features(data) if frame is None else every_column(frame)
+    if features.n_rows != n_rows:
+        raise ValueError(f"The data has {features.n_rows:,} rows, but the map has {n_rows:,}.")
+    return matrix_of(features, rows)
+
+
 def _table(frame: Frame, choice: Choice, missing: str, genes: list[Features] | None = None, **extras: Any) -> Table:
     matrix, usable, features, notices = complete(choice.features, missing)
     return Table(
@@ -87,7 +99,7 @@ def _table_or_array(data: Any) -> Any:
         return data
     if isinstance(data, pd.Series) and kind_of(data) is Kind.VECTOR:
         return data.to_frame()
-    array = data if sparse.issparse(data) else as_array(data, "data")
+    array = data if is_sparse(data) else as_array(data, "data")
     if array.dtype.names:
         return pd.DataFrame(array)
     if array.ndim == 1 and array.dtype == object and kind_of(pd.Series(array)) is Kind.VECTOR:
@@ -106,7 +118,7 @@ def _numbers_in(array: Any) -> Any:
     if array.dtype.kind == "c":
         raise TypeError("data holds complex numbers. Pass their magnitudes, or the two parts as separate columns.")
     frame = PandasFrame(pd.DataFrame(array.reshape(len(array), -1)))
-    return choose_features(frame, frame.names, None).features.read(ALL, None).reshape(array.shape)
+    return every_column(frame).read(ALL, None).reshape(array.shape)
 
 
 def _check_size(n_rows: int, n_columns: int = 1) -> None:
@@ -145,8 +157,8 @@ def _read_distances(data: Any, features: object, metadata: object) -> Table:
 
     if (square := as_frame(data)) is not None:
         _check_size(len(square.index), len(square.names))
-        data = choose_features(square, square.names, None).features.read(ALL, None)
-    matrix = Matrix.from_distances(data if sparse.issparse(data) else as_array(data, "data"))
+        data = every_column(square).read(ALL, None)
+    matrix = Matrix.from_distances(data if is_sparse(data) else as_array(data, "data"))
     n_rows = matrix.shape[0]
     if square is not None and metadata is None:
         return Table(square, matrix, np.arange(n_rows), [])

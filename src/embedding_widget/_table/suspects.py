@@ -32,7 +32,7 @@ def is_saved_index(name: Hashable) -> bool:
 
 
 def is_row_number(frame: Frame, place: int) -> bool:
-    """Whole numbers that identify rows: by the column's name, or because they count, in any order or with a few gaps."""
+    """Whole numbers that identify rows: by their name, or because they count, in any order or with a few gaps."""
     name, kind = str(frame.names[place]), frame.kinds[place]
     if kind is Kind.BOOL:
         return False
@@ -87,7 +87,7 @@ def _culprit(frame: Frame, place: int) -> object:
 
 def numbers_as_text(frame: Frame, place: int) -> str:
     return (
-        f"{quoted(frame.names[place])} holds numbers as text, such as {quoted(_culprit(frame, place))}, so it is not a "
+        f"Column {quoted(frame.names[place])} holds numbers as text, such as {quoted(_culprit(frame, place))}, so it is not a "
         "feature; convert it with pandas.to_numeric, or read the file with decimal=, thousands= or na_values=."
     )
 
@@ -102,7 +102,7 @@ def text_notices(frame: Frame, places: Sequence[int]) -> list[str]:
         texts = _sample_texts(frame, place)
         if texts and all(_VECTOR_TEXT.match(text) for text in texts):
             notices.append(
-                f"{quoted(frame.names[place])} holds vectors as text, such as {quoted(texts[0])}, so it is not used; "
+                f"Column {quoted(frame.names[place])} holds vectors as text, such as {quoted(texts[0])}, so it is not used; "
                 "parse them with json.loads, or keep the table as Parquet."
             )
     return notices
