@@ -94,7 +94,7 @@ def explain_selection(table: Table, selected: Rows, rest: Rows, top: int) -> lis
         candidates = np.sort(_strongest(aucs)[: top + SPARE_CANDIDATES])
 
     differences = []
-    for place, (ours, theirs) in zip(candidates, _columns(features, selected, rest, candidates), strict=True):
+    for place, (ours, theirs) in zip(candidates.tolist(), _columns(features, selected, rest, candidates), strict=True):
         if ours.size and theirs.size:
             shapes = histograms(ours.filled(), theirs.filled())
             name, title = features.names[place], features.title(place)

@@ -17,7 +17,7 @@ def map_neighbors(positions: NDArray[Any], rows: Rows, k: int) -> Rows:
     # Among points that coincide, a point need not find itself first, or at all.
     dropped = found == rows[:, None]
     dropped[~dropped.any(axis=1), k] = True
-    return found[~dropped].reshape(len(rows), k)
+    return np.reshape(found[~dropped], (len(rows), k))
 
 
 def fidelity(true_neighbors: NDArray[Any], positions: Floats) -> Floats:

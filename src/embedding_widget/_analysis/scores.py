@@ -80,7 +80,7 @@ def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, label
 
 
 def _ranks_in_data(pairs: Pairs, n: int, queries: Rows, others: Rows) -> Doubles:
-    """Where `others[i, j]` stands among all rows by distance from `queries[i]`. The nearest is 1; ties share the best."""
+    """The rank of `others[i, j]` by distance from `queries[i]`. The nearest is 1; ties share the best rank."""
     from .counting import count_below
 
     parts = row_blocks(len(queries), 1, _QUERY_BLOCK)

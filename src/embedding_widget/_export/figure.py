@@ -1,13 +1,14 @@
 """The map as a matplotlib figure."""
 
 import math
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._numeric.arrays import Floats, Mask
 from .._scene.colors import ColorScale
-from .legend import DIMMED, Entry, beyond_domain, drawing_order, legend_entries, one_line, point_diameter
+from .legend import DIMMED, Entry, beyond_domain, drawing_order, legend_entries, one_line, point_diameter, rows_on_map
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,7 +32,7 @@ def draw_figure(
     opacity: float | None = None,
 ) -> "Figure":
     """Draw on `ax`, or on a new figure. `point_size` is a diameter in the view's pixels."""
-    on_map = np.isfinite(positions).all(axis=1)
+    on_map = rows_on_map(positions)
     entries = legend_entries(scale, on_map, LEGEND_ROWS * LEGEND_COLUMNS)
     axes = _new_axes(scale, entries) if ax is None else ax
 
@@ -101,11 +102,13 @@ def _add_legend(axes: "Axes", entries: list[Entry], scale: ColorScale) -> None:
 
 
 def _add_color_bar(axes: "Axes", scale: ColorScale, on_map: Mask) -> None:
-    from matplotlib import cm, colors, dates
+    from matplotlib import cm, colors
+
+    dates: Any = import_module("matplotlib.dates")  # it has no type hints
 
     domain = scale.domain
     if scale.kind == "dates":
-        domain = tuple(dates.date2num(np.array(domain).astype("datetime64[ms]")))  # type: ignore[no-untyped-call]
+        domain = tuple(dates.date2num(np.array(domain).astype("datetime64[ms]")))
     shades = cm.ScalarMappable(colors.Normalize(*domain), colors.ListedColormap(scale.shades(0)[0][:-1] / 255))
     below, above = beyond_domain(scale, on_map)
     extend = ("neither", "min", "max", "both")[below + 2 * above]
@@ -114,5 +117,6 @@ def _add_color_bar(axes: "Axes", scale: ColorScale, on_map: Mask) -> None:
     bar.ax.tick_params(labelsize=8, length=2)
     bar.ax.spines[:].set_visible(False)
     if scale.kind == "dates":
-        bar.ax.yaxis_date()
-        bar.ax.yaxis.set_major_formatter(dates.ConciseDateFormatter(bar.ax.yaxis.get_major_locator()))  # type: ignore[no-untyped-call]
+        bar.locator = dates.AutoDateLocator(minticks=3, maxticks=8)
+        bar.formatter = dates.ConciseDateFormatter(bar.locator)
+        bar.ax.yaxis.get_offset_text().set_fontsize(8)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._numeric.arrays import Mask, Rows
+from .._numeric.arrays import Floats, Mask, Rows
 from .._scene import palettes
 from .._scene.colors import NO_CATEGORY, ColorScale
 from .._scene.texts import MISSING_TEXT, shortened
@@ -19,6 +19,10 @@ class Entry(NamedTuple):
     label: str
     color: str | None  # None for the line that counts the categories that did not fit
     rows: int
+
+
+def rows_on_map(positions: Floats) -> Mask:
+    return np.isfinite(positions[:, 0])
 
 
 def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
@@ -35,7 +39,8 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
         largest = np.sort(np.argsort(-counts, kind="stable")[: room - len(last) - 1])
         last.append(Entry(f"and {len(shown) - len(largest):,} more", None, int(counts.sum() - counts[largest].sum())))
         shown = largest
-    return [Entry(one_line(scale.labels[code]), scale.palette[code], int(counts[code])) for code in shown] + last
+    entries = [Entry(one_line(scale.labels[code]), scale.palette[code], int(counts[code])) for code in shown.tolist()]
+    return entries + last
 
 
 def one_line(label: str) -> str:

@@ -1,27 +1,29 @@
 """A quick PNG of the map with its legend, for a notebook that is read without a kernel."""
 
+import math
 from functools import cache
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from PIL import Image, ImageDraw, ImageFont
 
 from .._numeric.arrays import Floats, Mask
 from .._scene.colors import ColorScale
 from .._scene.pictures import png_bytes
 from .._scene.texts import cell_text
-from .legend import DIMMED, beyond_domain, drawing_order, legend_entries, one_line, point_diameter
+from .legend import DIMMED, beyond_domain, drawing_order, legend_entries, one_line, point_diameter, rows_on_map
 
 MAP_WIDTH, LEGEND_WIDTH, HEIGHT = 640, 220, 480
 MARGIN, LINE = 16, 20
 INK, FAINT_INK = "#24292f", "#6e7781"
 # Points are drawn at this many times the size and scaled down, for smooth edges.
 OVERSAMPLING = 2
+DAY = 86_400_000
 
 
 def still_png(positions: Floats, scale: ColorScale, selection: Mask) -> bytes:
     """`positions` has a row for each row of the data, with NaN for those that are not on the map."""
-    on_map = np.isfinite(positions).all(axis=1)
+    on_map = rows_on_map(positions)
     picture = Image.new("RGB", (MAP_WIDTH + (0 if scale.kind == "none" else LEGEND_WIDTH), HEIGHT), "white")
     if on_map.any():
         picture.paste(_points(positions, on_map, scale, selection))
@@ -49,7 +51,7 @@ def _points(positions: Floats, on_map: Mask, scale: ColorScale, selection: Mask)
 
     table, places = scale.shades(len(positions))
     shades = np.vstack([[255, 255, 255], table, 255 - DIMMED * (255 - table)]).round().astype(np.uint8)
-    packed = np.pad(shades, ((0, 0), (0, 1)), constant_values=255).view(np.uint32).ravel()
+    packed = np.frombuffer(np.pad(shades, ((0, 0), (0, 1))).tobytes(), np.uint32)
     pixels = packed[np.append(0, 1 + places[rows] + dimmed * len(table))].take(front)
     return Image.frombuffer("RGBX", (width, height), pixels.tobytes(), "raw", "RGBX", 0, 1).reduce(OVERSAMPLING)
 
@@ -90,5 +92,7 @@ def _draw_legend(picture: Image.Image, scale: ColorScale, on_map: Mask) -> None:
 
 def _value_text(scale: ColorScale, value: float) -> str:
     if scale.kind == "dates":
-        return cell_text(pd.Timestamp(np.datetime64(int(value // 1000), "s")))
-    return cell_text(value)
+        unit: Any = "D" if scale.domain[1] - scale.domain[0] > 10 * DAY else "s"
+        return np.datetime_as_string(np.datetime64(int(value), "ms"), unit).replace("T", " ")
+    # Three digits of the range, however far from zero it lies.
+    return cell_text(round(value, 2 - math.floor(math.log10(scale.domain[1] / 2 - scale.domain[0] / 2))))

@@ -56,7 +56,7 @@ class RowDetails:
         return {
             "labels": None if np.array_equal(self._table.frame.index, rows) else self._labels(rows),
             "fields": self._fields(rows),
-            "images": None if self._pictures is None else [self._image(row) for row in rows],
+            "images": None if self._pictures is None else [self._image(row) for row in rows.tolist()],
         }
 
     def _labels(self, rows: Rows) -> list[str]:

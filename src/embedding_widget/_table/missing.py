@@ -31,7 +31,7 @@ def complete(features: Features, missing: str) -> Complete:
     if empty.all():
         raise ValueError(f"There is nothing to map: every value of {listed(features.names)} is missing or infinite.")
     if empty.any():
-        names = [features.names[place] for place in np.flatnonzero(empty)]
+        names = [features.names[place] for place in np.flatnonzero(empty).tolist()]
         notices.append(f"Ignored {counted(len(names), 'empty column')}: {listed(names)}.")
         features, by_row, by_column = features.subset(np.flatnonzero(~empty)), by_row - len(names), by_column[~empty]
 

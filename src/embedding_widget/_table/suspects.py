@@ -87,8 +87,9 @@ def _culprit(frame: Frame, place: int) -> object:
 
 def numbers_as_text(frame: Frame, place: int) -> str:
     return (
-        f"Column {quoted(frame.names[place])} holds numbers as text, such as {quoted(_culprit(frame, place))}, so it is not a "
-        "feature; convert it with pandas.to_numeric, or read the file with decimal=, thousands= or na_values=."
+        f"Column {quoted(frame.names[place])} holds numbers as text, such as {quoted(_culprit(frame, place))}, "
+        "so it is not a feature; convert it with pandas.to_numeric, or read the file with decimal=, thousands= "
+        "or na_values=."
     )
 
 
@@ -102,8 +103,8 @@ def text_notices(frame: Frame, places: Sequence[int]) -> list[str]:
         texts = _sample_texts(frame, place)
         if texts and all(_VECTOR_TEXT.match(text) for text in texts):
             notices.append(
-                f"Column {quoted(frame.names[place])} holds vectors as text, such as {quoted(texts[0])}, so it is not used; "
-                "parse them with json.loads, or keep the table as Parquet."
+                f"Column {quoted(frame.names[place])} holds vectors as text, such as {quoted(texts[0])}, "
+                "so it is not used; parse them with json.loads, or keep the table as Parquet."
             )
     return notices
 
