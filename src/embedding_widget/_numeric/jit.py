@@ -30,7 +30,7 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[bytes]:
         value = function.__globals__.get(name)
         if isinstance(value, int | float):
             yield repr(value).encode()
-        helper = getattr(value, "__wrapped__", None)
+        helper = getattr(value, "__wrapped__", value)
         if inspect.isfunction(helper) and helper not in seen:
             seen.add(helper)
             yield Path(inspect.getfile(helper)).read_bytes()

@@ -1,0 +1,37 @@
+"""What the two calibrations share: each looks, row by row, for the rate at which its weights decay."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._numeric.arrays import Doubles, Floats
+from .._numeric.jit import inline
+from .._numeric.pool import run_blocks
+
+# The search is over log₂ of the rate, with distances as shares of the row's longest. A row whose nearest distances
+# tie, or that has too few neighbours, cannot reach its target and ends at one of these bounds.
+SLOWEST, FASTEST = -20.0, 100.0
+MAX_ROUNDS = 60
+_LONGEST_STEP = 4.0
+
+
+@inline
+def next_guess(guess: float, excess: float, slope: float, low: float, high: float) -> tuple[float, float, float]:
+    """A Newton step towards the zero of a falling function, or a bisection where that would leave the bracket."""
+    if excess > 0:
+        low = guess
+    else:
+        high = guess
+    guess += max(-_LONGEST_STEP, min(_LONGEST_STEP, excess / max(-slope, 1e-12)))
+    return (guess if low < guess < high else (low + high) / 2), low, high
+
+
+def calibrate_rows(
+    calibrate: Callable[..., None], distances: Floats, k: int, target: float, n_jobs: int
+) -> tuple[Floats, Doubles]:
+    """Weights for each row's first k distances, and each row's σ."""
+    weights, sigmas = np.empty((len(distances), k), np.float32), np.empty(len(distances))
+    distances = np.ascontiguousarray(distances, np.float32)
+    block = max(1, 200_000 // k)
+    run_blocks(calibrate, len(distances), distances, float(target), weights, sigmas, block=block, n_jobs=n_jobs)
+    return weights, sigmas

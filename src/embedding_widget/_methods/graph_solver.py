@@ -1,0 +1,250 @@
+"""The solver behind t-SNE and UMAP: find neighbours, weigh them into a graph, and lay the graph out.
+
+Once there is a map, a new graph is made a piece at a time between iterations, while the old one drives the points.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._neighbors.space import Neighbors
+from .._numeric.arrays import Floats, Indices
+from .._numeric.work import Progress, Work, finish
+from .limits import RECIPES, Limits
+from .settings import PARAMETERS, Settings
+from .spaces import Spaces, space_key
+from .starts import first_picture, starting_positions
+
+if TYPE_CHECKING:
+    from .graph import Graph
+    from .layout import Layout, Placer
+
+_STARTING = Progress("Starting", 0.0)
+_WEIGHING = "Weighing neighbours"
+_SAME_ROW = 1e-6  # a distance this small beside the longest in its list is round-off
+
+
+class _Job:
+    """A graph in the making."""
+
+    def __init__(self, settings: Settings, make: "Callable[[_Job], Work[None]]") -> None:
+        self.settings = settings
+        self.progress = _STARTING
+        self.searching: int | None = None  # the width of the search that it is in
+        self.work = make(self)
+
+
+@dataclass
+class _Run:
+    """What moves the points."""
+
+    layout: "Layout"
+    graph: "Graph"
+    order: Indices
+    graph_settings: Settings
+    layout_settings: Settings
+
+
+class GraphSolver:
+    def __init__(
+        self, spaces: Spaces, limits: Limits, settings: Settings, start: Floats | None = None, borrow: bool = False
+    ) -> None:
+        """`borrow` lets the first run use wider lists that are already known, though a new search may differ."""
+        self._spaces, self._limits, self._start, self._borrow = spaces, limits, start, borrow
+        self._recipe = RECIPES[settings.method]
+        self._wanted = limits.clamp(settings)
+        self._job: _Job | None = None
+        self._run: _Run | None = None
+        self._still: Floats | None = None  # the positions while there is no run
+        self._loss: float | None = None
+        self._placer: Placer | None = None
+        self._final_for: Settings | None = None
+        self._end = 0
+        self.iteration = 0
+        self.scrubbed = start is not None
+
+    @property
+    def converged(self) -> bool:
+        return self._final_for is not None and self._same_map(self._final_for, self._wanted)
+
+    @property
+    def progress(self) -> Progress | None:
+        if self.converged or self._has_wanted_graph():
+            return None
+        return self._job.progress if self._job else _STARTING
+
+    @property
+    def notices(self) -> list[str]:
+        return list(self._spaces(self._wanted).notices)
+
+    def positions(self) -> Floats | None:
+        if self._run is None:
+            return None if self._still is None else self._still.copy()
+        points = np.empty(len(self._run.order), np.uint64)  # x and y as one item: far faster to reorder
+        points[self._run.order] = self._run.layout.positions.view(np.uint64).ravel()
+        return points.view(np.float32).reshape(-1, 2)
+
+    def loss(self) -> float | None:
+        if self._loss is None and self._run is not None:
+            self._loss = self._run.layout.loss()
+        return self._loss
+
+    def update(self, settings: Settings) -> None:
+        before, self._wanted = self._wanted, self._limits.clamp(settings)
+        if self._run is None and self.iteration > 0 and not self._same_map(before, self._wanted):
+            self._disturb()  # a saved map, which has no run to notice the change
+
+    def adopt(self, positions: Floats, iteration: int, converged: bool, loss: float | None) -> None:
+        """For a solver that has not been stepped."""
+        self._still, self.iteration, self._loss = np.array(positions, np.float32, order="C"), iteration, loss
+        self._final_for = self._wanted if converged else None
+        self._end = self._recipe.run_length(self._wanted, len(positions))
+
+    def step(self) -> None:
+        if self.converged:
+            return
+        if self._job is not None and not self._worth_finishing(self._job):
+            self._job.work.close()  # frees its arrays now
+            self._job = None
+        if not self._has_wanted_graph():
+            self._prepare()
+        if self._run is not None:
+            self._iterate(self._run)
+
+    def graph(self) -> Any:
+        if self._run is not None and self._has_wanted_graph():
+            return self._run.graph.to_csr(self._run.order)
+        lists = finish(self._spaces.search(self._wanted, self._limits.width(self._wanted)))
+        return finish(self._weigh(lists, self._wanted)).to_csr(lists.order)
+
+    def place(self, rows: Any) -> Floats:
+        positions = self.positions()
+        if positions is None or not self.converged:
+            raise ValueError("New rows can only be placed on a map that has converged.")
+        placer = self._placer = self._placer or self._recipe.layout().placer(positions, self._wanted)
+        space = self._spaces(self._wanted)
+        neighbors, distances = space.query(rows, min(placer.width, space.max_neighbors))
+        placed = placer(np.ascontiguousarray(neighbors, np.uint32), distances)
+        # A row that is already on the map goes where it is.
+        same = distances[:, 0] <= _SAME_ROW * np.where(np.isfinite(distances), distances, 0).max(axis=1)
+        placed[same] = positions[neighbors[same, 0]]
+        return placed
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The map without its machinery, which `step` rebuilds if it is ever needed."""
+        return vars(self) | {
+            "_still": self.positions(),
+            "_loss": self.loss(),
+            "_run": None,
+            "_job": None,
+            "_placer": None,
+        }
+
+    def _same_map(self, a: Settings, b: Settings) -> bool:
+        return all(getattr(a, name) == getattr(b, name) for name in PARAMETERS[a.method])
+
+    def _same_graph(self, a: Settings, b: Settings) -> bool:
+        name = self._recipe.parameter
+        return space_key(a) == space_key(b) and getattr(a, name) == getattr(b, name)
+
+    def _has_wanted_graph(self) -> bool:
+        return self._run is not None and self._same_graph(self._run.graph_settings, self._wanted)
+
+    def _worth_finishing(self, job: _Job) -> bool:
+        if self._same_graph(job.settings, self._wanted):
+            return True
+        if space_key(job.settings) != space_key(self._wanted) or self._has_wanted_graph():
+            return False
+        needed = self._limits.width(self._wanted)
+        if self.iteration == 0:  # the run must equal one that began with the wanted settings
+            return job.searching == needed
+        if job.searching is None:  # dropping it for every new value would show nothing until a drag ends
+            return True
+        return self._spaces.known(self._wanted, needed) is None and job.searching <= 4 * needed
+
+    def _prepare(self) -> None:
+        job, self._job = self._job or _Job(self._wanted, self._make_graph), None  # kept only if the work goes on
+        progress = next(job.work, None)
+        if progress is not None:
+            job.progress, self._job = progress, job
+
+    def _make_graph(self, job: _Job) -> Work[None]:
+        space = self._spaces(job.settings)
+        first_run = self.iteration == 0
+        if first_run:
+            picture = yield from first_picture(space, self._with_start(job.settings))
+            self._still = picture * np.float32(self._recipe.start_scale)
+            yield _STARTING  # let the picture out before numba is imported
+
+        lists = yield from self._find_neighbors(job)
+        if space_key(self._wanted) == space_key(job.settings) and self._limits.width(self._wanted) <= lists.k:
+            job.settings = self._wanted  # the slider may have moved during the search
+        graph = yield from self._weigh(lists, job.settings)
+
+        if first_run:
+            settings = self._with_start(job.settings)
+            start = yield from starting_positions(space, settings, lambda: graph.to_csr(lists.order))
+            self._still = start * np.float32(self._recipe.start_scale)
+            self._end = self._recipe.run_length(settings, self._limits.n)
+            self.scrubbed |= not lists.exact and lists.k > self._limits.width(settings)
+        elif self._run is not None or self.iteration >= self._end:
+            self._disturb()
+        self._follow(graph, lists.order, job.settings)
+
+    def _with_start(self, settings: Settings) -> Settings:
+        return settings if self._start is None else replace(settings, init=self._start)
+
+    def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
+        settings, k = job.settings, self._limits.width(job.settings)
+        if self.iteration > 0 or self._borrow:
+            if (lists := self._spaces.known(settings, k)) is not None:
+                return lists
+            if self._run is not None and space_key(self._run.graph_settings) == space_key(settings):
+                k = self._limits.generous_width(settings)
+        job.searching = k
+        lists = yield from self._spaces.search(settings, k)
+        job.searching = None
+        return lists
+
+    def _weigh(self, lists: Neighbors, settings: Settings) -> Work["Graph"]:
+        from .._numeric.jit import compiling
+        from .graph import KERNELS, symmetrize
+
+        layout, k = self._recipe.layout(), self._limits.width(settings)
+        yield from compiling(*KERNELS, *layout.kernels(len(lists.order)))
+
+        def weigh(start: int, stop: int) -> Floats:
+            weights, _ = layout.calibrate(lists.distances[start:stop], k, settings)
+            weights *= np.float32(layout.share)
+            return weights
+
+        return (yield from symmetrize(lists.indices, k, weigh, layout.overlap, _WEIGHING))
+
+    def _follow(self, graph: "Graph", order: Indices, settings: Settings) -> None:
+        """Hand the points to a new graph. Their momentum carries over unless they are numbered anew."""
+        if self._run is not None and np.array_equal(self._run.order, order):
+            layout = self._run.layout
+            layout.retarget(graph, self._wanted)
+        else:
+            positions = self.positions()
+            assert positions is not None
+            layout = self._recipe.layout()(positions[order], graph, self._wanted)
+        self._run, self._still = _Run(layout, graph, order, settings, self._wanted), None
+
+    def _iterate(self, run: _Run) -> None:
+        wanted, pending = self._wanted, not self._has_wanted_graph()
+        if pending or not self._same_map(run.layout_settings, wanted):
+            self._disturb()
+            run.layout_settings = wanted
+            run.layout.retarget(run.graph, wanted)
+        if self.iteration < self._end:
+            run.layout.advance(self.iteration, self._end)
+            self.iteration += 1
+        self._loss = self._placer = None
+        self._final_for = wanted if self.iteration >= self._end and not pending else None
+
+    def _disturb(self) -> None:
+        self._end = max(self._end, self.iteration + self._recipe.settling_length(self._wanted, self._limits.n))
+        self.scrubbed = True

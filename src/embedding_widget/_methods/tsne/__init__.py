@@ -1,0 +1,37 @@
+"""t-SNE (van der Maaten and Hinton, 2008)."""
+
+from typing import TYPE_CHECKING
+
+from ..recipe import Recipe
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..layout import Layout
+
+ITERATIONS = 750
+
+
+class TSNERecipe(Recipe):
+    parameter = "perplexity"
+    start_scale = 1e-4  # Kobak and Berens, 2019
+
+    def bounds(self, max_neighbors: int) -> tuple[float, float]:
+        # Nearer to the number of rows P is almost uniform, and the map says nothing.
+        return 1.0, max(1.5, max_neighbors / 2)
+
+    def width(self, value: float) -> int:
+        return int(3 * value)
+
+    def largest_value(self, width: int) -> int:
+        return width // 3
+
+    def run_length(self, settings: Settings, n: int) -> int:
+        return ITERATIONS if settings.max_iterations is None else settings.max_iterations
+
+    def settling_length(self, settings: Settings, n: int) -> int:
+        return 250
+
+    def layout(self) -> "type[Layout]":
+        from .descent import TSNELayout
+
+        return TSNELayout

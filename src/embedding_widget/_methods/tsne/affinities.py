@@ -1,0 +1,51 @@
+"""p(j|i): a Gaussian around each point, as wide as the perplexity asks."""
+
+import math
+
+import numpy as np
+
+from ..._numeric.arrays import Doubles, Floats
+from ..._numeric.jit import kernel
+from ..._numeric.lanes import WIDTH, exp2, first, lanes, load, minimum, store, total
+from ..bandwidth import FASTEST, MAX_ROUNDS, SLOWEST, next_guess
+
+_LN2 = math.log(2)
+_TOLERANCE = 2e-5  # bits of entropy
+
+
+@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1]")
+def calibrate(start: int, stop: int, distances: Floats, perplexity: float, weights: Floats, sigmas: Doubles) -> None:
+    k = weights.shape[1]
+    gaps, terms = np.empty(k + WIDTH, np.float32), np.empty(k + WIDTH, np.float32)
+    for i in range(start, stop):
+        count = k
+        while count > 0 and distances[i, count - 1] == np.inf:
+            count -= 1
+        longest = max(float(distances[i, max(count, 1) - 1]), 1e-37)
+        nearest = np.float64(distances[i, 0])
+        for rank in range(count):
+            # Less the smallest, so that the nearest neighbour's term is 1 and the sum cannot underflow.
+            gaps[rank] = (distances[i, rank] - nearest) / longest * ((distances[i, rank] + nearest) / longest)
+
+        guess, low, high = 3.0, SLOWEST, FASTEST
+        rate = mass = 1.0
+        for _ in range(MAX_ROUNDS if count else 0):
+            rate = math.exp(guess * _LN2)
+            masses = firsts = seconds = lanes(0)
+            for at in range(0, count, WIDTH):
+                exponent = minimum(first(load(gaps, at), count - at) * rate, 60.0)
+                term = first(exp2(0.0 - exponent), count - at)
+                store(terms, at, term)
+                masses += term
+                firsts += term * exponent
+                seconds += term * exponent * exponent
+            mass = float(total(masses))
+            mean = total(firsts) / mass
+            excess = math.log(mass / perplexity) / _LN2 + mean
+            if abs(excess) < _TOLERANCE:
+                break
+            guess, low, high = next_guess(guess, excess, (mean * mean - total(seconds) / mass) * _LN2**2, low, high)
+
+        for rank in range(k):
+            weights[i, rank] = terms[rank] / mass if rank < count else 0.0
+        sigmas[i] = longest / math.sqrt(2 * _LN2 * rate) if count else 0.0

@@ -1,0 +1,87 @@
+"""New rows on a finished t-SNE map, after openTSNE's recipe (Poličar, Stražar and Zupan, 2021).
+
+P and Q are normalised for each new row, and only the fitted points repel it, so its place is its own affair.
+"""
+
+import numpy as np
+
+from ..._numeric.arrays import Floats, Indices
+from ..._numeric.jit import kernel
+from ..._numeric.lanes import WIDTH, lanes, load, total
+from ..._numeric.pool import run_blocks
+from ..bandwidth import calibrate_rows
+from ..settings import Settings
+from .affinities import calibrate
+from .mesh import covering, potential, read_field
+
+_PERPLEXITY = 5.0
+_EXAGGERATION = 1.5
+_ITERATIONS = 100
+_LONGEST_STEP = 0.25
+_BORDER = 5.0  # how far outside the fitted map a new row may go
+_SPACING, _MOST_CELLS = 0.25, 2000
+
+
+@kernel
+def _descend(
+    start: int,
+    stop: int,
+    neighbors: Indices,
+    weights: Floats,
+    fitted: Floats,
+    field: Floats,
+    frame: Floats,
+    bounds: Floats,
+    exaggeration: float,
+    placed: Floats,
+) -> None:
+    xs, ys, ps = np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
+    k = neighbors.shape[1]
+    for i in range(start, stop):
+        for rank in range(k):
+            xs[rank], ys[rank], ps[rank] = (
+                fitted[neighbors[i, rank], 0],
+                fitted[neighbors[i, rank], 1],
+                weights[i, rank],
+            )
+
+        # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
+        x, y, best = xs[0], ys[0], np.float32(0)
+        for rank in range(k):
+            dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
+            support = total(load(ps, 0) / (1.0 + 0.25 * (dx * dx + dy * dy)))
+            if support > best:
+                x, y, best = xs[rank], ys[rank], support
+
+        step_x = step_y = np.float32(0)
+        for iteration in range(_ITERATIONS):
+            dx, dy = x - load(xs, 0), y - load(ys, 0)
+            pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
+            nearness, push_x, push_y = read_field(field, frame, x, y)
+            z = max(total(nearness), np.float32(1e-3))
+            rate = np.float32(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
+            longest = np.float32(_LONGEST_STEP)
+            step_x = max(-longest, min(longest, np.float32(0.8) * step_x + rate * total(push_x / z - pull * dx)))
+            step_y = max(-longest, min(longest, np.float32(0.8) * step_y + rate * total(push_y / z - pull * dy)))
+            x, y = max(bounds[0], min(bounds[2], x + step_x)), max(bounds[1], min(bounds[3], y + step_y))
+        placed[i, 0], placed[i, 1] = x, y
+
+
+class TSNEPlacer:
+    width = WIDTH
+
+    def __init__(self, positions: Floats, settings: Settings) -> None:
+        self._positions, self._settings = positions, settings
+        self._bounds = np.concatenate([positions.min(axis=0) - _BORDER, positions.max(axis=0) + _BORDER])
+        self._grid = covering(self._bounds, max(_SPACING, float(np.ptp(self._bounds)) / _MOST_CELLS))
+        self._field = potential(positions, self._grid, 0.0)
+
+    def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
+        m, k = neighbors.shape
+        settings = self._settings
+        weights, _ = calibrate_rows(calibrate, distances, k, min(_PERPLEXITY, settings.perplexity), settings.n_jobs)
+        placed = np.empty((m, 2), np.float32)
+        fitted = self._positions, self._field, self._grid.frame, self._bounds
+        exaggeration = _EXAGGERATION * max(1.0, settings.exaggeration)
+        run_blocks(_descend, m, neighbors, weights, *fitted, exaggeration, placed, block=1024, n_jobs=settings.n_jobs)
+        return placed

@@ -1,0 +1,51 @@
+"""v(j|i): full membership up to the nearest distinct neighbour, then an exponential decay."""
+
+import math
+
+import numpy as np
+
+from ..._numeric.arrays import Doubles, Floats
+from ..._numeric.jit import kernel
+from ..._numeric.lanes import WIDTH, exp2, first, lanes, load, minimum, store, total
+from ..bandwidth import MAX_ROUNDS, SLOWEST, next_guess
+
+_LN2 = math.log(2)
+_TOLERANCE = 1e-5
+_NARROWEST = 1e-3  # σ as a share of the mean distance, as in umap-learn
+
+
+@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1]")
+def calibrate(start: int, stop: int, distances: Floats, n_neighbors: float, weights: Floats, sigmas: Doubles) -> None:
+    k = weights.shape[1]
+    gaps, terms = np.empty(k + WIDTH, np.float32), np.empty(k + WIDTH, np.float32)
+    target = math.log(n_neighbors) / _LN2
+    for i in range(start, stop):
+        count, rho, longest, summed = 0, 0.0, 1e-37, 1e-37
+        while count < k and distances[i, count] < np.inf:
+            distance = np.float64(distances[i, count])
+            rho = rho if rho > 0 else distance
+            longest = max(longest, distance)
+            summed += distance
+            count += 1
+        for rank in range(count):
+            gaps[rank] = max(distances[i, rank] - rho, 0.0) / longest
+
+        low, high = SLOWEST, math.log(longest * (count + 1) / (_NARROWEST * summed * _LN2)) / _LN2
+        guess, rate = 4.0, 1.0
+        for _ in range(MAX_ROUNDS):
+            rate = math.exp(guess * _LN2)
+            masses = firsts = lanes(0)
+            for at in range(0, count, WIDTH):
+                exponent = minimum(first(load(gaps, at), count - at) * rate, 60.0)
+                term = first(exp2(0.0 - exponent), count - at)
+                store(terms, at, term)
+                masses += term
+                firsts += term * exponent
+            excess = total(masses) - target
+            if abs(excess) < _TOLERANCE * target:
+                break
+            guess, low, high = next_guess(guess, excess, -total(firsts) * _LN2**2, low, high)
+
+        for rank in range(k):
+            weights[i, rank] = terms[rank] if rank < count else 0.0
+        sigmas[i] = longest / (_LN2 * rate)

@@ -1,0 +1,64 @@
+"""UMAP's similarity on the map, w = 1 / (1 + a·r^2b), and the forces that follow from it."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from ..._numeric.arrays import Floats
+from ..._numeric.jit import inline
+from ..._numeric.lanes import Lanes, exp2, log2
+
+NEGATIVE_RATE = 5.0  # non-edges for each unit of edge weight, as in umap-learn
+_SOFTENING = 0.01
+_B1, _B2 = 0.5, 0.9
+
+
+@lru_cache(maxsize=64)
+def curve(min_dist: float, spread: float) -> tuple[float, float]:
+    """The a and b for which w is closest to 1 up to `min_dist`, and to an exponential decay beyond it."""
+    from scipy.optimize import curve_fit
+
+    r = np.linspace(0, 3, 300)[1:]  # in units of `spread`, so that the fit is equally easy for any
+    target = np.exp(-np.maximum(r - min_dist / spread, 0))
+    (a, b), _ = curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, target, bounds=(0, np.inf))
+    return float(a / spread ** (2 * b)), float(b)
+
+
+def shape(min_dist: float, spread: float) -> Floats:
+    """(log₂ a, b), as the kernels take them."""
+    a, b = curve(min_dist, spread)
+    return np.array([np.log2(a), b], np.float32)
+
+
+@inline
+def odds(squared: Lanes, log_a: float, b: float) -> Lanes:
+    """a·r^2b, which is (1 - w) / w."""
+    return exp2(log_a + b * log2(squared))
+
+
+@inline
+def attraction(dx: Lanes, dy: Lanes, log_a: float, b: float) -> Lanes:
+    """The gradient of -log w is this times 2b·(dx, dy)."""
+    squared = dx * dx + dy * dy + 1e-8
+    ratio = odds(squared, log_a, b)
+    return ratio / (squared + squared * ratio)
+
+
+@inline
+def repulsion(dx: Lanes, dy: Lanes, log_a: float, b: float) -> Lanes:
+    """The gradient of -log(1 - w) is this times -2b·(dx, dy), but for a softening of its pole at 0."""
+    squared = dx * dx + dy * dy + _SOFTENING
+    return 1.0 / (squared + squared * odds(squared, log_a, b))
+
+
+@inline
+def adam(gradient: float, mean: float, power: float, rate: float) -> tuple[float, float, float]:
+    """A step of Adam (Kingma and Ba, 2015) for one coordinate, and its two new moments."""
+    mean += np.float32(1 - _B1) * (gradient - mean)
+    power += np.float32(1 - _B2) * (gradient * gradient - power)
+    return -rate * mean / np.sqrt(power + np.float32(1e-12)), mean, power
+
+
+def adam_rate(rate: float, steps: int) -> float:
+    """The rate with both moments' bias towards their zero start divided out, after this many steps."""
+    return float(rate * (1 - _B2**steps) ** 0.5 / (1 - _B1**steps))

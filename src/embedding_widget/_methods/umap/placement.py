@@ -1,0 +1,89 @@
+"""New rows on a finished UMAP map. Every row meets the same non-edges, so its place does not depend on its batch."""
+
+import numpy as np
+
+from ..._numeric.arrays import Floats, Indices
+from ..._numeric.jit import kernel
+from ..._numeric.lanes import WIDTH, lanes, load, total
+from ..._numeric.pool import run_blocks
+from ..bandwidth import calibrate_rows
+from ..settings import Settings
+from .affinities import calibrate
+from .forces import NEGATIVE_RATE, adam, adam_rate, attraction, repulsion, shape
+
+_EPOCHS = 50
+_NEGATIVES = 64
+_RATE = 0.1
+_MOST_STARTS = 16
+
+
+@kernel
+def _descend(
+    start: int,
+    stop: int,
+    neighbors: Indices,
+    weights: Floats,
+    fitted: Floats,
+    pool_x: Floats,
+    pool_y: Floats,
+    curve: Floats,
+    rates: Floats,
+    placed: Floats,
+) -> None:
+    k, log_a, b = neighbors.shape[1], curve[0], curve[1]
+    xs, ys, vs = np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32)
+    for i in range(start, stop):
+        strength = np.float32(0)
+        for rank in range(k):
+            xs[rank], ys[rank], vs[rank] = (
+                fitted[neighbors[i, rank], 0],
+                fitted[neighbors[i, rank], 1],
+                weights[i, rank],
+            )
+            strength += vs[rank]
+
+        # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
+        x, y, best = xs[0], ys[0], np.float32(0)
+        for rank in range(min(k, _MOST_STARTS)):
+            dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
+            support = total(load(vs, 0) / (1.0 + dx * dx + dy * dy))
+            if support > best:
+                x, y, best = xs[rank], ys[rank], support
+
+        mean_x = mean_y = power_x = power_y = np.float32(0)
+        for epoch in range(len(rates)):
+            along_x = along_y = lanes(0)
+            for at in range(epoch * _NEGATIVES, (epoch + 1) * _NEGATIVES, WIDTH):
+                dx, dy = x - load(pool_x, at), y - load(pool_y, at)
+                force = repulsion(dx, dy, log_a, b) * (strength * np.float32(-0.5 * NEGATIVE_RATE / _NEGATIVES))
+                along_x += force * dx
+                along_y += force * dy
+            for at in range(0, k, WIDTH):
+                dx, dy = x - load(xs, at), y - load(ys, at)
+                force = load(vs, at) * attraction(dx, dy, log_a, b)
+                along_x += force * dx
+                along_y += force * dy
+            step_x, mean_x, power_x = adam(total(along_x), mean_x, power_x, rates[epoch])
+            step_y, mean_y, power_y = adam(total(along_y), mean_y, power_y, rates[epoch])
+            x, y = x + step_x, y + step_y
+        placed[i, 0], placed[i, 1] = x, y
+
+
+class UMAPPlacer:
+    def __init__(self, positions: Floats, settings: Settings) -> None:
+        self.width = settings.n_neighbors
+        self._positions, self._settings = positions, settings
+        drawn = np.random.default_rng(settings.seed % 2**64).integers(len(positions), size=_EPOCHS * _NEGATIVES)
+        self._pool = np.ascontiguousarray(positions[drawn].T)
+        self._curve = shape(settings.min_dist, settings.spread)
+        rates = [adam_rate(_RATE * settings.spread * (1 - epoch / _EPOCHS), epoch + 1) for epoch in range(_EPOCHS)]
+        self._rates = np.array(rates, np.float32)
+
+    def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
+        m, k = neighbors.shape
+        n_jobs = self._settings.n_jobs
+        weights, _ = calibrate_rows(calibrate, distances, k, self._settings.n_neighbors, n_jobs)
+        placed = np.empty((m, 2), np.float32)
+        fitted = self._positions, *self._pool, self._curve, self._rates
+        run_blocks(_descend, m, neighbors, weights, *fitted, placed, block=1024, n_jobs=n_jobs)
+        return placed

@@ -1,0 +1,190 @@
+"""Sixteen float32 values as one value inside a kernel.
+
+LLVM's own vectoriser gives up on short rows, gathers and reductions, which is all that the layouts do. This type
+states the vectors outright, and LLVM splits them to fit whatever the processor has. Arithmetic operators work on it,
+and a plain number stands for sixteen copies of itself. Loads do not check bounds: leave WIDTH spare values at the end.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global, signature
+from numba.extending import lower_builtin, models, register_model
+
+from .jit import inline
+
+WIDTH = 16
+Lanes: TypeAlias = Any
+
+INTEGER = ir.IntType(32)
+INTEGERS = ir.VectorType(INTEGER, WIDTH)
+FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_QUARTER = ir.VectorType(ir.FloatType(), 4)
+
+
+class _LanesType(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+LANES = _LanesType()
+ARRAY = types.Array  # as an argument of a primitive: the address of a contiguous array's first value
+
+
+@register_model(_LanesType)  # type: ignore[untyped-decorator]
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes_type: Any) -> None:
+        super().__init__(manager, lanes_type, FLOATS)
+
+
+def shuffle(builder: Any, first: Any, second: Any, picks: Any) -> Any:
+    picks = list(picks)
+    return builder.shuffle_vector(first, second, ir.VectorType(INTEGER, len(picks))(picks))
+
+
+def broadcast(builder: Any, value: Any) -> Any:
+    single = builder.insert_element(ir.VectorType(value.type, WIDTH)(ir.Undefined), value, INTEGER(0))
+    return shuffle(builder, single, single, [0] * WIDTH)
+
+
+def address(builder: Any, array: Any, index: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+
+
+def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+    if wanted is ARRAY:
+        return context.make_array(given)(context, builder, value).data
+    if wanted == LANES and given != LANES:
+        return broadcast(builder, context.cast(builder, value, given, types.float32))
+    return context.cast(builder, value, given, wanted)
+
+
+def _register(name: Any, emit: Callable[..., Any], result: Any, parameters: Any, *patterns: Any) -> None:
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = name
+
+        def generic(self, given: Any, keywords: Any) -> Any:
+            return signature(result, *given) if name is emit or LANES in given else None
+
+    def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
+        converted = (_convert(context, builder, *each) for each in zip(values, call.args, parameters, strict=True))
+        value = emit(builder, *converted)
+        return context.make_tuple(builder, result, value) if isinstance(value, tuple) else value
+
+    infer_global(name, types.Function(Typing))
+    for pattern in patterns:
+        lower_builtin(name, *pattern)(lower)
+
+
+def primitive(result: Any, *parameters: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make a function that emits LLVM instructions callable from kernels, which leave out its `builder` argument."""
+
+    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
+        _register(emit, emit, result, parameters, [types.Any] * len(parameters))
+        return emit
+
+    return decorate
+
+
+for _operators, _emit in (
+    ((operator.add, operator.iadd), ir.IRBuilder.fadd),
+    ((operator.sub, operator.isub), ir.IRBuilder.fsub),
+    ((operator.mul, operator.imul), ir.IRBuilder.fmul),
+    ((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv),
+):
+    for _name in _operators:
+        _register(_name, _emit, LANES, (LANES, LANES), (LANES, LANES), (LANES, types.Number), (types.Number, LANES))
+
+
+@primitive(LANES, LANES)
+def lanes(builder: Any, number: Any) -> Any:
+    return number
+
+
+@primitive(LANES, ARRAY, types.intp)
+def load(builder: Any, array: Any, index: Any) -> Any:
+    return builder.load(address(builder, array, index, FLOATS), align=4)
+
+
+@primitive(types.none, ARRAY, types.intp, LANES)
+def store(builder: Any, array: Any, index: Any, values: Any) -> None:
+    builder.store(values, address(builder, array, index, FLOATS), align=4)
+
+
+def _patch_rows(builder: Any, grid: Any, corner: Any, stride: Any) -> list[Any]:
+    starts = (builder.add(corner, builder.mul(stride, stride.type(row))) for row in range(4))
+    return [address(builder, grid, start, _QUARTER) for start in starts]
+
+
+@primitive(LANES, ARRAY, types.intp, types.intp)
+def load_patch(builder: Any, grid: Any, corner: Any, stride: Any) -> Any:
+    """A 4 × 4 square of a grid, row by row."""
+    a, b, c, d = (builder.load(row, align=4) for row in _patch_rows(builder, grid, corner, stride))
+    return shuffle(builder, shuffle(builder, a, b, range(8)), shuffle(builder, c, d, range(8)), range(WIDTH))
+
+
+@primitive(types.none, ARRAY, types.intp, types.intp, LANES)
+def add_to_patch(builder: Any, grid: Any, corner: Any, stride: Any, values: Any) -> None:
+    for number, row in enumerate(_patch_rows(builder, grid, corner, stride)):
+        part = shuffle(builder, values, values, range(4 * number, 4 * number + 4))
+        builder.store(builder.fadd(builder.load(row, align=4), part), row, align=4)
+
+
+@primitive(types.float32, LANES)
+def total(builder: Any, values: Any) -> Any:
+    for half in (8, 4, 2, 1):
+        low, high = (shuffle(builder, values, values, range(start, start + half)) for start in (0, half))
+        values = builder.fadd(low, high)
+    return builder.extract_element(values, INTEGER(0))
+
+
+@primitive(LANES, LANES, types.int32)
+def first(builder: Any, values: Any, count: Any) -> Any:
+    """The first `count` values, then zeros: for the last piece of a row."""
+    inside = builder.icmp_signed("<", INTEGERS(list(range(WIDTH))), broadcast(builder, count))
+    return builder.select(inside, values, FLOATS(None))
+
+
+@primitive(LANES, LANES, LANES)
+def maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+@primitive(LANES, LANES, LANES)
+def minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+@primitive(types.UniTuple(LANES, 2), LANES)
+def _exponent_and_mantissa(builder: Any, values: Any) -> Any:
+    bits = builder.bitcast(values, INTEGERS)
+    exponent = builder.sub(builder.lshr(bits, INTEGERS(23)), INTEGERS(127))
+    mantissa = builder.or_(builder.and_(bits, INTEGERS(0x007FFFFF)), INTEGERS(0x3F800000))
+    return builder.sitofp(exponent, FLOATS), builder.bitcast(mantissa, FLOATS)
+
+
+@primitive(types.UniTuple(LANES, 2), LANES)
+def _whole_power_and_rest(builder: Any, values: Any) -> Any:
+    floor = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), "llvm.floor.v16f32")
+    whole = builder.call(floor, [values])
+    bits = builder.shl(builder.add(builder.fptosi(whole, INTEGERS), INTEGERS(127)), INTEGERS(23))
+    return builder.bitcast(bits, FLOATS), builder.fsub(values, whole)
+
+
+@inline
+def log2(values: Lanes) -> Lanes:
+    """To within 2e-5, for positive values."""
+    exponent, mantissa = _exponent_and_mantissa(values)
+    t = mantissa - 1.0
+    return exponent + t * (1.44187978 + t * (-0.70886388 + t * (0.41524096 + t * (-0.19351039 + t * 0.04526550))))
+
+
+@inline
+def exp2(values: Lanes) -> Lanes:
+    """To within 4e-6 of itself, below 2¹²⁸. Never under 2⁻⁶⁰, so that products stay clear of slow subnormals."""
+    power, t = _whole_power_and_rest(maximum(values, -60.0))
+    return power * (1.0 + t * (0.69304399 + t * (0.24128287 + t * (0.05224052 + t * 0.01342679))))
