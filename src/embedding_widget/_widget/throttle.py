@@ -1,0 +1,42 @@
+"""Decides when a moving frame may be sent. The notebook's wire has no back-pressure of its own."""
+
+MEGABYTE = 1_000_000
+# Bytes a second. The start carries 70,000 points at 30 frames a second.
+FIRST_BUDGET, LEAST_BUDGET, MOST_BUDGET = 8 * MEGABYTE, MEGABYTE // 10, 32 * MEGABYTE
+LAG_LIMIT_MS = 200
+# A view reports once a second. After this long without a report it is gone, hidden, or stuck behind a running cell.
+SILENCE_SECONDS = 2.5
+# While a cell runs, a host may hold reports back, so frames go on unconfirmed: slowly, and not for ever.
+BLIND_BUDGET, BLIND_BYTES = 2 * MEGABYTE, 64 * MEGABYTE
+
+
+class Throttle:
+    """Frames that it holds back are dropped, never queued. Times are in seconds, on any one clock."""
+
+    def __init__(self) -> None:
+        self._budget: float = FIRST_BUDGET
+        self._last_sent = float("-inf")
+        self._last_size = 0
+        self._silent_since: float | None = None
+        self._unreported = 0
+
+    def allows(self, now: float, *, cell_running: bool) -> bool:
+        budget = self._budget
+        if self._silent_since is not None and now - self._silent_since > SILENCE_SECONDS:
+            if not cell_running or self._unreported > BLIND_BYTES:
+                return False
+            budget = min(budget, BLIND_BUDGET)
+        return now - self._last_sent >= self._last_size / budget
+
+    def sent(self, now: float, size: int) -> None:
+        self._last_sent, self._last_size = now, size
+        self._unreported += size
+        if self._silent_since is None:
+            self._silent_since = now
+
+    def heard(self, lag_ms: float | None = None) -> None:
+        """A view has spoken, and may have said how far behind it is."""
+        self._silent_since, self._unreported = None, 0
+        if lag_ms is not None:
+            factor = 0.5 if lag_ms > LAG_LIMIT_MS else 1.5
+            self._budget = min(max(self._budget * factor, LEAST_BUDGET), MOST_BUDGET)

@@ -1,0 +1,62 @@
+"""The browser's end of the wire, for tests that need no pixels."""
+
+import itertools
+import json
+
+import comm
+import numpy as np
+import pandas as pd
+
+
+def blobs(n=150, seed=0):
+    """Three clusters, with a shuffled text index so that a position is never mistaken for a label."""
+    rng = np.random.default_rng(seed)
+    kind = np.arange(n) % 3
+    frame = pd.DataFrame(rng.normal(size=(n, 5)) + 8 * np.eye(5)[kind], columns=list("abcde"))
+    return frame.assign(kind=np.array(["ash", "birch", "cedar"])[kind]).set_axis([f"r{i}" for i in rng.permutation(n)])
+
+
+class FakeView(comm.DummyComm):
+    """Stands in for a widget's comm. It keeps the traits as a view would have them."""
+
+    def __init__(self, *args, **kwargs):
+        self.traits, self.updates, self.custom, self.faults = {}, [], [], []
+        self._ids = itertools.count()
+        super().__init__(*args, **kwargs)
+
+    def publish_msg(self, msg_type, data=None, metadata=None, buffers=None, **keys):
+        try:
+            data = json.loads(json.dumps(data or {}, allow_nan=False))
+        except (TypeError, ValueError) as fault:
+            if data.get("method") != "echo_update":
+                self.faults.append(fault)
+            return
+        if data.get("method") == "custom":
+            self.custom.append(data["content"])
+        elif "state" in data and data.get("method") != "echo_update":
+            for path, buffer in zip(data["buffer_paths"], buffers or [], strict=True):
+                (data["state"] if len(path) == 1 else data["state"][path[0]])[path[-1]] = bytes(buffer)
+            self.traits.update(data["state"])
+            self.updates.append(data["state"])
+
+    def set(self, **traits):
+        self.handle_msg({"content": {"data": {"method": "update", "state": traits}}, "buffers": []})
+
+    def tell(self, content):
+        self.handle_msg({"content": {"data": {"method": "custom", "content": content}}, "buffers": []})
+
+    def ask(self, kind, **fields):
+        request = str(next(self._ids))
+        self.tell({"type": kind, "id": request, **fields})
+        [reply] = [message for message in self.custom if message.get("id") == request]
+        if "error" in reply:
+            raise LookupError(reply["error"])
+        return reply["result"]
+
+    @property
+    def alerts(self):
+        return [message["text"] for message in self.custom if message["type"] == "alert"]
+
+    @property
+    def positions(self):
+        return np.frombuffer(self.traits["_frame"], "<f4", offset=40).reshape(-1, 2)
