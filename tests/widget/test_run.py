@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -83,7 +84,7 @@ def test_observers_hear_each_status_in_order_and_off_the_worker(make):
     w.observe(lambda change: heard.append((change.old, change.new, threading.current_thread().name)), "status")
     w.wait().close()
     statuses = ["paused", "preparing", "running", "converged", "closed"]
-    assert [change[:2] for change in heard] == list(zip(statuses, statuses[1:], strict=False))
+    assert [change[:2] for change in heard] == list(pairwise(statuses))
     assert not any("runner" in change[2] for change in heard)
     with pytest.raises(TraitError, match="read-only"):
         w.status = "running"

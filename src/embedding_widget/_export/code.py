@@ -41,7 +41,7 @@ def constructor_call(
 
 def _source(name: str, value: object) -> str:
     if name in ("features", "hover") and not isinstance(value, Hashable):
-        return repr([_plain(item) for item in value])  # type: ignore[attr-defined]
+        return repr([_plain(item) for item in value])
     value = _plain(value)
     is_name = isinstance(value, tuple) and len(value) <= 8  # a column of a multi-level header
     return repr(value) if value is None or isinstance(value, str | int | float) or is_name else name

@@ -245,12 +245,12 @@ class Runner:
                 self._announce()
 
     def _pace(self, period: float) -> None:
-        with self._changed:
-            now = time.monotonic()
-            # Oversleeping is made up for, but a pause earns no burst.
-            self._iteration_due = min(max(self._iteration_due, now - 5 * period), now) + period
-            if self._playing and not self._behind() and self._iteration_due > now and self._paced():
-                self._changed.wait(self._iteration_due - now)
+        now = time.monotonic()
+        # Oversleeping is made up for, but a pause earns no burst.
+        self._iteration_due = min(max(self._iteration_due, now - 5 * period), now) + period
+        self._wait_for(
+            lambda: self._closed or self._behind() or not (self._playing and self._paced()), self._iteration_due - now
+        )
 
 
 @atexit.register

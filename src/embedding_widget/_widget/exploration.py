@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -53,11 +54,11 @@ class Exploration:
         found = level.runner.state.snapshot.notices
         return list(dict.fromkeys([*self.table.notices(level.settings.standardize), *level.clamps, *found]))
 
-    def apply(self, read_parameters: Callable[[], dict[str, object]]) -> None:
+    def apply(self, read_parameters: Callable[[], dict[str, Any]]) -> None:
         """The parameters are read under the lock, so that of two racing changes the later one stays."""
         with self._lock:
             if not self.closed:
-                self.level.apply(replace(self.level.settings, **read_parameters()))  # type: ignore[arg-type]
+                self.level.apply(replace(self.level.settings, **read_parameters()))
 
     def pause(self) -> None:
         self._suspended = False

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,9 +65,9 @@ class Level:
             self.settings, self.clamps = settings, self.engine.check(settings)
             self.runner.update(settings)
 
-    def check(self, **changes: object) -> None:
+    def check(self, **changes: Any) -> None:
         """Raise ValueError if the map could not go on with these changes."""
-        self.engine.check(replace(self.settings, **changes))  # type: ignore[arg-type]
+        self.engine.check(replace(self.settings, **changes))
 
     def restart(self) -> None:
         self.runner.restart()

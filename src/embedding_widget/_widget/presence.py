@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from IPython.core.getipython import get_ipython
 
@@ -25,7 +25,7 @@ class Presence:
         self._expected_until = 0.0
         self.cell_running = True
 
-        self._shell: Any = get_ipython()
+        self._shell = cast(Any, get_ipython())
         self._hooks = {"pre_run_cell": self._before_cell, "post_run_cell": self._after_cell} if self.in_kernel else {}
         for event, hook in self._hooks.items():
             self._shell.events.register(event, hook)

@@ -24,6 +24,7 @@ from .trait_types import Checked, Derived, choice, flag, number, refusing, whole
 STATIC = Path(__file__).parent.parent / "static"
 PARAMETERS = ("method", "perplexity", "exaggeration", "n_neighbors", "min_dist", "metric", "standardize")
 FRAME_SECONDS = 1 / 40
+SWITCH_SECONDS = 0.2
 
 
 class SyncedWidget(anywidget.AnyWidget):
@@ -112,9 +113,12 @@ class SyncedWidget(anywidget.AnyWidget):
         return proposal.value
 
     @traitlets.observe(*PARAMETERS)
-    def _apply_parameters(self, _change: traitlets.Bunch) -> None:
+    def _apply_parameters(self, change: traitlets.Bunch) -> None:
         if self._connected:
             self._exploration.apply(self._parameters)
+            if change.name == "method":
+                # A map that the method already has is back by the time the assignment returns.
+                self._exploration.level.runner.current(SWITCH_SECONDS)
 
     @traitlets.validate("color")
     def _choose_color(self, proposal: traitlets.Bunch) -> Any:
@@ -146,7 +150,7 @@ class SyncedWidget(anywidget.AnyWidget):
         if not np.array_equal(mask, self._exploration.selection):
             self.selection = np.flatnonzero(mask)
 
-    def _parameters(self) -> dict[str, object]:
+    def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PARAMETERS}
 
     # From the exploration to traits, observers and views.

@@ -279,7 +279,7 @@ class EmbeddingWidget(SyncedWidget):
         choice(f"With method={self.method!r}, the parameter to sweep", name, ("method", *PARAMETERS[self.method]))
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise TypeError(f"sweep() takes a list of values, as in sweep({name}=[{values!r}]).")
-        checked = [self.traits()[name].validate(self, value) for value in values]
+        checked = [self._checked(name, value) for value in values]
         with refusing():
             for value in checked:
                 level.check(**{name: value})
@@ -320,8 +320,15 @@ class EmbeddingWidget(SyncedWidget):
 
     def restore(self, path: str | os.PathLike[str]) -> None:
         """Take up what `save` wrote, without recomputing. Raises ValueError if the file is not of this data."""
-        self._exploration.restore(read_work(path))
+        work = read_work(path)
+        for saved in work.maps:
+            for name in self._parameters():
+                self._checked(name, getattr(saved.settings, name))
+        self._exploration.restore(work)
         self._mirror_level()
+
+    def _checked(self, trait: str, value: object) -> Any:
+        return self.traits()[trait].validate(self, value)
 
     def _edit_groups(self, edit: Callable[[Groups], Groups]) -> None:
         self._exploration.edit_groups(edit)

@@ -1,0 +1,135 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from embedding_widget._methods.engine import Engine
+
+SAMPLES = Path(__file__).parent / "saved"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "work.npz"
+
+
+def rewrite(path, **changes):
+    arrays = dict(np.load(path))
+    header = json.loads(bytes(arrays["header"])) | changes.pop("header", {})
+    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)} | changes)
+
+
+@pytest.mark.parametrize("method", ["tsne", "umap", "pca"])
+def test_restore_gives_the_same_work_without_computing(make, path, method, monkeypatch):
+    w = make(method=method, perplexity=12, min_dist=0.3, random_state=5, selection=[1, 2]).wait()
+    w.name_selection("pair")
+    w.selection = [2, 8]
+    w.save(path)
+
+    again = make(autostart=False)
+    assert again.embedding.any()
+    with monkeypatch.context() as patch:
+        patch.setattr(Engine, "step", lambda self: pytest.fail("recomputed"))
+        again.restore(path)
+        assert again.status == "converged"
+        assert_array_equal(again.wait().embedding, w.embedding)
+    assert (again.method, again.perplexity, again.min_dist) == (method, 12, 0.3)
+    assert (again.selection, again.groups, again.loss) == ([2, 8], {"pair": [1, 2]}, w.loss)
+    assert_array_equal(again.comm.positions, w.embedding)
+    again.restart()
+    assert_array_equal(again.wait().embedding, w.embedding)
+
+
+def test_scrubbing_goes_on_from_the_restored_map(make, path):
+    w = make(random_state=5, init="random").wait()
+    w.save(path)
+    again = make()
+    again.restore(path)
+    again.perplexity = 33
+    assert again.wait().iteration > w.iteration
+    assert np.corrcoef(again.embedding.ravel(), w.embedding.ravel())[0, 1] > 0.95
+
+
+def test_an_unfinished_map_comes_back_paused_and_can_finish(make, path):
+    w = make(autostart=False)
+    w.step(100)
+    w.save(path)
+    again = make()
+    again.restore(path)
+    assert (again.status, again.iteration) == ("paused", 100)
+    assert_array_equal(again.embedding, w.embedding)
+    assert again.wait().loss == pytest.approx(w.wait().loss, rel=0.1)
+
+
+def test_the_file_holds_no_pickle_and_no_data(make, frame, path):
+    make().wait().save(path)
+    for array in np.load(path, allow_pickle=False).values():
+        assert not np.isin(frame.a.to_numpy(np.float32), array.astype(np.float32)).any()
+
+
+def test_a_failed_save_keeps_the_earlier_file(make, path, monkeypatch):
+    w = make().wait()
+    w.save(path)
+    earlier = path.read_bytes()
+
+    def fill_the_disk(file, **arrays):
+        file.write(b"half")
+        raise OSError("no space left")
+
+    monkeypatch.setattr(np, "savez_compressed", fill_the_disk)
+    with pytest.raises(OSError, match="no space"):
+        w.save(path)
+    assert path.read_bytes() == earlier
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("change_data", "change_file", "cause"),
+    [
+        (lambda frame: frame.iloc[:100], None, "it has 150 rows, and this widget has 100"),
+        (lambda frame: frame.iloc[::-1], None, "another order"),
+        (lambda frame: frame.assign(a=frame.a + 0.01), None, "other values"),
+        (lambda frame: frame.drop(columns="c"), None, "only one of them has 'c'"),
+        (None, lambda path: path.write_bytes(path.read_bytes()[:900]), "truncated"),
+        (None, lambda path: path.write_bytes(b""), "truncated"),
+        (None, lambda path: np.savez(path, x=np.ones(3)), "not written by save"),
+        (None, lambda path: rewrite(path, header={"version": 2}), "version 2, which is newer"),
+        (None, lambda path: rewrite(path, positions_0=np.ones((3, 2))), "damaged .*positions"),
+        (None, lambda path: rewrite(path, groups=np.array([{}])), "damaged"),
+    ],
+)
+def test_a_file_that_does_not_fit_is_refused_with_the_cause(make, frame, path, change_data, change_file, cause):
+    make(method="pca").wait().save(path)
+    if change_file:
+        change_file(path)
+    w = make(change_data(frame) if change_data else frame, selection=[4], autostart=False)
+    before = w.embedding
+    with pytest.raises(ValueError, match=cause):
+        w.restore(path)
+    assert (w.method, w.status, w.selection) == ("tsne", "paused", [4])
+    assert_array_equal(w.embedding, before)
+
+
+def version_1_table():
+    """Whole numbers from a formula, so that no library's random numbers decide whether the sample fits."""
+    row = np.arange(60)
+    table = pd.DataFrame({"u": row * 37 % 23 + 40 * (row % 2), "v": row * 11 % 17, "w": row * row % 13}, dtype=float)
+    table.loc[7, "v"] = np.nan
+    return table
+
+
+def test_a_version_1_file_opens_whole(make):
+    stored = np.load(SAMPLES / "version-1.npz")
+    w = make(version_1_table(), autostart=False)
+    w.restore(SAMPLES / "version-1.npz")
+    assert (w.status, w.method, w.n_neighbors, w.selection) == ("converged", "umap", 6, [2, 4])
+    assert w.groups == {"even": list(range(0, 60, 2)), "naïve": [1, 3]}
+    assert_array_equal(w.embedding[::2], stored["positions_1"])
+    w.back()
+    assert (w.status, w.method, w.perplexity, w.selection) == ("converged", "tsne", 8, list(range(0, 60, 2)))
+    assert_array_equal(np.delete(w.embedding, 7, axis=0), stored["positions_0"])
+    assert_array_equal(w.loss_history, stored["losses_0"])
+    assert [label for _, label in w.comm.traits["_run"]["marks"]] == ["perplexity 8"]
