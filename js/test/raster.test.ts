@@ -7,9 +7,18 @@ const [RED, BLUE, WHITE] = [0xff0000, 0x0000ff, 0xffffff];
 
 function draw(dots: number[][], options: Partial<Points> = {}, raster = new Raster()) {
   const image = { data: new Uint8ClampedArray(4 * SIDE * SIDE), width: SIDE, height: SIDE };
-  const screen = Float32Array.from(dots.flatMap(([x, y]) => [x, y]));
+  const screen = Float32Array.from(dots.flatMap((dot) => dot.slice(0, 2)));
   const colors = Uint32Array.from(dots.map(([, , color]) => color));
-  raster.draw(image, 1, { screen, colors, emphasis: null, radius: 3, opacity: 1, background: WHITE, ...options });
+  raster.draw(image, 1, {
+    screen,
+    colors,
+    emphasis: null,
+    dimmed: 0.25,
+    radius: 3,
+    opacity: 1,
+    background: WHITE,
+    ...options,
+  });
   return image.data;
 }
 

@@ -5,6 +5,7 @@ import { pollWhenSilent, reportFrames } from "./stream";
 
 type Incoming = { type: "reply"; id: string; result?: unknown; error?: string } | { type: "alert"; text: string };
 
+const CONNECTION_CHECK_MS = 500;
 const GONE = "The kernel is gone. Run the cell again to go on.";
 /** These do not depend on a trait that the view may just have set. */
 const UNORDERED: readonly Request["type"][] = ["row", "columns", "poll", "pause"];
@@ -128,15 +129,19 @@ export class Kernel implements Backend {
     addEventListener("pageshow", (event) => event.persisted && say("attach")(), { signal: this.lifetime });
   }
 
-  /** anywidget hides the state of the comm, but ipywidgets marks the view's element when its kernel restarts or dies. */
+  /**
+   * anywidget hides the state of the comm. ipywidgets marks the view's element when the kernel restarts or the
+   * connection drops, but not when the kernel is shut down.
+   */
   private watchConnection(host: HTMLElement): void {
+    const kernel = this.model.widget_manager?.kernel;
     const check = () => {
-      if (host.classList.contains("jupyter-widgets-disconnected")) this.lose();
+      const shutDown = kernel?.isDisposed || kernel?.status === "dead";
+      if (shutDown || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
       else this.store.kernelGone.value = false;
     };
-    const observer = new MutationObserver(check);
-    observer.observe(host, { attributeFilter: ["class"] });
-    this.lifetime.addEventListener("abort", () => observer.disconnect());
+    const timer = setInterval(check, CONNECTION_CHECK_MS);
+    this.lifetime.addEventListener("abort", () => clearInterval(timer));
     check();
   }
 }

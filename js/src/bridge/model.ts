@@ -1,5 +1,6 @@
 /** The part of anywidget's model that the view uses. */
 export interface Model {
+  widget_manager?: { kernel?: { isDisposed: boolean; status: string } | null };
   get(name: string): unknown;
   set(name: string, value: unknown): void;
   save_changes(): void;

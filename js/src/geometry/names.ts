@@ -12,7 +12,7 @@ export interface Box {
 }
 
 const CELL = 16;
-const REACH = 2;
+const REACH = 3;
 const SAMPLE = 20_000;
 const MOST_NAMES = 100;
 

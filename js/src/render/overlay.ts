@@ -2,6 +2,7 @@
 import { clamp, type Point, type Size } from "../geometry/camera";
 import { type Anchors, centreOf, withoutOverlap } from "../geometry/names";
 import { cssColor } from "../state/coloring";
+import { has } from "../state/mask";
 import type { Neighborhood } from "../state/wire";
 import type { Points } from "./raster";
 import type { Theme } from "./theme";
@@ -30,15 +31,17 @@ export class Overlay {
     context.lineWidth = 3.5;
     context.strokeStyle = `${cssColor(theme.background)}e0`;
     context.fillStyle = theme.text;
-    context.globalAlpha = this.points.emphasis ? 0.5 : 1;
+    const { emphasis } = this.points;
     const boxes = [...anchors].flatMap(([code, rows]) => {
       const text = shortened(labels[code]);
       const width = context.measureText(text).width + 8;
       const [x, y] = centreOf(this.points.screen, rows);
       if (!(x >= 0 && x <= size.width && y >= 0 && y <= size.height)) return [];
-      return { text, x: clamp(x, width / 2, size.width - width / 2), y, width, height: 16 };
+      const dim = emphasis !== null && !rows.some((row) => has(emphasis, row));
+      return { text, dim, x: clamp(x, width / 2, size.width - width / 2), y, width, height: 16 };
     });
-    for (const { text, x, y } of withoutOverlap(boxes)) {
+    for (const { text, dim, x, y } of withoutOverlap(boxes)) {
+      context.globalAlpha = dim ? 0.5 : 1;
       context.strokeText(text, x, y);
       context.fillText(text, x, y);
     }
@@ -56,19 +59,18 @@ export class Overlay {
     context.save();
     context.strokeStyle = theme.accent;
     for (const { neighbor, strength } of lit) {
-      context.globalAlpha = 0.6 * strength;
+      context.globalAlpha = 0.15 + 0.6 * strength;
       context.lineWidth = 0.5 + strength;
       context.beginPath();
       context.moveTo(...this.at(row));
       context.lineTo(...this.at(neighbor));
       context.stroke();
     }
-    context.lineWidth = 1;
-    context.strokeStyle = theme.text;
+    context.globalAlpha = 1;
+    context.lineWidth = 0.75;
+    context.strokeStyle = cssColor(theme.background);
     for (const { neighbor, strength } of lit) {
-      context.globalAlpha = Math.min(1, 0.25 + 1.5 * strength);
-      this.disc(neighbor, points.radius + 2.5 * strength);
-      context.globalAlpha = 0.8 * strength;
+      this.disc(neighbor, Math.max(1.5, 0.8 * points.radius) + 3.5 * strength);
       context.stroke();
     }
     context.restore();

@@ -10,6 +10,8 @@ export interface Points {
   colors: Uint32Array;
   /** The rows that are drawn over the others, which dim. */
   emphasis: Mask | null;
+  /** The most opacity that a dimmed pixel reaches. */
+  dimmed: number;
   /** In CSS pixels. */
   radius: number;
   opacity: number;
@@ -24,7 +26,7 @@ interface Stamps {
 }
 
 const PHASES = 4;
-const DIMMED = 0.24;
+
 /** Opacity is looked up by coverage, in steps of 1/32 of a point. */
 const COVERAGE_STEPS = 32;
 const TABLE_SIZE = 4096;
@@ -81,7 +83,7 @@ export class Raster {
     for (const bright of emphasis ? [0, 1] : [1]) {
       this.sums.fill(0, 0, length);
       this.accumulate(points, bright, ratio, stamps, width, height, reach);
-      const table = opacityTable(emphasis && bright ? Math.max(opacity, 0.8) : opacity, bright ? 1 : DIMMED);
+      const table = opacityTable(emphasis && bright ? Math.max(opacity, 0.8) : opacity, bright ? 1 : points.dimmed);
       this.resolve(pixels, table, width, height, reach);
     }
   }

@@ -11,6 +11,7 @@ import { context2d, readTheme, type Theme } from "./theme";
 const NAMES_REFRESH_MS = 500;
 /** The map counts as moving for this long after it last did, so that quality does not flicker between frames. */
 const SETTLE_MS = 250;
+const NO_ROWS = new Uint8Array();
 
 /** The canvas and its drawing loop, which runs only while something changes and the view can be seen. */
 export class Stage {
@@ -51,7 +52,9 @@ export class Stage {
       this.anchors = undefined;
       this.restyle();
     });
-    store.on([store.colors, store.emphasis, store.mapped, traits.point_size, traits.opacity], () => this.restyle());
+    store.on([store.colors, store.emphasis, store.lensLit, store.mapped, traits.point_size, traits.opacity], () =>
+      this.restyle(),
+    );
     store.on([traits._frame, store.hoveredRow, store.lensRow, store.lens, this.brush], () => this.schedule());
     const observer = new ResizeObserver(([{ contentRect }]) => this.resize(contentRect));
     observer.observe(canvas);
@@ -134,7 +137,7 @@ export class Stage {
     if (this.stale || (this.hasty && settled)) {
       const crowd = this.raster.drawn || this.store.mapped.peek();
       this.drawLayer(points, pixelRatio(devicePixelRatio, crowd, points.radius, !settled));
-      if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now);
+      if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now, settled);
       this.stale = false;
       this.hasty = !settled;
     }
@@ -161,8 +164,11 @@ export class Stage {
 
   private points({ background }: Theme): Points {
     const { store, radius, opacity } = this;
-    const emphasis = store.emphasis.peek();
-    return { screen: this.motion.screen, colors: store.colors.peek(), emphasis, radius, opacity, background };
+    const chosen = store.emphasis.peek();
+    // The playground's lens is open without a selection. Its map only fades a little, so that neighbours stand out.
+    const emphasis = chosen ?? (store.lensLit.peek() ? NO_ROWS : null);
+    const dimmed = chosen ? 0.27 : 0.5;
+    return { screen: this.motion.screen, colors: store.colors.peek(), emphasis, dimmed, radius, opacity, background };
   }
 
   private drawLayer(points: Points, ratio: number): void {
@@ -176,11 +182,13 @@ export class Stage {
     context2d(this.layer, { alpha: false }).putImageData(this.image, 0, 0);
   }
 
-  private placeNames(now: number): void {
+  private placeNames(now: number, settled: boolean): void {
     const coloring = this.store.coloring.peek();
     if (coloring.kind !== "categories" || !this.store.showNames.peek()) return;
     const named = coloring.labels.length - 1;
-    this.anchors = densestSpots(this.motion.screen, coloring.codes, named, this.size, this.anchors);
+    // A whole map at rest always looks the same, however it got there.
+    const previous = settled && this.motion.following ? undefined : this.anchors;
+    this.anchors = densestSpots(this.motion.screen, coloring.codes, named, this.size, previous);
     this.anchoredAt = now;
   }
 

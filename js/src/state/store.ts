@@ -68,6 +68,9 @@ export class Store {
     return this.selected.value === 0 ? (this.traits._playground.value?.focus ?? null) : null;
   });
 
+  readonly lensLit = computed(
+    () => this.lensRow.value !== null && this.traits.method.value !== "pca" && this.backend.live,
+  );
   readonly lens: ReadonlySignal<Answer<Result<"lens">>>;
 
   constructor(
@@ -78,9 +81,9 @@ export class Store {
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;
-        return row === null || method.value === "pca" || !backend.live ? null : { type: "lens", row };
+        return row !== null && this.lensLit.value ? { type: "lens", row } : null;
       },
-      { again: [perplexity, n_neighbors, metric, standardize, this.epoch], afresh: [this.dataVersion] },
+      { again: [method, perplexity, n_neighbors, metric, standardize, this.epoch], afresh: [this.dataVersion] },
     );
   }
 

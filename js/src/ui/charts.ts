@@ -31,7 +31,7 @@ export function lossCurve({ curve, marks }: Run): SVGElement | null {
 
 /** The axis of ranks is logarithmic and ends at `ranks` whatever the perplexity, or the widening would not show. */
 export function weightsByRank({ weights, symbol }: Neighborhood, ranks: number): SVGElement {
-  const [width, height, top, floor] = [200, 112, 18, 84];
+  const [width, height, top, floor] = [200, 132, 18, 104];
   const greatest = weights.reduce((a, b) => Math.max(a, b), 0) || 1;
   const x = (rank: number) => (width * Math.log(rank + 1)) / Math.log(Math.max(ranks, weights.length) + 1);
   const steps = through(
@@ -59,7 +59,7 @@ export function weightsByRank({ weights, symbol }: Neighborhood, ranks: number):
 
 /** Each is scaled to its own peak, since a gene that the rest never express would flatten the selection's. */
 export function histograms({ selected, rest }: Difference): SVGElement {
-  const [width, height] = [54, 18];
+  const [width, height] = [64, 18];
   const area = (className: string, shares: number[]) => {
     const peak = Math.max(...shares) || 1;
     const tops = shares.map(

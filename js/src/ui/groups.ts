@@ -28,9 +28,15 @@ export function groups(store: Store): HTMLElement {
     );
   }
 
+  async function colorByGroup(): Promise<void> {
+    const found = await store.command({ type: "columns", query: "group" });
+    const column = found?.columns.find(({ group }) => group === "map");
+    if (column) store.command({ type: "color", key: column.key });
+  }
+
   const list = div("ew-entries");
   store.watch(() => fill(list, ...all().map(row)));
-  const colour = button("Colour by group", () => store.command({ type: "color", key: "map_group" }), "ew-link");
+  const colour = button("Colour by group", colorByGroup, "ew-link");
   const section = kernelControls(store, "ew-section ew-groups", div("ew-heading", "Groups", colour), list);
   return shownWhen(store, () => store.backend.live && all().length > 0, section);
 }

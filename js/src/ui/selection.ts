@@ -54,13 +54,13 @@ function difference(store: Store, feature: Difference): HTMLElement {
     },
     span("ew-arrow", higher ? "↑" : "↓"),
     span("ew-clipped", feature.name),
-    span("ew-count", feature.auc.toFixed(2)),
     histograms(feature),
+    span("ew-count", feature.auc.toFixed(2)),
   );
 }
 
 function explanation(store: Store, wanted: () => boolean): HTMLElement {
-  const asked = computed(() => wanted() && store.backend.live && store.selected.value > 1);
+  const asked = computed(() => wanted() && store.backend.live);
   const answer = store.query(() => (asked.value ? { type: "explain" } : null), {
     afresh: [store.selection, store.mapped, store.dataVersion],
   });
@@ -127,7 +127,7 @@ export function selectionActions(store: Store): HTMLElement {
 }
 
 export function selectionSummary(store: Store): HTMLElement {
-  const wanted = () => store.selected.value > 0 && store.panel.value === "selection";
+  const wanted = () => store.selected.value > 1 && store.panel.value === "selection";
   const total = div(
     "ew-total",
     liveText(store, h("strong"), () => formatCount(store.selected.value)),

@@ -1,12 +1,11 @@
 import { signal } from "@preact/signals-core";
 import { clamp } from "../geometry/camera";
 import type { Stage } from "../render/stage";
-import { cssColor } from "../state/coloring";
-import { formatColorValue } from "../state/format";
 import type { Store } from "../state/store";
 import { newestOnly } from "../state/timing";
 import type { RowDetails } from "../state/wire";
-import { type Child, div, fill, h, span, swatch, thumbnail } from "./dom";
+import { fill, h } from "./dom";
+import { rowCard } from "./row";
 
 /** The pointer must rest this long before the kernel is asked, so that sweeping the map sends nothing. */
 const DWELL_MS = 25;
@@ -42,27 +41,6 @@ function detailsOfHovered(store: Store): (row: number) => RowDetails | undefined
   };
 }
 
-function contents(store: Store, row: number, details: RowDetails | undefined): Child[] {
-  const coloring = store.coloring.value;
-  const label = details?.label ?? String(row);
-  const field = (name: string, ...value: Child[]) => [h("dt", {}, name), h("dd", {}, ...value)];
-  // The kernel's wording of the colour's value, once known, is the better one: it knows the column's type.
-  const colorText = details?.fields.find(([name]) => name === coloring.name)?.[1] ?? formatColorValue(coloring, row);
-  const others = details?.fields.filter(([name]) => name !== coloring.name) ?? [];
-  return [
-    div("ew-tooltip-title", label !== String(row) && span("", label), span("ew-row-number", `Row ${row}`)),
-    thumbnail(details?.image ?? null, `Picture of row ${row}`),
-    h(
-      "dl",
-      {},
-      ...(coloring.name === null
-        ? []
-        : field(coloring.name, swatch(cssColor(store.colors.value[row] ?? 0)), colorText)),
-      ...others.flatMap(([name, text]) => field(name, text)),
-    ),
-  ];
-}
-
 export function tooltip(store: Store, stage: Stage): HTMLElement {
   const element = h("div", { class: "ew-tooltip", role: "tooltip" });
   const detailsOf = detailsOfHovered(store);
@@ -70,7 +48,7 @@ export function tooltip(store: Store, stage: Stage): HTMLElement {
     const row = store.hoveredRow.value;
     element.hidden = row === null;
     if (row === null) return;
-    fill(element, ...contents(store, row, detailsOf(row)));
+    fill(element, rowCard(store, row, detailsOf(row)));
     const [x, y] = stage.motion.screen.subarray(2 * row, 2 * row + 2);
     const { offsetWidth: width, offsetHeight: height } = element;
     const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);

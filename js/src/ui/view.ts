@@ -22,13 +22,17 @@ export function mountView(store: Store, host: HTMLElement): void {
     div(
       "ew-frame",
       bar(store, stage),
-      store.backend.live && store.inPlayground.peek() && playgroundStrip(store),
+
       body,
       statusLine(store),
     ),
     stillHider(store),
   );
   store.watch(() => root.style.setProperty("--ew-height", `${store.traits.height.value}px`));
+  store.on(
+    [store.inPlayground],
+    () => store.inPlayground.value && store.backend.live && body.before(playgroundStrip(store)),
+  );
   listenToKeys(store, stage, new Pointer(store, stage), root);
   body.addEventListener("pointerdown", () => (store.popover.value = null));
   // A Shift-click on the legend would also extend JupyterLab's selection of cells.
