@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -27,9 +26,9 @@ def map_unit(axes: PrincipalAxes, scores: Doubles) -> float:
 @dataclass(frozen=True)
 class _Fit:
     standardize: bool
-    axes: PrincipalAxes
-    unit: float
     positions: Floats
+    loss: float | None
+    shares: tuple[float, float] | None
 
 
 class PCASolver:
@@ -63,45 +62,43 @@ class PCASolver:
     @property
     def explained_variance(self) -> tuple[float, float] | None:
         """Each axis's share of the total variance."""
-        if self._fit is None:
-            return None
-        shares = np.append(self._fit.axes.variance_shares, 0.0)
-        return float(shares[0]), float(shares[1])
+        return None if self._fit is None else self._fit.shares
 
     def step(self) -> None:
         if self.converged:
             return
-        self._work = self._work or self._solve(self._settings)
+        work, self._work = self._work or self._solve(self._settings), None  # kept only if the work goes on
         try:
-            self._progress = next(self._work)
+            self._progress, self._work = next(work), work
         except StopIteration as done:
-            self._fit, self._work = done.value, None
+            self._fit = done.value
             self._iteration += 1
 
     def positions(self) -> Floats | None:
         return None if self._fit is None else self._fit.positions.copy()
 
     def loss(self) -> float | None:
-        explained = self.explained_variance
-        return None if explained is None else max(0.0, 1 - sum(explained))
+        return None if self._fit is None else self._fit.loss
 
     def update(self, settings: Settings) -> None:
         if settings.standardize != self._settings.standardize:
             self._work, self._progress = None, Progress(LABEL, 0.0)
         self._settings = settings
 
-    def place(self, rows: Any) -> Floats:
-        """New rows on the converged map."""
-        if self._fit is None:
-            raise RuntimeError("The map has not been fitted yet.")
-        return _on_plane(self._fit.axes.project(rows) * self._fit.unit)
+    def adopt(self, positions: Floats, iteration: int, converged: bool, loss: float | None) -> None:
+        """Take a saved map as it is. One that had not converged has nothing worth keeping."""
+        if not converged:
+            return
+        variances = positions.var(axis=0, dtype=np.float64)
+        shares = None
+        if loss is not None and variances.any():
+            first, second = variances / variances.sum() * (1 - loss)
+            shares = float(first), float(second)
+        self._fit, self._iteration = _Fit(self._settings.standardize, positions.copy(), loss, shares), iteration
 
     def _solve(self, settings: Settings) -> Work[_Fit]:
         axes, scores = yield from self._space_for(settings).principal_axes()
-        unit = map_unit(axes, scores)
-        return _Fit(settings.standardize, axes, unit, _on_plane(scores * unit))
-
-
-def _on_plane(coordinates: Doubles) -> Floats:
-    """A single column has no second axis, and lies on a line."""
-    return to_float32(np.pad(coordinates, ((0, 0), (0, 2 - coordinates.shape[1]))))
+        missing = 2 - scores.shape[1]  # a single column has no second axis, and lies on a line
+        positions = to_float32(np.pad(scores * map_unit(axes, scores), ((0, 0), (0, missing))))
+        first, second = map(float, np.pad(axes.variance_shares, (0, missing)))
+        return _Fit(settings.standardize, positions, max(0.0, 1 - first - second), (first, second))

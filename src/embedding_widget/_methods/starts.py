@@ -5,20 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .._neighbors.points import Points
+from .._neighbors.sketch import OUTLIER, sketch
 from .._neighbors.space import Space
-from .._numeric.arrays import Doubles, Floats, Mask
-from .._numeric.components import principal_components
+from .._numeric.arrays import Doubles, Floats
 from .._numeric.encoding import sample_rows
 from .._numeric.work import Work
 from .settings import Settings
 from .spectral import spectral_layout
 
-# The axes of the start are fitted on at most this many values: all of 70,000 x 50, or 5,000 rows of 784.
-_SAMPLE_CELLS = 1 << 22
-_MIN_SAMPLE_ROWS = 1024
-# A row is an outlier at this many times the distance from the middle that 95 % of the rows keep within.
-_OUTLIER = 10.0
 # Different rows that start on one spot would feel no force between them. This is still far above float32's steps.
 _JITTER = 1e-4
 # An axis with less spread than this gets noise of that size, or the map could stay on a line.
@@ -39,7 +33,8 @@ def first_picture(space: Space, settings: Settings) -> Work[Floats]:
     elif settings.init == "random" or space.matrix.is_distances:
         layout = np.random.default_rng([settings.seed, 0]).standard_normal((n, 2))
     else:
-        layout = yield from _principal_layout((yield from space.points()))
+        scores = yield from sketch((yield from space.points()), 2)
+        layout = np.pad(scores, ((0, 0), (0, 2 - scores.shape[1])))
     return as_start(layout, settings.seed)
 
 
@@ -58,7 +53,7 @@ def as_start(layout: Doubles, seed: int) -> Floats:
     sampled = sample_rows(len(layout), 4096)
     layout -= np.median(layout[sampled], axis=0)
     radii = np.hypot(*layout.T)
-    limit = _OUTLIER * np.quantile(radii[sampled], 0.95)
+    limit = OUTLIER * np.quantile(radii[sampled], 0.95)
     if limit > 0:
         layout *= (limit / np.maximum(radii, limit))[:, None]
     spread = layout.std(axis=0)
@@ -67,24 +62,3 @@ def as_start(layout: Doubles, seed: int) -> Floats:
     layout += noise * np.random.default_rng([seed, 1]).standard_normal(layout.shape)
     layout -= layout.mean(axis=0)
     return np.ascontiguousarray(layout / layout[:, 0].std(), np.float32)
-
-
-def _principal_layout(points: Points) -> Work[Doubles]:
-    """The first two components of the rows as the metric sees them. Outliers would take an axis each, so have no say."""
-    sample = points.take(sample_rows(len(points), max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // points.row_cost)))
-    sample = sample.take(np.flatnonzero(_ordinary(sample)))
-    count = min(2, points.shape[1])
-    components = yield from principal_components(sample, count, rough=True)
-    scores = yield from components.project(points)
-    return np.pad(scores, ((0, 0), (0, 2 - count)))
-
-
-def _ordinary(points: Points) -> Mask:
-    block = points.block(slice(None))
-    if points.is_sparse:
-        radii = np.sqrt(block.power(2).sum(axis=1))
-    else:
-        block -= np.median(block[sample_rows(len(block))], axis=0)
-        radii = np.sqrt(np.einsum("ij,ij->i", block, block))
-    ordinary: Mask = radii <= (_OUTLIER * np.quantile(radii, 0.95, method="lower") or np.inf)
-    return ordinary

@@ -4,3 +4,5 @@
 LANES = 64
 # Candidates measured at once: with AVX-512 their sums fill 24 of the 32 registers.
 TILE = 6
+# Candidates that are fetched while a tile is measured: the next tile's, rounded up to a power of two.
+AHEAD = 8

@@ -25,12 +25,12 @@ class PrincipalAxes:
 
     @staticmethod
     def fit(
-        matrix: Matrix, count: int, *, standardize: bool, rough: bool = False, dtype: type = np.float64
-    ) -> Work[tuple["PrincipalAxes", Any]]:
+        matrix: Matrix, count: int, *, standardize: bool, rough: bool = False
+    ) -> Work[tuple["PrincipalAxes", Doubles]]:
         """The axes, and the rows' coordinates along them in coordinate steps."""
         points = yield from Points.of(matrix, "euclidean", standardize)
         components = yield from principal_components(points, count, rough=rough)
-        scores = yield from components.project(points, dtype)
+        scores = yield from components.project(points)
         return PrincipalAxes(components, points.take(np.arange(0)), matrix.encoding), scores
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from .._numeric.arrays import Floats, Indices
 from .._numeric.jit import compiling
 from .._numeric.pool import run_blocks, thread_count
-from .._numeric.work import Progress, Work
+from .._numeric.work import Progress, T, Work
 from . import dense, sparse
 from .layout import LANES
 from .points import Points
@@ -22,20 +22,29 @@ _BLOCK_COST = 1 << 30
 _BLOCKS_PER_PIECE = 8
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Group g meets the positions in `spans[firsts[g]:firsts[g + 1]]`, each a (start, stop) pair."""
-
-    firsts: NDArray[np.int64]
-    spans: NDArray[np.int64]
-
-    @staticmethod
-    def everything(groups: int, n: int) -> "Plan":
-        return Plan(np.arange(groups + 1, dtype=np.int64), np.tile(np.array([0, n], np.int64), (groups, 1)))
+class Plan(Protocol):
+    """Which candidates each group of queries meets."""
 
     @property
-    def candidates_per_group(self) -> float:
-        return float((self.spans[:, 1] - self.spans[:, 0]).sum()) / (len(self.firsts) - 1)
+    def candidates(self) -> float:
+        """About how many, for an average group."""
+
+    def spans(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """For these groups, `firsts` and `spans`: the g-th meets each (start, stop) in spans[firsts[g]:firsts[g+1]]."""
+
+
+@dataclass(frozen=True)
+class _Everything:
+    candidates: int
+
+    def spans(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        groups = stop - start
+        return np.arange(groups + 1, dtype=np.int64), np.tile(np.array([0, self.candidates], np.int64), (groups, 1))
+
+
+def kernels_for(points: Points) -> Any:
+    """The module with `scan`, `operands` and `scratch` for this kind of rows."""
+    return sparse if points.is_sparse else dense
 
 
 def group_count(rows: int) -> int:
@@ -45,6 +54,17 @@ def group_count(rows: int) -> int:
 def pair_cost(points: Points) -> int:
     """Lane operations to measure one candidate. A stored sparse value is float64 and looked up, so it counts 8-fold."""
     return 8 * points.row_cost + 64 if points.is_sparse else points.row_cost + 16
+
+
+def within(work: Work[T], label: str, start: float, stop: float) -> Work[T]:
+    """Show work as one stretch of a longer phase."""
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+        yield Progress(label, start + progress.fraction * (stop - start))
 
 
 def over_groups(
@@ -79,10 +99,10 @@ def nearest(
 
     Without a plan, every point is a candidate. `selves` is each query's own position, which is left out.
     """
-    kernels: Any = sparse if points.is_sparse else dense
+    kernels = kernels_for(points)
     yield from compiling(kernels.scan)
     order = np.arange(len(points), dtype=np.uint32) if order is None else order
-    plan = plan or Plan.everything(group_count(len(rows)), len(points))
+    plan = plan or _Everything(len(points))
     query_operands, point_operands = kernels.operands(queries), kernels.operands(points)
     indices, distances = np.empty((len(rows), k), np.uint32), np.empty((len(rows), k), np.float32)
     wanted, manhattan = k + (selves is not None), points.metric == "manhattan"
@@ -90,18 +110,18 @@ def nearest(
     def search(start: int, stop: int) -> None:
         part = slice(start * LANES, stop * LANES)
         keys = np.empty((len(rows[part]), wanted), np.uint64)
-        firsts, buffers = plan.firsts[start : stop + 1], kernels.scratch(queries, rows[part])
+        (firsts, spans), buffers = plan.spans(start, stop), kernels.scratch(queries, rows[part])
         kernels.scan(
             query_operands,
             rows[part],
             point_operands,
             order,
             firsts,
-            plan.spans,
+            spans,
             manhattan,
             keys,
             buffers,
-            selection(wanted),
+            selection(wanted, len(order)),
         )
         if selves is not None:
             # A query's own key sorts last and is cut off. Where its copies crowded it out, the farthest key is.
@@ -111,6 +131,6 @@ def nearest(
         sums = (keys[:, :k] >> np.uint64(32)).astype(np.uint32).view(np.float32)
         distances[part] = points.to_distances(np.minimum(sums, np.float32(2.0**110))) / np.float32(unit)
 
-    group_cost = LANES * (plan.candidates_per_group * pair_cost(points) + 2000 * wanted)
+    group_cost = LANES * (plan.candidates * pair_cost(points) + 2000 * wanted)
     yield from over_groups(search, group_count(len(rows)), group_cost, n_jobs)
     return indices, distances

@@ -1,7 +1,7 @@
 """Keeping the k nearest candidates of each lane.
 
-A candidate is one 64-bit key, its distance's bits above its number, so keys are unique and order ties the same way in
-any search. Keys within a lane's limit are appended to a buffer; a full buffer is cut to k, which lowers the limit.
+A candidate is one 64-bit key, its distance's bits above its number, so keys are unique, and an exact search gives a
+tie to the lower number whatever k is. Keys below a lane's limit are appended to a buffer; a full buffer is cut to k, which lowers the limit.
 That costs a few cycles a candidate, where a heap would mispredict a branch at every level.
 """
 
@@ -11,20 +11,24 @@ import numpy as np
 
 from .._numeric.jit import inline
 from .layout import LANES, TILE
-from .simd import address_of, lanes_within, lowest_bit
+from .simd import address_of, lanes_below, lowest_bit
 
 # As numba spells the fields of `selection`.
-SELECTION = "Tuple((u8[:, ::1], i8[::1], u4[::1], u4[:, ::1]))"
+SELECTION = "Tuple((u8[:, ::1], i8[::1], u4[::1], u4[:, ::1], u4[::1]))"
 
 
-def selection(k: int) -> tuple[Any, ...]:
-    """A thread's buffers, their fill, their limits, and a tile of sums. Distances are held as their float32 bits."""
+def selection(k: int, n: int) -> tuple[Any, ...]:
+    """A thread's buffers, their fill, their limits, a tile of sums, and room to list n candidates.
+
+    Distances are held as their float32 bits.
+    """
     capacity = 2 * k + 8
     return (
         np.empty((LANES, capacity), np.uint64),
         np.empty(LANES, np.int64),
         aligned((LANES,), np.uint32),
         aligned((TILE, LANES), np.uint32),
+        np.empty(n, np.uint32),
     )
 
 
@@ -63,17 +67,38 @@ def keep_nearest(keys: Any, lane: Any, count: int, k: int) -> None:
 
 
 @inline
+def list_candidates(spans: Any, first: int, stop: int, candidates: Any) -> int:
+    """Write out the positions in `spans[first:stop]`, and count them."""
+    total = 0
+    for span in range(first, stop):
+        start, length = spans[span, 0], spans[span, 1] - spans[span, 0]
+        for offset in range(length):
+            candidates[np.uint64(total + offset)] = start + offset
+        total += length
+    return total
+
+
+@inline
 def begin(counts: Any, limits: Any, used: int) -> None:
-    """Empty the buffers. The limit of a used lane is infinity, and that of an unused one is -1."""
+    """Empty the buffers. Every distance is below the limit of a used lane, and none below that of an unused one."""
     for lane in range(LANES):
         counts[lane] = 0
-        limits[lane] = 0x7F800000 if lane < used else 0xBF800000
+        limits[lane] = 0xFFFFFFFF if lane < used else 0
+
+
+@inline
+def is_open(limits: Any) -> bool:
+    """Whether any lane can still improve. Once each has k exact copies, a million more need not be measured."""
+    bits = np.uint32(0)
+    for lane in range(LANES):
+        bits |= limits[lane]
+    return bool(bits != 0)
 
 
 @inline
 def offer(keys: Any, counts: Any, limits: Any, sums: Any, slot: int, candidate: int, k: int) -> None:
-    """Append a candidate, whose distances are in `sums[slot]`, to each lane that has room for it within its limit."""
-    lanes = lanes_within(address_of(sums) + slot * LANES * 4, address_of(limits))
+    """Append a candidate, whose distances are in `sums[slot]`, to each lane in which it is below the limit."""
+    lanes = lanes_below(address_of(sums) + slot * LANES * 4, address_of(limits))
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1

@@ -1,7 +1,7 @@
 """The innermost loops of the search, as portable LLVM vector code.
 
-numba's vectoriser cannot keep a tile of sums in registers. Written out, the tile outruns a matrix product, and it
-subtracts before it squares: nothing cancels, copies are exactly 0 apart, and no distance depends on its batch.
+numba's vectoriser cannot keep a tile of sums in registers. Written out, the tile subtracts before it squares, at 80 % of
+the speed of a bare dot product on Zen 5: nothing cancels, copies are exactly 0 apart, and no distance depends on its batch.
 Arrays are passed by address. Each lane is summed in column order, so the vector width does not change the result.
 """
 
@@ -12,7 +12,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .layout import LANES, TILE
+from .layout import AHEAD, LANES, TILE
 
 _FLOAT, _DOUBLE, _INT, _LONG = ir.FloatType(), ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 
@@ -48,6 +48,13 @@ def _math(builder: Any, name: str, *operands: Any) -> Any:
     return builder.call(function, operands)
 
 
+def _prefetch(builder: Any, address: Any) -> None:
+    pointer = builder.inttoptr(address, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
+
+
 def _each_metric(builder: Any, manhattan: Any) -> Any:
     """Emit the caller's loop body twice, so that the metric is tested outside its inner loop."""
     with builder.if_else(manhattan) as branches:
@@ -58,7 +65,10 @@ def _each_metric(builder: Any, manhattan: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def dense_tile(_: Any, panel: Any, width: Any, rows: Any, sums: Any, manhattan: Any) -> Any:
-    """sums[TILE, LANES] = squared or absolute differences between panel[width, LANES] and the rows at TILE addresses."""
+    """sums[TILE, LANES] = summed squared or absolute differences between panel[width, LANES] and TILE rows.
+
+    `rows` holds their addresses, and then those of AHEAD more, which are fetched into the cache meanwhile.
+    """
 
     def emit(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
         panel, width, rows, sums, manhattan = arguments
@@ -71,6 +81,9 @@ def dense_tile(_: Any, panel: Any, width: Any, rows: Any, sums: Any, manhattan: 
                 lanes = [builder.add(first, _LONG(floats * register)) for register in range(registers)]
                 totals = [[cgutils.alloca_once_value(builder, vector(None)) for _ in lanes] for _ in addresses]
                 with cgutils.for_range(builder, width) as column:
+                    turn, laps = builder.urem(column.index, _LONG(AHEAD)), builder.udiv(column.index, _LONG(AHEAD))
+                    coming = _load(builder, rows, _LONG, builder.add(turn, _LONG(TILE)))
+                    _prefetch(builder, builder.add(coming, builder.mul(laps, _LONG(4 * AHEAD))))
                     line = builder.mul(column.index, _LONG(LANES))
                     queries = [_load(builder, panel, _FLOAT, builder.add(line, lane), vector) for lane in lanes]
                     for address, row_totals in zip(addresses, totals, strict=True):
@@ -114,12 +127,12 @@ def sparse_row(_: Any, panel: Any, lines: Any, values: Any, count: Any, sums: An
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def lanes_within(_: Any, sums: Any, limits: Any) -> Any:
-    """A bit for each lane in which sums[LANES] is at most limits[LANES]."""
+def lanes_below(_: Any, sums: Any, limits: Any) -> Any:
+    """A bit for each lane in which sums[LANES] is below limits[LANES]. Distances order like their bits."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        sums, limits = (_load(builder, each, _FLOAT, _LONG(0), ir.VectorType(_FLOAT, LANES)) for each in arguments)
-        return builder.bitcast(builder.fcmp_ordered("<=", sums, limits), _LONG)
+        sums, limits = (_load(builder, each, _INT, _LONG(0), ir.VectorType(_INT, LANES)) for each in arguments)
+        return builder.bitcast(builder.icmp_unsigned("<", sums, limits), _LONG)
 
     return types.int64(types.int64, types.int64), emit
 
@@ -130,17 +143,6 @@ def lowest_bit(_: Any, mask: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return types.uint64(types.int64), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(_: Any, address: Any) -> Any:
-    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [pointer.type, _INT, _INT, _INT])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [pointer, _INT(0), _INT(3), _INT(1)])
-
-    return types.void(types.int64), emit
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -171,9 +171,9 @@ class Space:
         """The rows as the metric sees them, after `pca_components`."""
         return (yield from self._prepare()).points
 
-    def principal_axes(self, count: int = 2) -> Work[tuple[PrincipalAxes, Doubles]]:
-        """The features' first principal axes, standardized if asked and whatever the metric, and the rows along them."""
-        return PrincipalAxes.fit(self.matrix, min(count, *self.matrix.shape), standardize=self.standardize)
+    def principal_axes(self) -> Work[tuple[PrincipalAxes, Doubles]]:
+        """The features' first two principal axes, standardized if asked, whatever the metric; and the rows on them."""
+        return PrincipalAxes.fit(self.matrix, min(2, self.matrix.shape[1]), standardize=self.standardize)
 
     @property
     def _given_unit(self) -> float:
@@ -200,11 +200,19 @@ class Space:
             indices, distances = yield from nearest_given(self.matrix.values, k, first_self=0)
             return Neighbors(every, indices, distances, self._given_unit, 1.0)
         geometry = yield from self._prepare()
+        from .approximate import is_worthwhile, search_cells
+        from .cells import make_cells
         from .scan import nearest
 
         points, unit = geometry.points, geometry.unit
-        indices, distances = yield from nearest(points, every, points, k, selves=every, unit=unit, n_jobs=self._n_jobs)
-        return Neighbors(every, indices, distances, unit * points.unit, 1.0)
+        if not is_worthwhile(points):
+            indices, distances = yield from nearest(
+                points, every, points, k, selves=every, unit=unit, n_jobs=self._n_jobs
+            )
+            return Neighbors(every, indices, distances, unit * points.unit, 1.0)
+        cells = self._cells = self._cells or (yield from make_cells(points, self._seed, self._n_jobs))
+        indices, distances, recall = yield from search_cells(points, cells, k, unit=unit, n_jobs=self._n_jobs)
+        return Neighbors(cells.order, indices, distances, unit * points.unit, recall, exact=False)
 
 
 def _typical_distance(points: Points) -> float:

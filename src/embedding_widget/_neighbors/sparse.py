@@ -11,7 +11,7 @@ import numpy as np
 from .._numeric.jit import inline, kernel
 from .layout import LANES
 from .points import CROSS, MEAN, NORM, SCALE, Points
-from .select import SELECTION, aligned, begin, collect, offer
+from .select import SELECTION, aligned, begin, collect, list_candidates, offer
 from .simd import address_of, sparse_row
 
 # Less than this share of two rows' norms is what cancellation leaves of zero.
@@ -80,35 +80,35 @@ def scan(
     """For each group of query `rows`, the keys of the nearest points among its `spans` of `order`."""
     data, columns, starts, weights, terms = points
     panel, line_of, lines, values, lane_terms, totals = buffers
-    keys, counts, limits, sums = selection
+    keys, counts, limits, sums, candidates = selection
     for group in range(firsts.shape[0] - 1):
         left = rows.shape[0] - group * LANES
         used = left if left < LANES else LANES
         _fill_panel(queries, rows, group * LANES, used, panel, line_of, lane_terms)
         begin(counts, limits, used)
-        for span in range(firsts[group], firsts[group + 1]):
-            for candidate in range(spans[span, 0], spans[span, 1]):
-                row = order[candidate]
-                count = np.uint64(0)
-                for entry in range(starts[row], starts[row + 1]):
-                    column = np.uint32(columns[np.uint64(entry)])
-                    lines[count], values[count] = line_of[column], data[np.uint64(entry)] * weights[column]
-                    count += np.uint64(manhattan | (line_of[column] > 0))
-                sparse_row(
-                    address_of(panel),
-                    address_of(lines),
-                    address_of(values),
-                    np.int64(count),
-                    address_of(totals),
-                    manhattan,
-                )
-                mean, scale, cross, norm = terms[row, MEAN], terms[row, SCALE], terms[row, CROSS], terms[row, NORM]
-                for lane in range(LANES):
-                    dot = totals[lane] + lane_terms[CROSS, lane] + cross - len(weights) * lane_terms[MEAN, lane] * mean
-                    dot = dot * lane_terms[SCALE, lane] * scale + ((scale == 0) & (lane_terms[SCALE, lane] == 0))
-                    norms = lane_terms[NORM, lane] + norm
-                    total = lane_terms[NORM, lane] + totals[lane] if manhattan else norms - 2 * dot
-                    total = total if total > _ROUND_OFF * norms else 0.0
-                    sums[0, lane] = np.float32(total if total < _FARTHEST else _FARTHEST).view(np.uint32)
-                offer(keys, counts, limits, sums, 0, candidate, found.shape[1])
+        for index in range(list_candidates(spans, firsts[group], firsts[group + 1], candidates)):
+            candidate = candidates[index]
+            row = order[candidate]
+            count = np.uint64(0)
+            for entry in range(starts[row], starts[row + 1]):
+                column = np.uint32(columns[np.uint64(entry)])
+                lines[count], values[count] = line_of[column], data[np.uint64(entry)] * weights[column]
+                count += np.uint64(manhattan | (line_of[column] > 0))
+            sparse_row(
+                address_of(panel),
+                address_of(lines),
+                address_of(values),
+                np.int64(count),
+                address_of(totals),
+                manhattan,
+            )
+            mean, scale, cross, norm = terms[row, MEAN], terms[row, SCALE], terms[row, CROSS], terms[row, NORM]
+            for lane in range(LANES):
+                dot = totals[lane] + lane_terms[CROSS, lane] + cross - len(weights) * lane_terms[MEAN, lane] * mean
+                dot = dot * lane_terms[SCALE, lane] * scale + ((scale == 0) & (lane_terms[SCALE, lane] == 0))
+                norms = lane_terms[NORM, lane] + norm
+                total = lane_terms[NORM, lane] + totals[lane] if manhattan else norms - 2 * dot
+                total = total if total > _ROUND_OFF * norms else 0.0
+                sums[0, lane] = np.float32(total if total < _FARTHEST else _FARTHEST).view(np.uint32)
+            offer(keys, counts, limits, sums, 0, candidate, found.shape[1])
         collect(keys, counts, found, group * LANES, used)

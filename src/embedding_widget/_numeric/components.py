@@ -41,9 +41,9 @@ class Components:
     variances: Doubles
     total_variance: float
 
-    def project(self, source: RowSource, dtype: type = np.float64) -> Work[Any]:
+    def project(self, source: RowSource) -> Work[Doubles]:
         """The coordinates of these rows along the axes."""
-        scores: Any = np.empty((source.shape[0], self.axes.shape[1]), dtype)
+        scores = np.empty((source.shape[0], self.axes.shape[1]))
         for piece in _pieces(source, self.axes.shape[1]):
             with single_threaded_blas():
                 for rows in piece:

@@ -1,0 +1,37 @@
+"""A quick look at the rows in few dimensions, for the start of a map and for grouping wide rows."""
+
+import numpy as np
+
+from .._numeric.arrays import Doubles, Mask
+from .._numeric.components import principal_components
+from .._numeric.encoding import sample_rows
+from .._numeric.work import Work
+from .points import Points
+
+# The axes are fitted on at most this many values: all of 70,000 x 50, or 5,000 rows of 784.
+_SAMPLE_CELLS = 1 << 22
+_MIN_SAMPLE_ROWS = 1024
+# A row is an outlier at this many times the distance from the middle that 95 % of the rows keep within.
+OUTLIER = 10.0
+
+
+def sketch(points: Points, count: int) -> Work[Doubles]:
+    """Up to `count` principal components of the rows as the metric sees them.
+
+    Outliers have no say in the axes, since each would take one for itself.
+    """
+    sample = points.take(sample_rows(len(points), max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // points.row_cost)))
+    sample = sample.take(np.flatnonzero(_ordinary(sample)))
+    components = yield from principal_components(sample, min(count, points.shape[1]), rough=True)
+    return (yield from components.project(points))
+
+
+def _ordinary(points: Points) -> Mask:
+    block = points.block(slice(None))
+    if points.is_sparse:
+        radii = np.sqrt(block.power(2).sum(axis=1))
+    else:
+        block -= np.median(block[sample_rows(len(block))], axis=0)
+        radii = np.sqrt(np.einsum("ij,ij->i", block, block))
+    ordinary: Mask = radii <= (OUTLIER * np.quantile(radii, 0.95, method="lower") or np.inf)
+    return ordinary
