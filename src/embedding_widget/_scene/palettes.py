@@ -92,9 +92,10 @@ def _candidates() -> tuple[NDArray[Any], Doubles]:
 
 @cache
 def continuous() -> tuple[str, ...]:
-    """Violet through teal to yellow, like viridis, with lightness rising evenly over a range that both themes show."""
+    """Violet through teal to yellow, like viridis, with lightness rising over a range that both themes show."""
     along = np.linspace(0, 1, 17)
-    lightness = 0.43 + 0.42 * along
+    # Steeper at the top, where to a protanope green is almost as light as yellow.
+    lightness = 0.43 + 0.36 * along + 0.06 * along**2
     hue = np.radians(305 - 207 * along)
     # sRGB has no vivid teal.
     chroma = 0.17 - 0.07 * np.sin(np.pi * along) ** 2

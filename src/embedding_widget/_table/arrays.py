@@ -6,6 +6,7 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from .._numeric.lazy import is_dask_collection, refuse_dask_collection
@@ -17,7 +18,8 @@ def is_lazy(data: object) -> bool:
     """Whether reading this would start a computation or load a file of unknown size."""
     if is_dask_collection(data) or isinstance(data, Iterator) or type(data).__module__.startswith(_ON_DISK):
         return True
-    return isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
+    # narwhals raises on the repeated column names that pandas allows.
+    return not isinstance(data, pd.DataFrame) and isinstance(nw.from_native(data, pass_through=True), nw.LazyFrame)
 
 
 def refuse_lazy(data: object, argument: str) -> None:

@@ -74,7 +74,7 @@ def _default(frame: Frame, color: int | None) -> Choice:
     by_kind: dict[Kind, list[int]] = {kind: [] for kind in Kind}
     for place, kind in enumerate(frame.kinds):
         by_kind[kind].append(place)
-    notices = suspects.misread_file_notices(frame)
+    notices = list(misread := suspects.misread_file_notices(frame))
 
     vectors = {}
     for place in by_kind[Kind.VECTOR]:
@@ -95,10 +95,11 @@ def _default(frame: Frame, color: int | None) -> Choice:
 
     numeric, left_out = _measurements(frame, numeric, color)
     notices += left_out + suspects.text_notices(frame, [place for place in by_kind[Kind.TEXT] if place != color])
-    if not numeric:
-        found = notices[:3] or [f"The columns are {listed(frame.names)}; encode some as numbers first."]
+    # The one column of a file that was split at its decimal commas holds numbers, but only their last digits.
+    if not numeric or (misread and len(frame.names) == 1 and not suspects.names_are_values(frame, numeric)):
+        found = misread or notices[:3] or [f"The columns are {listed(frame.names)}; encode some as numbers first."]
         raise ValueError(" ".join(["There is no numeric column to map.", *found]))
-    return Choice(frame_features(frame, numeric), notices)
+    return Choice(frame_features(frame, numeric), notices + suspects.totals_notices(frame, numeric))
 
 
 def _measurements(frame: Frame, numeric: list[int], color: int | None) -> tuple[list[int], list[str]]:

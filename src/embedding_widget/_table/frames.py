@@ -42,7 +42,7 @@ class PandasFrame:
     def __init__(self, frame: pd.DataFrame) -> None:
         # Shares the values, yet keeps its rows if the user later sorts or filters the original in place.
         self._frame = frame.copy(deep=False)
-        self._columns = [column for _, column in self._frame.items()]
+        self._columns = [_with_levels(column) for _, column in self._frame.items()]
         self.names: list[Hashable] = frame.columns.tolist()
         self.kinds = [kind_of(column) for column in self._columns]
         self.index = self._frame.index
@@ -73,6 +73,13 @@ class PandasFrame:
     def with_columns(self, columns: Mapping[str, Any]) -> Any:
         # The copy joins the blocks of a wide table, to which pandas would otherwise not add without a warning.
         return self._frame.copy().assign(**columns)
+
+
+def _with_levels(column: pd.Series) -> pd.Series:
+    """A column of Arrow's dictionary type as a Categorical; any other as it is."""
+    if isinstance(column.dtype, pd.ArrowDtype) and hasattr(column.dtype.pyarrow_dtype, "index_type"):
+        return column.array.__arrow_array__().to_pandas()
+    return column
 
 
 class NarwhalsFrame:

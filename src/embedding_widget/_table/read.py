@@ -93,7 +93,7 @@ def _table(frame: Frame, choice: Choice, missing: str, genes: list[Features] | N
 
 def _table_or_array(data: Any) -> Any:
     """A DataFrame, a sparse matrix, or a numeric array of two or more dimensions."""
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not is_sparse(data):
         raise TypeError("data cannot be a dict. Make a table of it first, with pandas.DataFrame(data).")
     if hasattr(type(data), "columns") and not isinstance(data, np.ndarray):
         return data

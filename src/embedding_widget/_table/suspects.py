@@ -25,6 +25,7 @@ _DOTTED_DATE = re.compile(r"\s*\d{1,2}\.\d{1,2}\.\d{2,4}\s*")
 _VECTOR_TEXT = re.compile(r"\s*[\[(]\s*-?[\d.]+(?:[eE][-+]?\d+)?[,\s]\s*-?[\d.]")
 _SAMPLE = 200
 _COLUMNS_NOTICED = 12
+_COLUMNS_SUMMED = 5
 
 
 def is_saved_index(name: Hashable) -> bool:
@@ -115,13 +116,29 @@ def misread_file_notices(frame: Frame) -> list[str]:
     for separator in ";\t|":
         if crowded := [name for name in names if name.count(separator) >= (1 if len(names) == 1 else 2)]:
             return [f"The column name {quoted(crowded[0])} looks like several; read the file with sep={separator!r}."]
-    if 2 * sum(name.startswith("Unnamed: ") for name in names) > len(frame.names) > 2 or _header_is_a_row(frame):
+    mostly_unnamed = 2 * sum(name.startswith("Unnamed: ") for name in names) > len(frame.names) > 2
+    if mostly_unnamed or _header_is_a_row(frame) or any(name.startswith("sep=") for name in names[:1]):
         return ["The header seems to be below a title or a blank line; read the file with skiprows=."]
     numeric = [place for place, kind in enumerate(frame.kinds) if kind in NUMERIC and kind is not Kind.BOOL]
-    if numeric and _names_are_values(frame, numeric):
+    if numeric and names_are_values(frame, numeric):
         first = quoted(frame.names[numeric[0]])
         return [f"Column names such as {first} look like a row of data; if they are, read the file with header=None."]
     return []
+
+
+def totals_notices(frame: Frame, places: Sequence[int]) -> list[str]:
+    """A spreadsheet's last row often sums the others."""
+    if len(frame.index) < _MIN_ROWS_TO_COUNT:
+        return []
+    sums = 0
+    for place in places[:_COLUMNS_SUMMED]:
+        values = as_doubles(frame.series(place))
+        if np.isfinite(values[-1]):
+            others = values[:-1][np.isfinite(values[:-1])]
+            if not np.isclose(others.sum(), values[-1], rtol=1e-3, atol=0):
+                return []
+            sums += np.count_nonzero(others) > 2
+    return ["The last row looks like the total of the others; if it is, remove it."] if sums else []
 
 
 def _header_is_a_row(frame: Frame) -> bool:
@@ -130,7 +147,7 @@ def _header_is_a_row(frame: Frame) -> bool:
     return len(frame.names) == 1 and index.nlevels > 1 and not any(index.names) and frame.kinds[0] is Kind.TEXT
 
 
-def _names_are_values(frame: Frame, places: Sequence[int]) -> bool:
+def names_are_values(frame: Frame, places: Sequence[int]) -> bool:
     names = [frame.names[place] for place in places]
     values = [_name_as_number(name) for name in names]
     # Numbered columns and wavelengths rise steadily, which a row of data seldom does.

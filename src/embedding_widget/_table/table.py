@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._numeric.arrays import Rows
+from .._numeric.encoding import canonical_csr
 from .._numeric.matrix import Matrix
 from .arrays import as_array
 from .columns import Column, Kind, kind_of
@@ -66,14 +67,16 @@ class Table:
         if self.bare_array is None:
             return self.frame.rows(positions)
         values = self.bare_array.read(positions, None)
-        if self.bare_array.is_sparse:
-            # Each column by itself: DataFrame.sparse.from_spmatrix shows the zeros as NaN in some versions of pandas.
-            values = values.tocsc()
-            columns = {
-                place: pd.arrays.SparseArray.from_spmatrix(values[:, [place]]) for place in range(values.shape[1])
-            }
-            return pd.DataFrame(columns, index=positions)
-        return pd.DataFrame(values, index=positions)
+        if not self.bare_array.is_sparse:
+            return pd.DataFrame(values, index=positions)
+        frame = pd.DataFrame.sparse.from_spmatrix(canonical_csr(values), index=positions)
+        if frame.dtypes.iloc[0].fill_value == 0:
+            return frame
+        # pandas 3 takes the entries that are not stored for NaN.
+        columns = {name: column.array for name, column in frame.items()}
+        for column in columns.values():
+            column.fill_value = 0.0
+        return pd.DataFrame(columns, index=positions)
 
     def with_columns(self, columns: Mapping[str, Any]) -> Any:
         if self.bare_array is None:

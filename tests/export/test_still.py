@@ -1,0 +1,66 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from embedding_widget._export.legend import legend_entries
+from embedding_widget._export.still import MAP_WIDTH, still_png
+from embedding_widget._scene import palettes
+from embedding_widget._scene.colors import ColorScale, fidelity_scale, group_scale
+
+CORNERS = np.array([[0, 0], [2, 0], [0, 1], [np.nan, np.nan]], np.float32)
+SCALE = group_scale(np.array([0, 1, -1, 2]), ["a", "b\n$é 名", "off the map"])
+
+
+def picture(positions, scale, selected=()):
+    png = still_png(positions, scale, np.isin(np.arange(len(positions)), selected))
+    return np.array(Image.open(io.BytesIO(png)))
+
+
+def where(pixels, color):
+    """The (row, column) of each pixel of exactly this colour."""
+    return np.argwhere((pixels == palettes.to_rgb([color])).all(axis=2))
+
+
+def test_points_are_placed_with_equal_scales_and_y_up():
+    pixels = picture(CORNERS, SCALE)
+    a, b, missing = (where(pixels[:, :MAP_WIDTH], c).mean(axis=0) for c in (*SCALE.palette[:2], palettes.MISSING))
+    assert b - a == pytest.approx([0, 608], abs=1)
+    assert missing - a == pytest.approx([-304, 0], abs=1)
+    assert [len(where(pixels[:, MAP_WIDTH:], color)) > 0 for color in SCALE.palette] == [True, True, False]
+
+
+def test_unselected_points_dim_but_stay():
+    plain, dimmed = picture(CORNERS, SCALE), picture(CORNERS, SCALE, [0])
+    a, b = (tuple(where(plain[:, :MAP_WIDTH], color)[0]) for color in SCALE.palette[:2])
+    assert (dimmed[a] == plain[a]).all()
+    assert (plain[b] < dimmed[b]).all()
+    assert dimmed[b].min() < 220
+
+
+def test_row_order_hides_no_class():
+    positions = np.random.default_rng(0).random((200_000, 2), dtype=np.float32)
+    scale = group_scale(np.arange(200_000) // 100_000, ["first", "last"])
+    pixels = picture(positions, scale)[:, :MAP_WIDTH]
+    first, last = (len(where(pixels, color)) for color in scale.palette)
+    assert first == pytest.approx(last, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", ["numbers", "dates"])
+def test_a_colour_bar_runs_upwards(kind):
+    scale = ColorScale(kind, "x", palettes.continuous(), domain=(1e9, 1e12), values=np.array([0, 1e12, np.nan, 0]))
+    bar = picture(CORNERS, scale)[45:195, MAP_WIDTH + 5].astype(int)
+    assert bar[0].sum() > bar[-1].sum() + 100
+    assert len(where(picture(CORNERS, scale)[:, MAP_WIDTH:], palettes.MISSING)) > 20
+
+
+def test_a_map_of_one_spot_or_of_nothing():
+    assert len(where(picture(np.zeros((3, 2)), ColorScale("none")), palettes.FIRST_COLORS[0])) > 20
+    assert (picture(np.full((3, 2), np.nan), fidelity_scale(np.zeros(3)))[:, :MAP_WIDTH] == 255).all()
+
+
+def test_a_legend_with_no_room_keeps_the_largest_and_counts_the_rest():
+    codes = np.repeat([0, 1, 2, 3, -1], [1, 5, 2, 9, 4])
+    entries = legend_entries(group_scale(codes, list("abcd")), np.ones(21, bool), room=4)
+    assert [(entry.label, entry.rows) for entry in entries] == [("b", 5), ("d", 9), ("missing", 4), ("and 2 more", 3)]

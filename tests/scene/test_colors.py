@@ -1,0 +1,139 @@
+import datetime
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from support.tables import TABLE_KINDS, cells, clusters, flowers
+
+from embedding_widget._scene import palettes
+from embedding_widget._scene.colors import MAX_CATEGORIES, color_choices, color_scale, group_scale
+from embedding_widget._table.read import read_table
+
+every_table = pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
+
+
+def wire_of(values, make):
+    wire = color_scale(read_table(make(flowers(len(values)).assign(y=values)), features=["a", "b"]), "y").to_wire()
+    json.dumps({key: value for key, value in wire.items() if not isinstance(value, bytes)}, allow_nan=False)
+    return wire
+
+
+@every_table
+@pytest.mark.parametrize(
+    ("values", "labels", "codes"),
+    [
+        ([True, False, True], ["False", "True"], [1, 0, 1]),
+        (pd.array([True, None, False]), ["False", "True"], [1, 65535, 0]),
+        ([10, -2, 9], ["-2", "9", "10"], [2, 0, 1]),
+        (pd.array([2**60 + 1, None, 2**60]), [str(2**60), str(2**60 + 1)], [1, 65535, 0]),
+        ([2.0, np.nan, 1.0], ["1", "2"], [1, 65535, 0]),
+        (["c10", None, "C2", "<b>"], ["<b>", "C2", "c10"], [2, 65535, 1, 0]),
+    ],
+)
+def test_labels(make, values, labels, codes):
+    wire = wire_of(values, make)
+    assert (wire["kind"], wire["labels"], np.frombuffer(wire["codes"], "<u2").tolist()) == ("categories", labels, codes)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        TABLE_KINDS["pandas"],
+        TABLE_KINDS["pyarrow"],
+        lambda frame: TABLE_KINDS["pyarrow"](frame).to_pandas(types_mapper=pd.ArrowDtype),
+        lambda frame: pl.from_pandas(frame).cast({"y": pl.String}).cast({"y": pl.Enum(["low", "mid", "high"])}),
+    ],
+)
+def test_a_categorical_keeps_its_order_and_unused_levels(make):
+    wire = wire_of(pd.Categorical(["high", "low", None], ["low", "mid", "high"]), make)
+    assert wire["labels"] == ["low", "mid", "high"]
+    assert np.frombuffer(wire["codes"], "<u2").tolist() == [2, 0, 65535]
+
+
+@every_table
+@pytest.mark.parametrize(
+    "values",
+    [
+        pd.to_datetime(["1970-01-02", None, "1970-01-03"]),
+        pd.to_datetime(["1970-01-02 01:00", None, "1970-01-03 01:00"]).tz_localize("Europe/Oslo"),
+        [datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 3)],
+    ],
+)
+def test_dates_are_milliseconds_in_utc(make, values):
+    wire = wire_of(values, make)
+    assert (wire["kind"], wire["domain"]) == ("dates", [864e5, 1728e5])
+    assert_array_equal(np.frombuffer(wire["values"]), [864e5, np.nan, 1728e5])
+
+
+@every_table
+def test_numbers_and_durations(make):
+    wire = wire_of([*np.linspace(0, 1, 50), 1e9, np.nan], make)
+    assert (wire["kind"], wire["domain"]) == ("numbers", [0, 1])
+    assert_array_equal(np.frombuffer(wire["values"])[-2:], [1e9, np.nan])
+    assert wire_of(pd.to_timedelta([1, None, 2], "min"), make)["domain"] == [60, 120]
+
+
+def test_shades_follow_the_wire_format():
+    scale = color_scale(read_table(flowers(52)), [*np.linspace(0, 1, 50), 1e9, np.inf])
+    table, places = scale.shades(52)
+    assert palettes.to_hex(table[places[[0, 49, 50, 51]]]) == [*np.take(scale.palette, [0, -1, -1]), palettes.MISSING]
+
+
+@pytest.mark.parametrize("form", [list, tuple, np.array, pd.Series, pd.Index, pd.Categorical, pl.Series])
+def test_one_value_per_row(form):
+    assert color_scale(read_table(flowers(3)), form(["b", "a", "b"])).codes.tolist() == [1, 0, 1]
+
+
+def test_the_limit_on_categories():
+    table = read_table(clusters(MAX_CATEGORIES + 1)[0])
+    names = np.arange(MAX_CATEGORIES + 1).astype(str)
+    with pytest.raises(ValueError, match=r"2,001 different values.*2,000"):
+        color_scale(table, names)
+    assert len(color_scale(table, [*names[1:], None]).labels) == MAX_CATEGORIES
+
+
+@pytest.mark.parametrize(
+    ("color", "error", "message"),
+    [
+        ("kinds", ValueError, "Did you mean 'kind'"),
+        ([1, 2], ValueError, "2 values.*90 rows"),
+        (np.zeros((90, 3)), ValueError, "one value per row"),
+        ([[1, 2]] * 90, TypeError, "one label, number or date"),
+        (flowers()["kind"].sort_values(), ValueError, "another order"),
+    ],
+)
+def test_refusals(color, error, message):
+    with pytest.raises(error, match=message):
+        color_scale(read_table(flowers()), color)
+
+
+def test_stored_colours_are_used_if_there_are_enough():
+    adata = cells()
+    assert color_scale(read_table(adata), "type").palette == ["#112233", "#ff0000", "#445566"]
+    adata.uns["type_colors"] = ["#112233", "red"]
+    assert color_scale(read_table(adata), "type").palette == palettes.categorical(3)
+
+
+def test_every_choice_can_be_coloured_by():
+    table = read_table(cells())
+    choices = color_choices(table, "")
+    assert [text for _, text, _ in choices] == [
+        "type",
+        *(f"G{i}" for i in range(6)),
+        *(f"X_pca[{i}]" for i in range(3)),
+    ]
+    assert [color_scale(table, name).kind for name, _, _ in choices] == ["categories"] + ["numbers"] * 9
+    assert color_choices(table, " g5") == [("G5", "G5", "feature")]
+
+
+def test_an_exact_match_comes_first():
+    table = read_table(flowers().rename(columns={"a": "CD45", "b": "CD4"}))
+    assert [name for name, _, _ in color_choices(table, "cd4")] == ["CD4", "CD45"]
+
+
+def test_rows_in_no_group_are_missing():
+    assert group_scale(np.array([1, -1, 0]), ["a", "b"]).codes.tolist() == [1, 65535, 0]
+    assert group_scale(np.array([-1]), []).shades(1)[1].tolist() == [0]
