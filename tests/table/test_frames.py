@@ -97,7 +97,9 @@ def test_unusual_column_names(names):
     table = read_table(frame)
     assert_array_equal(held(table), X)
     assert_array_equal(table.column(names[2]).values, X[:, 2])
-    assert table.with_columns({"map_x": X[:, 0]}).shape == (90, 6)
+    with_map = table.with_columns({"map_x": X[:, 0]})
+    assert_array_equal(with_map["map_x"], X[:, 0])
+    assert read_table(with_map).features == table.features
 
 
 @pytest.mark.parametrize(

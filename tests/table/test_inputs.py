@@ -1,7 +1,5 @@
 """Each kind of input that users bring, through the public widget, for each method."""
 
-import tracemalloc
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +11,7 @@ from support.tables import TABLE_KINDS, as_pandas, cells, clusters, flowers
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, score
+from embedding_widget._methods.tsne.repulsion import EXACT_ROWS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -116,20 +115,35 @@ def test_extreme_scales_offsets_and_sparse_formats_keep_the_quality(mapped):
         assert score(values, mapped(data).embedding)["trustworthiness"] == pytest.approx(clean, abs=0.015)
 
 
-def test_a_sparse_matrix_is_never_made_dense(mapped):
-    labels = np.arange(2_000) % 3
+def test_a_sparse_matrix_is_never_made_dense(mapped, monkeypatch):
+    n, width, sizes = 1_200, 6_000, [0]
+    labels = np.arange(n) % 3
     rng = np.random.default_rng(0)
-    columns = (labels[:, None] * 10_000 + rng.integers(0, 20, (2_000, 10))).ravel()
-    data = sparse.coo_array((rng.random(20_000), (np.arange(20_000) // 10, columns)), shape=(2_000, 30_000))
-    mapped(data.tocsr()[:50])  # so that compiling is not measured
-    tracemalloc.start()
-    try:
-        widget = mapped(data)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < 2_000 * 30_000 * 4 / 2
+    columns = (labels[:, None] * 2_000 + rng.integers(0, 20, (n, 10))).ravel()
+    data = sparse.coo_array((rng.random(10 * n), (np.arange(10 * n) // 10, columns)), shape=(n, width))
+
+    for form in (sparse.coo_array, sparse.csr_array, sparse.csc_array):
+
+        def measured(self, *args, original=form.toarray, **kwargs):
+            sizes.append(np.prod(self.shape))
+            return original(self, *args, **kwargs)
+
+        monkeypatch.setattr(form, "toarray", measured)
+    widget = mapped(data, color=7)
+    widget.selection = labels == 1
+    assert widget.explain(1)["feature"][0] in range(2_000, 2_020)
+    assert 0 < max(sizes) < n * width / 2
     assert separation(widget.embedding, labels) > 0.99
+
+
+def test_quality_either_side_of_the_switch_to_the_mesh():
+    values = np.random.default_rng(0).normal(size=(EXACT_ROWS + 1, 5)) + 6 * np.eye(5)[np.arange(EXACT_ROWS + 1) % 5]
+    recalls = []
+    for data in (values[:-2], values):
+        widget = EmbeddingWidget(data).wait(120)
+        recalls.append(widget.fidelity().mean())
+        widget.close()
+    assert recalls[0] == pytest.approx(recalls[1], abs=0.015)
 
 
 def test_anndata(mapped):

@@ -13,7 +13,9 @@ def map_neighbors(positions: NDArray[Any], rows: Rows, k: int) -> Rows:
     """For each of `rows`, its k nearest other points on the map."""
     from scipy.spatial import KDTree
 
-    found: Rows = KDTree(positions, balanced_tree=False).query(positions[rows], k + 1)[1]
+    # Asked from left to right, successive queries find their part of the tree in the cache.
+    order, found = np.argsort(positions[rows, 0]), np.empty((len(rows), k + 1), np.intp)
+    found[order] = KDTree(positions, balanced_tree=False).query(positions[rows[order]], k + 1)[1]
     # Among points that coincide, a point need not find itself first, or at all.
     dropped = found == rows[:, None]
     dropped[~dropped.any(axis=1), k] = True

@@ -67,8 +67,8 @@ def _new_axes(scale: ColorScale, entries: list[Entry]) -> "Axes":
 
     width = SIDE_INCHES + (0.0 if scale.kind == "none" else 1.0)
     if scale.kind == "categories":
-        longest = max((len(entry.label) for entry in entries), default=0)
-        width = SIDE_INCHES + math.ceil(len(entries) / LEGEND_ROWS) * (0.45 + 0.07 * longest)
+        columns = np.array_split([len(entry.label) for entry in entries], max(1, math.ceil(len(entries) / LEGEND_ROWS)))
+        width = SIDE_INCHES + sum(0.4 + 0.065 * float(lengths.max(initial=0)) for lengths in columns)
     figure, axes = pyplot.subplots(figsize=(width, SIDE_INCHES), dpi=150, layout="constrained")
     # pyplot sets up the notebook's display. Left open there, the returned figure would be shown twice.
     pyplot.close(figure)

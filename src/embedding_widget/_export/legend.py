@@ -12,7 +12,7 @@ from .._scene.texts import MISSING_TEXT, shortened
 
 # The share of its colour that a point keeps while others are selected.
 DIMMED = 0.25
-LABEL_LENGTH = 32
+LABEL_LENGTH = 60
 
 
 class Entry(NamedTuple):

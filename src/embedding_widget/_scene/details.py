@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._numeric.arrays import Rows
-from .._table.choose import MAP_COLUMNS
-from .._table.columns import Kind
+from .._table.choose import is_map_column
+from .._table.columns import NUMERIC, Kind
 from .._table.suspects import is_saved_index
 from .._table.table import Table
 from .pictures import Pictures
@@ -76,7 +76,8 @@ def _default_fields(table: Table) -> list[Hashable]:
     ranks = {
         name: 2 if name in features else int(kind not in (Kind.TEXT, Kind.CATEGORY))
         for name, kind in zip(table.frame.names, table.frame.kinds, strict=True)
-        if kind not in (Kind.VECTOR, Kind.OTHER) and name not in MAP_COLUMNS[:3] and not is_saved_index(name)
+        if kind not in (Kind.VECTOR, Kind.OTHER)
+        and not (kind in NUMERIC and (is_map_column(name) or is_saved_index(name)))
     }
     if table.matrix.is_distances and not table.measures:  # any numbers are the distances themselves
         ranks = {name: rank for name, rank in ranks.items() if rank == 0}

@@ -10,10 +10,7 @@ from . import suspects
 from .columns import NUMERIC, Column, Kind
 from .features import Features, frame_features, vector_features
 from .frames import Frame
-from .words import Names, listed, quoted
-
-# What to_frame() adds.
-MAP_COLUMNS = ("map_x", "map_y", "map_selected", "map_group")
+from .words import Names, listed, quoted, title_of
 
 _NOT_NUMERIC = {
     Kind.DATE: "dates",
@@ -28,6 +25,11 @@ class Choice(NamedTuple):
     features: Features
     notices: list[str]
     source: Hashable | None = None  # the one column or key that holds the features, where they are its components
+
+
+def is_map_column(name: Hashable) -> bool:
+    """Whether to_frame() added this column."""
+    return title_of(name) in ("map_x", "map_y", "map_selected", "map_group")
 
 
 def choose_features(frame: Frame, features: object, color: object) -> Choice:
@@ -85,7 +87,7 @@ def _default(frame: Frame, color: int | None) -> Choice:
     numeric = sorted(place for kind in NUMERIC for place in by_kind[kind])
     if len(vectors) == 1:
         [(name, features)] = vectors.items()
-        if unused := [frame.names[place] for place in numeric if frame.names[place] not in MAP_COLUMNS]:
+        if unused := [frame.names[place] for place in numeric if not is_map_column(frame.names[place])]:
             notices.append(
                 f"The features are the vectors in {quoted(name)}, not {listed(unused)}; features= picks others."
             )
@@ -105,11 +107,11 @@ def _default(frame: Frame, color: int | None) -> Choice:
 def _measurements(frame: Frame, numeric: list[int], color: int | None) -> tuple[list[int], list[str]]:
     """Those numeric columns that describe a row, where the others name it or its class; and what was left out."""
     kept, notices = [], []
-    if earlier := [frame.names[place] for place in numeric if frame.names[place] in MAP_COLUMNS]:
+    if earlier := [frame.names[place] for place in numeric if is_map_column(frame.names[place])]:
         notices.append(f"Left {listed(earlier)} out of the features, as the results of an earlier map.")
     for place in numeric:
         name = frame.names[place]
-        if name in MAP_COLUMNS:
+        if is_map_column(name):
             continue
         if place == color and Column(name, str(name), frame.series(place), frame.kinds[place]).holds_labels:
             reason = "the label that colours the map"

@@ -72,7 +72,11 @@ class PandasFrame:
 
     def with_columns(self, columns: Mapping[str, Any]) -> Any:
         # The copy joins the blocks of a wide table, to which pandas would otherwise not add without a warning.
-        return self._frame.copy().assign(**columns)
+        frame = self._frame.copy()
+        padding = ("",) * (frame.columns.nlevels - 1)
+        for name, values in columns.items():
+            frame[(name, *padding) if padding else name] = values
+        return frame
 
 
 def _with_levels(column: pd.Series) -> pd.Series:

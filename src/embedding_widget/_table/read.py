@@ -14,7 +14,7 @@ from .arrays import as_array, refuse_lazy
 from .choose import Choice, choose_features, every_column
 from .columns import NUMERIC, Kind, kind_of
 from .features import Features, array_features, frame_features
-from .frames import ALL, Frame, PandasFrame, as_frame
+from .frames import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
 from .missing import POLICIES, complete, matrix_of
 from .table import Table
 from .words import Names, counted, listed, quoted
@@ -44,12 +44,12 @@ def read_table(
         choice = annotated.choose_matrix(data, genes, features)
         return _table(frame, choice, missing, genes=genes, stored_colors=annotated.stored_colors(data))
 
-    data = _table_or_array(data)
-    if (table := as_frame(data)) is not None:
+    data = _frame_or_array(data)
+    if isinstance(data, PandasFrame | NarwhalsFrame):
         _refuse_metadata(metadata, "Join the two tables, and pick the columns to map with features=")
-        _check_size(len(table.index), len(table.names))
-        choice = choose_features(table, features, color)
-        return _table(table, choice, missing, has_feature_columns=choice.source is None)
+        _check_size(len(data.index), len(data.names))
+        choice = choose_features(data, features, color)
+        return _table(data, choice, missing, has_feature_columns=choice.source is None)
 
     whole = array_features(data)
     _check_size(whole.n_rows, len(whole.names))
@@ -69,9 +69,8 @@ def read_table(
 def read_numbers(data: Any, n_rows: int, rows: Rows) -> Matrix:
     """These rows of the data behind a map of `n_rows`. Every column counts, so each must be numeric and finite."""
     refuse_lazy(data, "data")
-    data = _table_or_array(data)
-    frame = as_frame(data)
-    features = array_features(data) if frame is None else every_column(frame)
+    data = _frame_or_array(data)
+    features = every_column(data) if isinstance(data, PandasFrame | NarwhalsFrame) else array_features(data)
     if features.n_rows != n_rows:
         raise ValueError(f"The data has {features.n_rows:,} rows, but the map has {n_rows:,}.")
     return matrix_of(features, rows)
@@ -91,17 +90,17 @@ def _table(frame: Frame, choice: Choice, missing: str, genes: list[Features] | N
     )
 
 
-def _table_or_array(data: Any) -> Any:
-    """A DataFrame, a sparse matrix, or a numeric array of two or more dimensions."""
+def _frame_or_array(data: Any) -> Any:
+    """A Frame, a sparse matrix, or a numeric array of two or more dimensions."""
     if isinstance(data, Mapping) and not is_sparse(data):
         raise TypeError("data cannot be a dict. Make a table of it first, with pandas.DataFrame(data).")
-    if hasattr(type(data), "columns") and not isinstance(data, np.ndarray):
-        return data
+    if (frame := as_frame(data)) is not None:
+        return frame
     if isinstance(data, pd.Series) and kind_of(data) is Kind.VECTOR:
-        return data.to_frame()
+        return PandasFrame(data.to_frame())
     array = data if is_sparse(data) else as_array(data, "data")
     if array.dtype.names:
-        return pd.DataFrame(array)
+        return PandasFrame(pd.DataFrame(array))
     if array.ndim == 1 and array.dtype == object and kind_of(pd.Series(array)) is Kind.VECTOR:
         array = as_array(array.tolist(), "data")
     if array.ndim == 1:

@@ -137,7 +137,7 @@ def totals_notices(frame: Frame, places: Sequence[int]) -> list[str]:
             others = values[:-1][np.isfinite(values[:-1])]
             if not np.isclose(others.sum(), values[-1], rtol=1e-3, atol=0):
                 return []
-            sums += np.count_nonzero(others) > 2
+            sums += bool(np.count_nonzero(others) > 2)
     return ["The last row looks like the total of the others; if it is, remove it."] if sums else []
 
 

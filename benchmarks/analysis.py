@@ -1,0 +1,35 @@
+"""Seconds of CPU to read a table, and to explain, measure and score a map, on generated data."""
+
+import time
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from embedding_widget import score
+from embedding_widget._analysis.explain import explain_selection
+from embedding_widget._analysis.fidelity import fidelity
+from embedding_widget._table.read import read_table
+
+
+def report(task: str, function: Callable[..., object], *arguments: object) -> None:
+    start = time.process_time()
+    function(*arguments)
+    print(f"{task:<32}{time.process_time() - start:6.2f} s")
+
+
+def main() -> None:
+    rng = np.random.default_rng(0)
+    score(rng.random((50, 3)), rng.random((50, 2)))  # imports and compiles
+    for n, width in [(10_000, 1_000), (70_000, 800), (70_000, 50), (1_000_000, 50)]:
+        X, size = rng.standard_normal((n, width), dtype=np.float32), f"{n:,} × {width:,}"
+        report(f"read {size}", read_table, pd.DataFrame(X, copy=False))
+        halves = np.array_split(np.arange(n), 2)
+        report(f"explain {size}", explain_selection, read_table(X), *halves, 10)
+        if width == 50:
+            report(f"fidelity {n:,}", fidelity, rng.integers(0, n, (n, 10)), X[:, :2].copy())
+            report(f"score {size}", score, X, X[:, :2])
+
+
+if __name__ == "__main__":
+    main()
