@@ -69,6 +69,12 @@ def test_dates_are_milliseconds_in_utc(make, values):
 
 
 @every_table
+def test_a_stand_in_date_is_an_outlier(make):
+    days = [datetime.date(1970, 1, day) for day in range(1, 21)]
+    assert wire_of([*days, datetime.date(9999, 12, 31)], make)["domain"] == [0, 19 * 864e5]
+
+
+@every_table
 def test_numbers_and_durations(make):
     wire = wire_of([*np.linspace(0, 1, 50), 1e9, np.nan], make)
     assert (wire["kind"], wire["domain"]) == ("numbers", [0, 1])

@@ -19,6 +19,7 @@ def pixels(url):
     return np.array(Image.open(io.BytesIO(base64.b64decode(url.removeprefix("data:image/png;base64,")))))
 
 
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast:RuntimeWarning:pandas")
 @pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
 def test_awkward_values_read_well(make):
     frame = flowers(3).assign(

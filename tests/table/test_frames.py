@@ -72,6 +72,24 @@ def test_the_only_column_of_vectors_is_the_features(make):
     assert "not 'n'" in table.notices(False)[0]
 
 
+@every_table
+def test_a_column_of_empty_lists_is_noticed(make):
+    table = read_table(make(flowers().assign(tags=[np.zeros(0)] * 90)))
+    assert_array_equal(held(table), X)
+    assert "'tags' are all empty" in table.notices(False)[0]
+
+
+def test_a_gap_inside_the_first_vector():
+    assert_array_equal(held(read_table(pd.DataFrame({"v": [[None, 1, 2, 3], *X[1:].tolist()]}))), X[1:])
+
+
+def test_arrow_string_views_and_nulls():
+    notes = pa.array(flowers()["kind"], pa.string()).cast(pa.string_view())
+    table = read_table(pa.table({"a": X[:, 0], "nothing": pa.nulls(90), "note": notes}))
+    assert table.notices(False) == ["Ignored 1 empty column: 'nothing'."]
+    assert table.rows(np.array([1]))["note"].to_pylist() == ["iris"]
+
+
 def test_of_two_vector_columns_one_must_be_named():
     frame = pd.DataFrame({"text": list(X), "image": list(X[:, :2])})
     with pytest.raises(ValueError, match="'text' and 'image' each hold vectors"):

@@ -43,7 +43,7 @@ class Values(NamedTuple):
         return float(self.ordered.sum(dtype=np.float64)) / self.size
 
     def filled(self) -> Doubles:
-        return np.concatenate([self.ordered, np.zeros(self.zeros)])
+        return np.concatenate([self.ordered, np.zeros(self.zeros)], dtype=np.float64)
 
 
 def finite_values(column: NDArray[Any], zeros: int = 0) -> Values:

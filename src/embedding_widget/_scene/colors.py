@@ -102,7 +102,7 @@ def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, st
 
 def _coded(name: str, codes: NDArray[Any], levels: Sequence[Any], palette: Sequence[str]) -> ColorScale:
     wide = np.asarray(codes, dtype=np.int64)
-    labels = [cell_text(level) for level in levels]
+    labels = [cell_text(level) or "(empty)" for level in levels]
     return ColorScale(
         "categories", cell_text(name), palette, labels, np.where(wide < 0, NO_CATEGORY, wide).astype("u2")
     )
@@ -149,6 +149,11 @@ def _stored(column: Column, count: int) -> list[str] | None:
 def _milliseconds(values: pd.Series) -> Doubles:
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
+    if values.dtype == object:
+        # One by one, since to_datetime would overflow on a stand-in such as 9999-12-31.
+        codes, distinct = pd.factorize(values.to_numpy())
+        stamps = [pd.Timestamp(getattr(cell, "start_time", cell)).asm8 for cell in distinct]
+        return np.append(np.array(stamps, "datetime64[ms]").astype(np.int64), np.nan).take(np.asarray(codes, np.intp))
     moments = pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_localize(None).to_numpy().astype("datetime64[ms]")
     return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
 

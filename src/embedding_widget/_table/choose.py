@@ -82,8 +82,8 @@ def _default(frame: Frame, color: int | None) -> Choice:
     for place in by_kind[Kind.VECTOR]:
         try:
             vectors[frame.names[place]] = vector_features(frame, place)
-        except ValueError as unequal:
-            notices.append(f"{str(unequal).removesuffix('.')}, so that column is not used.")
+        except ValueError as fault:
+            notices.append(f"{str(fault).removesuffix('.')}, so that column is not used.")
     numeric = sorted(place for kind in NUMERIC for place in by_kind[kind])
     if len(vectors) == 1:
         [(name, features)] = vectors.items()

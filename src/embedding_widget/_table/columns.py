@@ -69,7 +69,8 @@ def kind_of(values: pd.Series) -> Kind:
 
 def _is_vector(cell: Any) -> bool:
     try:
-        return not isinstance(cell, dict | set) and np.asarray(cell).dtype.kind in "fiub"
+        items = [item for item in cell if item is not None] if isinstance(cell, list) else cell
+        return not isinstance(cell, dict | set) and np.asarray(items).dtype.kind in "fiub"
     except ValueError:  # lists of unequal lists
         return False
 

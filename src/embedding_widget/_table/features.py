@@ -96,7 +96,7 @@ def frame_features(frame: Frame, places: Sequence[int]) -> Features:
 
 
 def vector_features(frame: Frame, place: int) -> Features:
-    """The components of a column of vectors. ValueError if their lengths differ."""
+    """The components of a column of vectors. ValueError unless they have one length."""
     name, n_rows = frame.names[place], len(frame.index)
     width = _vector_length(frame, place)
 
@@ -125,7 +125,9 @@ def _vector_length(frame: Frame, place: int) -> int:
                 f"The vectors in {quoted(frame.names[place])} differ in length: row {row:,} has {length:,} values "
                 f"and row {other_row:,} has {other_length:,}."
             )
-    return next(iter(first_rows), 0)
+    if not first_rows:
+        raise ValueError(f"The vectors in {quoted(frame.names[place])} are all empty.")
+    return next(iter(first_rows))
 
 
 def _size(cell: Sequence[Any]) -> int:

@@ -91,10 +91,17 @@ class NarwhalsFrame:
 
     def __init__(self, frame: nw.DataFrame[Any]) -> None:
         self._frame = frame.clone()
+        if frame.implementation.is_pyarrow():  # it cannot take rows from a column of string views
+            views = [field.name for field in frame.to_native().schema if str(field.type) == "string_view"]
+            self._frame = self._frame.with_columns(nw.col(name).cast(nw.String) for name in views)
         self._names = frame.columns
         self._dtypes = frame.schema.dtypes()
         self.names: list[Hashable] = list(self._names)
-        self.kinds = [_kind_of_dtype(dtype) for dtype in self._dtypes]
+        self.kinds = [
+            # narwhals has no name for the type of a column of nulls.
+            Kind.FLOAT if dtype == nw.Unknown and frame[name].null_count() == len(frame) else _kind_of_dtype(dtype)
+            for name, dtype in zip(self._names, self._dtypes, strict=True)
+        ]
         self.index = pd.RangeIndex(len(frame))
 
     def series(self, place: int, rows: Take = ALL) -> pd.Series:
@@ -148,11 +155,14 @@ def _kind_of_dtype(dtype: Any) -> Kind:
         return Kind.INTEGER
     if dtype.is_numeric():
         return Kind.FLOAT
+    if isinstance(dtype, nw.Array) and isinstance(dtype.inner, nw.Array):
+        return _kind_of_dtype(dtype.inner)
     if isinstance(dtype, nw.List | nw.Array):
         return Kind.VECTOR if _kind_of_dtype(dtype.inner) in (Kind.FLOAT, Kind.INTEGER, Kind.BOOL) else Kind.OTHER
     kinds = {
         nw.Boolean: Kind.BOOL,
         nw.String: Kind.TEXT,
+        nw.Time: Kind.TEXT,
         nw.Categorical: Kind.CATEGORY,
         nw.Enum: Kind.CATEGORY,
         nw.Date: Kind.DATE,
