@@ -84,7 +84,7 @@ def test_a_gap_inside_the_first_vector():
 
 
 def test_arrow_string_views_and_nulls():
-    notes = pa.array(flowers()["kind"], pa.string()).cast(pa.string_view())
+    notes = pa.array(flowers()["kind"].tolist(), pa.string_view())
     table = read_table(pa.table({"a": X[:, 0], "nothing": pa.nulls(90), "note": notes}))
     assert table.notices(False) == ["Ignored 1 empty column: 'nothing'."]
     assert table.rows(np.array([1]))["note"].to_pylist() == ["iris"]

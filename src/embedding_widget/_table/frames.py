@@ -12,7 +12,7 @@ from .._numeric.arrays import Rows
 from .columns import Kind, as_doubles, kind_of
 
 Take: TypeAlias = slice | Rows
-ALL = slice(None)
+ALL = slice(0, None)
 
 
 class Frame(Protocol):
