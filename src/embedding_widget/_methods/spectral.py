@@ -75,11 +75,12 @@ def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doub
     )
     vectors = vectors / roots
     vectors -= vectors.mean(axis=0)
-    return vectors / vectors.std(axis=0)
+    vectors /= vectors.std(axis=0)
+    return vectors
 
 
 def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:
-    """The rotation or reflection of a centred layout that is most like the target, so that the picture does not flip."""
+    """The rotation or reflection of a centred layout that is most like the target: the picture does not flip."""
     with single_threaded_blas():
         left, _, right = np.linalg.svd(layout.T @ target)
         turned: Doubles = layout @ (left @ right)

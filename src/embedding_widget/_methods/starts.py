@@ -39,7 +39,7 @@ def first_picture(space: Space, settings: Settings) -> Work[Floats]:
 
 
 def starting_positions(space: Space, settings: Settings, graph: Callable[[], Any]) -> Work[Floats]:
-    """The start for any `init`. `graph` gives the symmetric affinities as CSR, and is called for a spectral one only."""
+    """The start for any `init`. `graph` gives the symmetric affinities as CSR, and only a spectral start calls it."""
     picture = yield from first_picture(space, settings)
     if not is_spectral(settings):
         return picture

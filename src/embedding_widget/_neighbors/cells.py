@@ -96,11 +96,11 @@ def _train(guide: Points, seed: int, n_jobs: int) -> Work[Floats]:
 
 def _means(guide: Points, rows: Indices, cells: Indices) -> Floats:
     """The mean row of each cell that has any."""
-    _, cells, sizes = np.unique(cells, return_inverse=True, return_counts=True)
-    by_cell = np.argsort(cells, kind="stable")
+    _, owners, sizes = np.unique(cells, return_inverse=True, return_counts=True)
+    by_cell = np.argsort(owners, kind="stable")
     sums = np.zeros((len(sizes), guide.shape[1] + (not guide.plain)))
     for part in row_blocks(len(rows), guide.shape[1]):
-        present, members = np.unique(cells[by_cell[part]], return_inverse=True)
+        present, members = np.unique(owners[by_cell[part]], return_inverse=True)
         membership = (members == np.arange(len(present))[:, None]).astype(np.float32)
         with single_threaded_blas():
             sums[present] += membership @ _coordinates(guide, rows[by_cell[part]])

@@ -38,7 +38,7 @@ def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any
 
 
 @inline
-def _fill_panel(points: Any, rows: Any, first: int, used: int, panel: Any, spare: Any) -> None:
+def _fill_panel(points: Any, rows: Any, first: int, used: Any, panel: Any, spare: Any) -> None:
     values, columns, terms = points
     for lane in range(used):
         row = rows[first + lane]

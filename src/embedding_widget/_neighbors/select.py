@@ -1,8 +1,8 @@
 """Keeping the k nearest candidates of each lane.
 
-A candidate is one 64-bit key, its distance's bits above its number, so keys are unique, and an exact search gives a
-tie to the lower number whatever k is. Keys below a lane's limit are appended to a buffer; a full buffer is cut to k, which lowers the limit.
-That costs a few cycles a candidate, where a heap would mispredict a branch at every level.
+A candidate is one 64-bit key, its distance's bits above its number. So keys are unique, and an exact search gives a
+tie to the lower number whatever k is. Keys below a lane's limit are appended to a buffer; a full buffer is cut to k,
+which lowers the limit. That costs a few cycles a candidate, where a heap would mispredict a branch at every level.
 """
 
 from typing import Any
@@ -59,7 +59,7 @@ def keep_nearest(keys: Any, lane: Any, count: int, k: int) -> None:
             split += np.uint64(key < pivot)
         keys[lane, high] = keys[lane, split]
         keys[lane, split] = pivot
-        rank = np.int64(split)
+        rank: Any = np.int64(split)
         if rank >= k - 1:
             high = rank - 1
         if rank <= k - 1:

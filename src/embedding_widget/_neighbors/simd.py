@@ -1,8 +1,8 @@
 """The innermost loops of the search, as portable LLVM vector code.
 
-numba's vectoriser cannot keep a tile of sums in registers. Written out, the tile subtracts before it squares, at 80 % of
-the speed of a bare dot product on Zen 5: nothing cancels, copies are exactly 0 apart, and no distance depends on its batch.
-Arrays are passed by address. Each lane is summed in column order, so the vector width does not change the result.
+numba's vectoriser cannot keep a tile of sums in registers. Written out, the tile can subtract before it squares, at
+80 % of the speed of a bare dot product on Zen 5. So nothing cancels, copies are exactly 0 apart, and no distance
+depends on its batch. Arrays are passed by address. Each lane is summed in column order, whatever the vector width.
 """
 
 from typing import Any

@@ -29,7 +29,7 @@ def read_distances(data: Any) -> tuple[Any, float]:
             return _read_condensed(data)
     if data.ndim != 2 or data.shape[0] != data.shape[1]:
         raise ValueError(
-            f'metric="precomputed" needs a square matrix of distances, or a condensed one, but the shape is {data.shape}.'
+            f'metric="precomputed" needs a square matrix of distances, or a condensed one, not the shape {data.shape}.'
         )
     if is_sparse(data):
         edges = data.tocoo()

@@ -1,0 +1,83 @@
+"""What the three estimators share: input checks, a fit that is all or nothing, and scikit-learn's conventions."""
+
+import copy
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from .._numeric.arrays import Floats
+from .._numeric.lazy import refuse_dask_collection
+from .._numeric.matrix import MIN_ROWS, Matrix
+
+
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass gives `_fit`, which sets `embedding_`, and `_place`."""
+
+    embedding_: Floats
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit a map to the rows of X, dense or sparse. `y` is ignored.
+
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        refuse_dask_collection(X)
+        fitted = copy.copy(self)
+        fitted._fit(X)
+        self.__dict__ = fitted.__dict__
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """Fit a map to the rows of X and return their float32 coordinates. `y` is ignored."""
+        return self.fit(X).embedding_.copy()
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return self._place(validate_data(self, _unwrapped(X), reset=False, **self._input_rules))
+
+    def _fit(self, X: Any) -> None:
+        raise NotImplementedError
+
+    def _place(self, rows: Any) -> Floats:
+        raise NotImplementedError
+
+    def _place_chunk(self, chunk: Any) -> Floats:
+        """`transform` for a part of a collection whose columns were checked as a whole."""
+        if chunk.shape[0] == 0:
+            return self.embedding_[:0]
+        return self._place(check_array(chunk, estimator=self, input_name="X", **self._input_rules))
+
+    @property
+    def _takes_distances(self) -> bool:
+        return False
+
+    @property
+    def _input_rules(self) -> dict[str, Any]:
+        # Among distances inf means "no edge", and the matrix has its own checks.
+        return {"accept_sparse": ("csr", "csc", "coo"), "ensure_all_finite": not self._takes_distances}
+
+    def _read(self, X: Any) -> Matrix:
+        if not self._takes_distances:
+            return Matrix.from_array(
+                validate_data(self, _unwrapped(X), ensure_min_samples=MIN_ROWS, **self._input_rules)
+            )
+        matrix = Matrix.from_distances(check_array(_unwrapped(X), ensure_2d=False, **self._input_rules))
+        validate_data(self, X if np.ndim(X) == 2 else matrix.values, skip_check_array=True)
+        return matrix
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.embedding_.shape[1])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = self._takes_distances
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
+
+
+def _unwrapped(X: Any) -> Any:
+    """scikit-learn refuses `np.matrix`, which is what a sparse matrix's `todense()` gives."""
+    return np.asarray(X) if isinstance(X, np.matrix) else X

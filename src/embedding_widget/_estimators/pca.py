@@ -1,0 +1,108 @@
+"""PCA as an estimator."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_array, check_is_fitted
+
+from .._methods.pca import map_unit
+from .._neighbors.reduction import PrincipalAxes
+from .._numeric.arrays import Doubles, Floats
+from .._numeric.encoding import to_float32
+from .._numeric.matrix import Matrix
+from .._numeric.work import finish
+from . import parameters
+from .base import Embedder
+from .lazy import LazyTransform
+
+_FIRST_GUESS = 64  # of how many components a share of the variance takes
+
+
+class PCA(LazyTransform, Embedder):
+    """Principal components of dense or sparse rows. With two, it gives the same coordinates as the widget.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        How many to keep; or the share of the variance to explain, between 0 and 1; or None for all.
+    whiten : bool
+        Give each component variance 1.
+    standardize : bool
+        Give each column variance 1 first.
+    random_state : any
+        Accepted as in scikit-learn. The result never depends on it.
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components_) float32 array
+    components_ : (n_components_, n_features) array
+        The largest entry of each is positive.
+    explained_variance_, explained_variance_ratio_, singular_values_ : (n_components_,) arrays
+    mean_ : (n_features,) array
+    n_components_ : int
+    """
+
+    def __init__(
+        self,
+        n_components: int | float | None = 2,
+        *,
+        whiten: bool = False,
+        standardize: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components, self.whiten = n_components, whiten
+        self.standardize, self.random_state = standardize, random_state
+
+    def inverse_transform(self, X: Any) -> Doubles:
+        """The rows, in the data's units, that lie at these coordinates."""
+        check_is_fitted(self)
+        coordinates = check_array(X, dtype=np.float64, input_name="X")
+        if coordinates.shape[1] != self.embedding_.shape[1]:
+            raise ValueError(f"X has {coordinates.shape[1]} columns, but the map has {self.embedding_.shape[1]}.")
+        weights = self._axes.frame.weights
+        steps = (coordinates[:, : self.n_components_] / self._factors) @ self.components_
+        rows: Doubles = self.mean_ + steps / np.where(weights > 0, weights, np.inf) * self._axes.encoding.scales
+        return rows
+
+    def _fit(self, X: Any) -> None:
+        whiten, matrix = parameters.flag("whiten", self.whiten), self._read(X)
+        axes, scores = self._decompose(matrix)
+        variances = axes.components.variances
+        self._axes, self.n_components_ = axes, len(variances)
+        # As in the widget, a single column still gives a map: one that lies on a line.
+        self._width = 2 if self.n_components == 2 else self.n_components_
+        self._factors = 1 / np.sqrt(np.maximum(variances, 1e-12 * variances[0])) if whiten else map_unit(axes, scores)
+        self.embedding_ = self._coordinates(scores)
+        self.components_ = axes.components.axes.T.copy()
+        self.mean_ = matrix.moments[0] * matrix.encoding.scales + matrix.encoding.offsets
+        self.singular_values_ = np.sqrt(variances * (matrix.shape[0] - 1)) * axes.unit
+        self.explained_variance_ = variances * axes.unit * axes.unit
+        self.explained_variance_ratio_ = axes.variance_shares
+
+    def _decompose(self, matrix: Matrix) -> tuple[PrincipalAxes, Doubles]:
+        wanted, most = self.n_components, min(matrix.shape)
+        standardize = parameters.flag("standardize", self.standardize)
+
+        def first(count: int) -> tuple[PrincipalAxes, Doubles]:
+            return finish(PrincipalAxes.fit(matrix, min(count, most), standardize=standardize))
+
+        if wanted is None:
+            return first(most)
+        if isinstance(wanted, Integral) and 1 <= int(wanted) <= max(2, most):
+            return first(int(wanted))
+        if not (isinstance(wanted, Real) and 0 < float(wanted) < 1):
+            raise ValueError(
+                f"n_components={wanted!r} is not supported. For data of shape {matrix.shape}, give a whole number "
+                f"from 1 to {most}, a share of the variance between 0 and 1, or None."
+            )
+        count = _FIRST_GUESS
+        while (shares := first(count)[0].variance_shares.cumsum())[-1] <= wanted and count < most:
+            count *= 4
+        return first(int(np.searchsorted(shares, wanted, side="right")) + 1)
+
+    def _place(self, rows: Any) -> Floats:
+        return self._coordinates(self._axes.project(rows))
+
+    def _coordinates(self, scores: Doubles) -> Floats:
+        return to_float32(np.pad(scores * self._factors, ((0, 0), (0, self._width - self.n_components_))))
