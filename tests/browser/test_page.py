@@ -1,0 +1,48 @@
+"""The stand-alone page of `to_html`."""
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+from support.map_view import MapView
+
+from embedding_widget import EmbeddingWidget
+
+MARKUP = "</script><img src=x onerror='window.ran = true'><!--"
+
+
+def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
+    rows = pd.DataFrame(
+        {"x": [0.0, 4, 9, 3], "y": [0.0, 5, 1, -4], "kind": [MARKUP, "b", "b", "b"], "note": [f"note {MARKUP}", *"pqr"]},
+        index=[f"label {MARKUP}", "two", "three", "four"],
+    )
+    widget = EmbeddingWidget(rows, color="kind", hover=["note"], method="pca", opacity=1, point_size=10).wait()
+    widget.to_html(tmp_path / "map.html")
+    widget.close()
+
+    requests, errors = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.context.set_offline(True)
+    page.goto((tmp_path / "map.html").as_uri())
+    view = MapView(page.locator(".embedding-widget"))
+    expect(view.legend).to_have_text([f"{MARKUP}1", "b3"])
+    expect(view.button("Restart")).to_have_count(0)
+    view.toggle("Names on the map")
+
+    spot = view.at_rest().centre_of(MARKUP)
+    view.move(spot)
+    expect(view.tooltip).to_contain_text(f"label {MARKUP}")
+    expect(view.tooltip).to_contain_text(f"note {MARKUP}")
+    towards_centre = np.sign(view.size / 2 - spot) * 20
+    view.drag([(200, 200), (200, 200) + towards_centre], "Control")
+    np.testing.assert_allclose(view.at_rest().centre_of(MARKUP), spot + towards_centre, atol=0.5)
+    page.mouse.wheel(0, 200)
+    view.wait_for_change()
+
+    view.button("Search").click()
+    page.keyboard.type("THREE\n")
+    expect(view.status_line).to_contain_text("1 selected")
+    expect(view.root.locator(".ew-preview-row")).to_contain_text("three")
+    assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [(tmp_path / "map.html").as_uri()]
+    assert errors == []
+    assert page.evaluate("window.ran") is None

@@ -1,0 +1,138 @@
+"""Changing the settings of a map that is already moving."""
+
+import numpy as np
+import pytest
+
+from embedding_widget._methods import graph
+from embedding_widget._methods.settings import Settings
+from embedding_widget._neighbors.space import Space
+from embedding_widget._numeric.work import Progress, finish
+from support.solvers import blobs, converge, engine_for, fit, recall, run_to, step_until
+
+DATA, _ = blobs(500)
+
+
+@pytest.fixture
+def searches(monkeypatch):
+    """The width of each search that is begun. They take 20 steps longer, as on large data."""
+    widths, find = [], Space._find
+
+    def slow_find(space, k):
+        widths.append(k)
+        for piece in range(20):
+            yield Progress("Searching", piece / 20)
+        return (yield from find(space, k))
+
+    monkeypatch.setattr(Space, "_find", slow_find)
+    return widths
+
+
+@pytest.mark.parametrize(
+    ("method", "change"),
+    [
+        ("tsne", {"perplexity": 60}),
+        ("tsne", {"perplexity": 15}),
+        ("tsne", {"exaggeration": 2}),
+        ("tsne", {"metric": "cosine"}),
+        ("umap", {"n_neighbors": 40}),
+        ("umap", {"min_dist": 0.6}),
+        ("umap", {"metric": "manhattan", "standardize": True}),
+    ],
+)
+def test_a_scrubbed_map_flows_to_the_quality_of_a_fresh_one(method, change):
+    engine, fresh = fit(DATA, method=method), fit(DATA, method=method, **change)
+    engine.update(Settings(method, **change))
+    while not engine.converged:
+        before = engine.positions()
+        engine.step()
+        assert np.linalg.norm(engine.positions() - before) < 0.15 * np.linalg.norm(before)
+    assert (engine.graph() != fresh.graph()).nnz == 0
+    assert engine.loss() == pytest.approx(fresh.loss(), rel=0.06)
+    assert recall(DATA, engine.positions()) > recall(DATA, fresh.positions()) - 0.03
+
+
+def test_the_old_graph_drives_the_map_during_a_search_and_scrubbing_down_needs_none(searches):
+    engine = fit(DATA)
+    engine.update(Settings(perplexity=50))
+    engine.step()
+    assert (engine.progress.label, engine.iteration) == ("Searching", 751)
+    converge(engine)
+    for settings in (Settings(perplexity=60), Settings(perplexity=5), Settings("umap")):
+        engine.update(settings)
+        converge(engine)
+    assert searches == [90, 225]
+
+
+def test_a_drag_keeps_its_search_and_shows_new_graphs_on_the_way(searches, monkeypatch):
+    engine = run_to(engine_for(DATA, perplexity=10), 5)
+    shown, symmetrize = [], graph.symmetrize
+
+    def recorded(indices, k, *rest):
+        result = yield from symmetrize(indices, k, *rest)
+        shown.append(k)
+        return result
+
+    monkeypatch.setattr(graph, "symmetrize", recorded)
+    for perplexity in np.linspace(20, 29, 60):
+        engine.update(Settings(perplexity=perplexity))
+        engine.step()
+    assert searches == [30, 90]
+    assert len(set(shown)) >= 5
+    assert (converge(engine).graph() != engine_for(DATA, perplexity=29).graph()).nnz == 0
+
+
+def test_a_search_that_is_no_longer_needed_is_dropped(searches):
+    engine = fit(DATA)
+    engine.update(Settings(perplexity=100))
+    engine.step()
+    engine.update(Settings(perplexity=20))
+    engine.step()
+    assert engine.progress is None or engine.progress.label != "Searching"
+
+
+def test_exaggeration_acts_without_waiting_for_a_search(searches):
+    maps = []
+    for exaggeration in (1, 4):
+        engine = fit(DATA)
+        engine.update(Settings(perplexity=100, exaggeration=exaggeration))
+        maps.append(run_to(engine, 765).positions())
+        assert engine.progress.label == "Searching"
+    assert maps[1].std() < 0.9 * maps[0].std()
+
+
+def test_an_early_change_keeps_the_schedule_and_a_late_one_extends_it():
+    for at, end in ((100, 750), (700, 950)):
+        engine = run_to(engine_for(DATA), at)
+        engine.update(Settings(exaggeration=1.5))
+        assert converge(engine).iteration == end
+
+
+def test_a_failed_step_leaves_the_engine_usable(monkeypatch):
+    engine = fit(DATA)
+    engine.update(Settings(perplexity=100))
+    with monkeypatch.context() as patch:
+        patch.setattr(Space, "_find", lambda *_: np.empty(2**60, np.uint8))
+        with pytest.raises(MemoryError):
+            engine.step()
+    assert (converge(engine).graph() != engine_for(DATA, perplexity=100).graph()).nnz == 0
+
+
+def test_forks_share_lists_and_leave_the_engine_alone(searches):
+    engine = run_to(engine_for(DATA), 10)
+    wide = converge(engine.fork(Settings(perplexity=50)))
+    narrow = converge(wide.fork(Settings(perplexity=40)))
+    converge(engine.fork(Settings("umap")))
+    finish(engine.true_neighbors(10, Settings()))
+    assert searches == [90, 150]
+    np.testing.assert_array_equal(narrow.positions(), fit(DATA, perplexity=40).positions())
+    np.testing.assert_array_equal(converge(engine).positions(), fit(DATA).positions())
+
+
+def test_a_start_serves_the_first_run_alone():
+    start = np.random.default_rng(0).standard_normal((500, 2)).astype(np.float32)
+    engine = engine_for(DATA, start)
+    picture = step_until(engine, lambda: engine.positions() is not None).positions()
+    assert np.corrcoef(picture.ravel(), start.ravel())[0, 1] > 0.99
+    assert converge(engine).scrubbed
+    engine.restart()
+    np.testing.assert_array_equal(converge(engine).positions(), fit(DATA).positions())

@@ -1,0 +1,113 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+from support.searching import METRICS, clusters, counts, distances_to_others, lists_of, recall, sheet, space_of
+
+from embedding_widget._neighbors import approximate
+from embedding_widget._numeric.work import finish
+
+N = 6000
+CHECKED = np.arange(0, N, 13)
+
+
+@pytest.fixture(autouse=True)
+def small_data_counts_as_large(monkeypatch):
+    for name in ("_EXACT_COST", "_EXACT_SPARSE_COST", "_FREE_ROW_COST"):
+        monkeypatch.setattr(approximate, name, 0)
+
+
+def check(data, k, metric="euclidean", dense=None):
+    space = space_of(data, metric)
+    found = finish(space.search(k))
+    truth = distances_to_others(data if dense is None else dense, metric, found.order[CHECKED])
+    rows = found.order[found.indices[CHECKED]]
+    assert not found.exact
+    assert np.array_equal(np.sort(found.order), np.arange(N))
+    assert (found.indices != np.arange(N)[:, None]).all()
+    assert (np.diff(np.sort(found.indices), axis=1) > 0).all()
+    assert (np.diff(found.distances, axis=1) >= 0).all()
+    distances = np.take_along_axis(truth, rows.astype(np.intp), axis=1)
+    np.testing.assert_allclose(found.distances[CHECKED] * found.unit, distances, rtol=1e-3, atol=1e-7)
+    assert found.recall == pytest.approx(recall(rows, truth), abs=0.04)
+    return recall(rows, truth), space.notices
+
+
+@pytest.mark.parametrize("k", [1, 14, 200])
+@pytest.mark.parametrize("metric", METRICS)
+def test_recall_on_a_manifold(metric, k):
+    share, notices = check(sheet(N, 30), k, metric)
+    assert share >= 0.95
+    assert notices == []
+
+
+def test_the_search_widens_for_pure_noise():
+    assert check(np.random.default_rng(0).normal(size=(N, 60)), 14)[0] >= 0.95
+
+
+def test_sparse_rows():
+    data = counts(N, 1200, per_row=30)
+    assert check(data, 14, "cosine", data.toarray())[0] >= 0.95
+
+
+def test_wide_rows_that_are_grouped_by_a_sketch(monkeypatch):
+    monkeypatch.setattr("embedding_widget._neighbors.cells._SKETCH_ROWS", 0)
+    assert check(sheet(N, 200), 14, "cosine")[0] >= 0.95
+
+
+@pytest.mark.parametrize("kind", ["copies", "two values", "outliers", "far groups", "one column", "sorted"])
+def test_awkward_data(kind):
+    data = sheet(N, 12).astype(np.float64)
+    if kind == "copies":
+        data[:2000] = data[0]
+    elif kind == "two values":
+        data = (data[:, :1] > 0) * 1.0
+    elif kind == "outliers":
+        data[::500] *= 1e12
+    elif kind == "far groups":
+        data += 300 * clusters(N, 12, count=400)[0].round(-1)
+    elif kind == "one column":
+        data = data[:, :1].astype(np.float32)
+    else:
+        data = data[np.argsort(data[:, 0])]
+    assert check(data, 30)[0] >= 0.95
+
+
+def test_a_search_that_would_take_too_long_says_what_it_reached(monkeypatch):
+    monkeypatch.setattr(approximate, "_MAX_COST", 0)
+    monkeypatch.setattr(approximate, "_MAX_ROW_COST", 76 * 600)
+    share, notices = check(np.random.default_rng(0).normal(size=(N, 60)), 14)
+    assert share < 0.9
+    assert "true neighbours" in notices[0]
+
+
+def test_lists_depend_on_neither_threads_nor_earlier_searches():
+    data = sheet(N, 30)
+    fresh = finish(space_of(data, n_jobs=1).search(10))
+    space = space_of(data, n_jobs=3)
+    next(space.search(5))  # abandoned
+    wide = finish(space.search(60))
+    again = finish(space.search(10))
+    for name in ("order", "indices", "distances"):
+        np.testing.assert_array_equal(getattr(again, name), getattr(fresh, name))
+    assert space.known(10) is wide
+    assert space.known(61) is None
+
+
+def test_a_side_search_leaves_the_known_lists_alone():
+    space = space_of(sheet(N, 30))
+    known = finish(space.search(10))
+    assert finish(space.side_search(20)).k == 20
+    assert space.known(1) is known
+    np.testing.assert_array_equal(finish(space.side_search(4)).indices, known.indices[:, :4])
+
+
+@pytest.mark.parametrize("options", [{"metric": "correlation", "standardize": True}, {"pca_components": 10}])
+def test_no_second_copy_of_the_features_is_made(options):
+    lists_of(sheet(N, 4), 5)  # compiling allocates too
+    space = space_of(np.tile(sheet(30_000, 50), 16), n_jobs=2, **options)
+    tracemalloc.start()
+    finish(space.search(5))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.6 * space.matrix.values.nbytes
