@@ -3,7 +3,6 @@ from support.browser import NO_BROWSER, find_browser, launch_browser, new_page, 
 from support.notebook import PRELUDE, Notebook
 
 
-
 @pytest.fixture(scope="session")
 def browser():
     if find_browser() is None:

@@ -12,7 +12,12 @@ MARKUP = "</script><img src=x onerror='window.ran = true'><!--"
 
 def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
     rows = pd.DataFrame(
-        {"x": [0.0, 4, 9, 3], "y": [0.0, 5, 1, -4], "kind": [MARKUP, "b", "b", "b"], "note": [f"note {MARKUP}", *"pqr"]},
+        {
+            "x": [0.0, 4, 9, 3],
+            "y": [0.0, 5, 1, -4],
+            "kind": [MARKUP, "b", "b", "b"],
+            "note": [f"note {MARKUP}", *"pqr"],
+        },
         index=[f"label {MARKUP}", "two", "three", "four"],
     )
     widget = EmbeddingWidget(rows, color="kind", hover=["note"], method="pca", opacity=1, point_size=10).wait()
@@ -36,8 +41,9 @@ def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
     towards_centre = np.sign(view.size / 2 - spot) * 20
     view.drag([(200, 200), (200, 200) + towards_centre], "Control")
     np.testing.assert_allclose(view.at_rest().centre_of(MARKUP), spot + towards_centre, atol=0.5)
+    panned = view.pixels()
     page.mouse.wheel(0, 200)
-    view.wait_for_change()
+    view.wait_for_change(panned)
 
     view.button("Search").click()
     page.keyboard.type("THREE\n")

@@ -79,8 +79,9 @@ class MapView:
         pixels = self.pixels()
         return np.abs(pixels - np.median(pixels, axis=(0, 1))).sum(axis=2) > 20
 
-    def wait_for_change(self) -> None:
-        before = self.pixels()
+    def wait_for_change(self, before: np.ndarray | None = None) -> None:
+        """Without `before`, only a map that keeps moving is sure to change."""
+        before = self.pixels() if before is None else before
         until(lambda: not np.array_equal(self.pixels(), before), "the picture to change")
 
     def color_of(self, category: str) -> np.ndarray:
@@ -116,6 +117,16 @@ class MapView:
 
     def click(self, point, key: str | None = None) -> None:
         self.drag([point], key)
+
+    def circle_around(self, category: str) -> tuple[np.ndarray, float]:
+        """The centre and radius of a circle that holds a cluster of that colour, whatever strays there are."""
+        points = np.argwhere(np.abs(self.pixels() - self.color_of(category)).sum(axis=2) < 40)[:, ::-1]
+        centre = np.median(points, axis=0)
+        return centre, 1.5 * np.quantile(np.linalg.norm(points - centre, axis=1), 0.85)
+
+    def lasso(self, centre: np.ndarray, radius: float) -> None:
+        angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+        self.drag(np.clip(centre + radius * np.c_[np.cos(angles), np.sin(angles)], 2, self.size - 2))
 
     def lasso_left_half(self) -> None:
         width, height = self.size

@@ -46,7 +46,9 @@ class Notebook:
         self.wait_for_kernel()
 
     def command(self, name: str, **arguments) -> None:
-        self.page.evaluate("([name, args]) => jupyterapp.commands.execute(name, args).then(() => {})", [name, arguments])
+        self.page.evaluate(
+            "([name, args]) => jupyterapp.commands.execute(name, args).then(() => {})", [name, arguments]
+        )
 
     def kernel(self, call: str) -> None:
         """For example "interrupt()"."""

@@ -46,6 +46,15 @@ export function popover(store: Store, name: Store["popover"]["value"], opener: H
   return content;
 }
 
+/** Inside a cell JupyterLab cancels what Enter does to a text field, so neither `change` nor `submit` follows. */
+function onEnter(input: HTMLInputElement, act: () => void): void {
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    act();
+  });
+}
+
 interface SliderOptions {
   label: string;
   track: () => Track;
@@ -91,15 +100,18 @@ export function slider(store: Store, { label, track, value, set }: SliderOptions
     choose(nudged(track(), shown, ARROWS[event.key]));
   }
 
+  function commit(): void {
+    if (typing) choose(Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : shown);
+  }
+
   range.addEventListener("pointerdown", () => (dragging = true));
   for (const type of ["pointerup", "pointercancel", "blur"]) range.addEventListener(type, endDrag);
   range.addEventListener("input", () => choose(track().value(range.valueAsNumber)));
   range.addEventListener("keydown", (event) => event.key in ARROWS && nudge(event));
   box.addEventListener("keydown", (event) => (event.key === "ArrowUp" || event.key === "ArrowDown") && nudge(event));
   box.addEventListener("input", () => (typing = true));
-  for (const type of ["change", "blur"]) {
-    box.addEventListener(type, () => typing && choose(Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : shown));
-  }
+  box.addEventListener("blur", commit);
+  onEnter(box, commit);
   store.watch(() => {
     const current = value();
     track();
@@ -151,5 +163,7 @@ export function nameForm(label: string, initial: string, done: (name: string | n
     input.select();
   });
   const save = h("button", { class: "ew-button ew-primary" }, "Save");
-  return h("form", { class: "ew-name-form", onsubmit, onkeydown }, input, save);
+  const form = h("form", { class: "ew-name-form", onsubmit, onkeydown }, input, save);
+  onEnter(input, () => form.requestSubmit());
+  return form;
 }

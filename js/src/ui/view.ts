@@ -19,13 +19,7 @@ export function mountView(store: Store, host: HTMLElement): void {
     "div",
     // Without this, JupyterLab takes keys too: "a" would insert a cell.
     { class: "embedding-widget", "data-lm-suppress-shortcuts": "true" },
-    div(
-      "ew-frame",
-      bar(store, stage),
-
-      body,
-      statusLine(store),
-    ),
+    div("ew-frame", bar(store, stage), body, statusLine(store)),
     stillHider(store),
   );
   store.watch(() => root.style.setProperty("--ew-height", `${store.traits.height.value}px`));
