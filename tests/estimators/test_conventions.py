@@ -22,6 +22,7 @@ QUICK = [TSNE(max_iter=30), UMAP(n_epochs=20), PCA()]
 
 @estimator_checks.parametrize_with_checks(QUICK)
 def test_scikit_learns_checks(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or the array API check skips itself
     if not isinstance(estimator, PCA):
         # Some checks force n_components=1, which a 2-D map refuses; they run with 2.
         def two_for_one(self, name, value):
@@ -77,7 +78,7 @@ def test_bad_input_names_its_cause(estimator):
     frame = pd.DataFrame(DATA).add_prefix("x")
     with pytest.raises(ValueError, match="NaN"):
         clone(estimator).fit(frame.mask(frame > 5))
-    with pytest.raises(ValueError, match="5 features.* expecting 6"):
+    with pytest.raises(ValueError, match=r"5 features.* expecting 6"):
         clone(estimator).fit(DATA).transform(DATA[:, :5])
     with pytest.raises(ValueError, match="other"):
         clone(estimator).fit(frame).transform(frame.rename(columns={"x2": "other"}))

@@ -44,7 +44,7 @@ def test_an_array_gives_the_local_result_for_any_chunking(kind, client):
 def test_a_frame_gives_a_frame_with_its_index(kind, client):
     model = kind().set_output(transform="pandas").fit(FRAME[:300])
     frame = dd.from_pandas(FRAME, npartitions=7)
-    lazy = model.transform(frame[frame.index >= 900])  # the first partitions are empty
+    lazy = model.transform(frame[frame.index.to_series() >= 900])  # the first partitions are empty
     assert isinstance(lazy, dd.DataFrame)
     pd.testing.assert_frame_equal(lazy.compute(scheduler=client), model.transform(FRAME[300:]), check_exact=True)
 
@@ -57,7 +57,10 @@ def test_each_worker_gets_the_model_once(client, as_frame):
             mark = self.__dict__.setdefault("mark", np.random.default_rng().random())
             return np.tile(np.float32([os.getpid(), mark]), (len(rows), 1))
 
-    model, array = Telltale().fit(FRAME if as_frame else DATA), da.random.default_rng(0).random((4000, 6), chunks=(20, 6))
+    model, array = (
+        Telltale().fit(FRAME if as_frame else DATA),
+        da.random.default_rng(0).random((4000, 6), chunks=(20, 6)),
+    )
     lazy = model.transform(dd.from_dask_array(array, columns=list(FRAME)) if as_frame else array)
     copies = np.unique(np.asarray(lazy.compute(scheduler=client)), axis=0)
     assert len(copies) == len(set(copies[:, 0])) == 2

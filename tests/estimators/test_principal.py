@@ -21,7 +21,7 @@ ATTRIBUTES = ["components_", "explained_variance_", "explained_variance_ratio_",
         (DIGITS * 1e-9 + 5, {"n_components": 5}),
         (sparse.csr_matrix(DIGITS), {"n_components": 10}),
         (sheet(300, 1500), {"n_components": 4}),
-        (sheet(25, 1500), {"n_components": 20}),
+        (sheet(25, 1500), {"n_components": 19}),  # all that 20 fitted rows determine
         (counts(400, 2500), {"n_components": 12}),
     ],
 )

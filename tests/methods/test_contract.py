@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from support.solvers import blobs, converge, engine_for, fit, run_to, step_until
 
 from embedding_widget._methods.settings import METHODS, Settings
-from support.solvers import blobs, converge, engine_for, fit, run_to, step_until
 
 DATA = blobs(200)[0] * np.linspace(1, 3, 8, dtype=np.float32)
 LARGE = blobs(3500)[0]  # enough for threads, and for t-SNE's mesh

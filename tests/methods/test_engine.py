@@ -6,11 +6,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import load_digits
 from sklearn.neighbors import KNeighborsClassifier
+from support.solvers import blobs, converge, engine_for, fit, fuzzy_row, gaussian_row, nearest
 
 from embedding_widget._methods.limits import Limits
 from embedding_widget._methods.settings import Settings
 from embedding_widget._numeric.work import finish
-from support.solvers import blobs, converge, engine_for, fit, fuzzy_row, gaussian_row, nearest
 
 DATA, _ = blobs(300)
 

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
+from support.solvers import blobs, converge, engine_for, fit, recall, run_to, step_until
 
 from embedding_widget._methods import graph
 from embedding_widget._methods.settings import Settings
 from embedding_widget._neighbors.space import Space
 from embedding_widget._numeric.work import Progress, finish
-from support.solvers import blobs, converge, engine_for, fit, recall, run_to, step_until
 
-DATA, _ = blobs(500)
+DATA, LABELS = blobs(500)
 
 
 @pytest.fixture
@@ -97,7 +97,8 @@ def test_exaggeration_acts_without_waiting_for_a_search(searches):
         engine.update(Settings(perplexity=100, exaggeration=exaggeration))
         maps.append(run_to(engine, 765).positions())
         assert engine.progress.label == "Searching"
-    assert maps[1].std() < 0.9 * maps[0].std()
+    loose, tight = (positions[LABELS == 0].std(axis=0).mean() for positions in maps)
+    assert tight < 0.9 * loose
 
 
 def test_an_early_change_keeps_the_schedule_and_a_late_one_extends_it():

@@ -6,12 +6,6 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_digits
 from sklearn.manifold import TSNE
 from sklearn.manifold._t_sne import _joint_probabilities, _kl_divergence
-
-from embedding_widget._methods.graph import symmetrize
-from embedding_widget._methods.settings import Settings
-from embedding_widget._methods.tsne import repulsion
-from embedding_widget._methods.tsne.descent import TSNELayout
-from embedding_widget._numeric.work import finish
 from support.solvers import (
     blobs,
     directed,
@@ -24,6 +18,12 @@ from support.solvers import (
     student,
     weighted_offsets,
 )
+
+from embedding_widget._methods.graph import symmetrize
+from embedding_widget._methods.settings import Settings
+from embedding_widget._methods.tsne import repulsion
+from embedding_widget._methods.tsne.descent import TSNELayout
+from embedding_widget._numeric.work import finish
 
 
 @pytest.mark.parametrize("perplexity", [1.5, 5, 30, 70.5])
@@ -83,7 +83,6 @@ def hard_maps(n):
     yield from ((f"scale {scale:g}", cloud * scale) for scale in (1e-4, 1.4e-3, 3e-3, 0.1, 1, 3, 30))
     yield "line", cloud * [20, 0]
     yield "thin", cloud * [1e-3, 5]
-    yield "copies", np.where(np.arange(n)[:, None] < n // 2, 0, cloud * 10)
     yield "outlier", np.vstack([cloud[1:] * 3, [300, -200]])
 
 
@@ -94,6 +93,17 @@ def test_mesh_repulsion_is_within_a_percent_of_the_exact_sum(positions):
     _, push, z = layout.forces()
     assert relative_error(push, weighted_offsets(w**2, layout.positions)) < 0.01
     assert z == pytest.approx(w.sum(), rel=2e-3)
+
+
+def test_a_pile_of_copies_pushes_the_rest_correctly_and_itself_hardly():
+    copies, n = 800, 1600
+    layout, _, _ = layout_at(np.where(np.arange(n)[:, None] < copies, 0, blobs(n, width=2, groups=2)[0] * 10))
+    w = student(layout.positions)
+    (_, push, z), exact = layout.forces(), weighted_offsets(w**2, layout.positions)
+    assert relative_error(push[copies:], exact[copies:]) < 0.01
+    assert z == pytest.approx(w.sum(), rel=2e-3)
+    # The exact force between copies is zero, so the error is set against the strongest that a pair can feel.
+    assert np.abs(push - exact)[:copies].max() / copies < 0.002 * 3**1.5 / 16
 
 
 def test_a_crowded_map_gets_a_finer_grid_rather_than_a_quadratic_sum(monkeypatch):
@@ -123,4 +133,6 @@ def test_the_learning_rate_is_in_scikit_learns_units():
     auto, given = (fit(data, early_exaggeration=1, max_iterations=5, learning_rate=rate) for rate in (None, 60))
     assert auto.iteration == 5
     np.testing.assert_array_equal(auto.positions(), given.positions())
-    assert not np.allclose(auto.positions(), fit(data, early_exaggeration=1, max_iterations=5, learning_rate=30).positions())
+    assert not np.allclose(
+        auto.positions(), fit(data, early_exaggeration=1, max_iterations=5, learning_rate=30).positions()
+    )

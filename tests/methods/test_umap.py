@@ -5,11 +5,11 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 from sklearn.manifold import trustworthiness
+from support.solvers import blobs, directed, engine_for, fit, fuzzy_row, nearest, purity, weighted_offsets
 
 from embedding_widget._methods.settings import Settings
 from embedding_widget._methods.umap.descent import UMAPLayout
 from embedding_widget._methods.umap.forces import curve
-from support.solvers import blobs, directed, engine_for, fit, fuzzy_row, nearest, purity, weighted_offsets
 
 
 @pytest.mark.parametrize("n_neighbors", [3, 15, 40])

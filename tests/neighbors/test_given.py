@@ -19,7 +19,7 @@ TRUTH = distances_to_others(DATA)
         np.asfortranarray(SQUARE),
         SQUARE - 1e-7 * np.eye(120),
         pdist(DATA),
-        np.where(SQUARE > np.sort(SQUARE)[:, 9, None], np.inf, SQUARE),
+        np.where(np.sort(SQUARE)[:, 9, None] < SQUARE, np.inf, SQUARE),
         kneighbors_graph(DATA, 9, mode="distance"),
         kneighbors_graph(DATA, 10, mode="distance", include_self=True).tocoo(),
     ],
@@ -35,7 +35,7 @@ def test_every_form_gives_the_same_lists(distances, factor):
 
 @pytest.mark.parametrize("dense", [False, True])
 def test_a_row_with_few_edges_is_padded_with_infinity(dense):
-    square = np.where(SQUARE > np.sort(SQUARE)[:, 9, None], np.inf, SQUARE)
+    square = np.where(np.sort(SQUARE)[:, 9, None] < SQUARE, np.inf, SQUARE)
     square[0], square[1] = np.inf, np.inf
     square[1, 2] = 0
     rows, columns = np.nonzero(np.isfinite(square))

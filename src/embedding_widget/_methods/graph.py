@@ -15,7 +15,7 @@ from numba import types
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._numeric.arrays import Floats, Indices
+from .._numeric.arrays import Floats, Indices, single
 from .._numeric.jit import inline, kernel
 from .._numeric.lanes import ARRAY, FLOATS, INTEGER, INTEGERS, LANES, WIDTH, address, broadcast, primitive, shuffle
 from .._numeric.work import Progress, Work
@@ -129,7 +129,7 @@ def _merge_pairs(
             # Half the edges are repeats, in no order: choosing by arithmetic is faster than a branch.
             repeat = earlier >= row_start
             place = np.uint64(earlier if repeat else end)
-            a, b = _unpack(word, index_mask), _unpack(edges[place], index_mask) * np.float32(repeat)
+            a, b = _unpack(word, index_mask), _unpack(edges[place], index_mask) * single(repeat)
             edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | j
             last_seen[j] = place
             end += 1 - repeat
@@ -170,7 +170,7 @@ def symmetrize(
     offsets, last_seen, strengths = np.zeros(n + 1, np.int64), np.full(n, -1, np.int64), np.empty(n, np.float32)
     for start, stop in pieces:
         yield Progress(label, 0.7 + 0.3 * start / n)
-        _merge_pairs(start, stop, starts, ends, index_mask, np.float32(overlap), last_seen, offsets, edges, strengths)
+        _merge_pairs(start, stop, starts, ends, index_mask, single(overlap), last_seen, offsets, edges, strengths)
     edges.resize(offsets[-1] + WIDTH, refcheck=False)
     edges[offsets[-1] :] = 0
     return Graph(offsets, edges, index_mask, strengths)

@@ -73,10 +73,10 @@ def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doub
     _, vectors = yield from leading_eigenvectors(
         apply, (guess - guess.mean(axis=0)) * roots, wanted=2, tolerance=2e-5, max_steps=steps, label=LABEL
     )
-    vectors = vectors / roots
-    vectors -= vectors.mean(axis=0)
-    vectors /= vectors.std(axis=0)
-    return vectors
+    layout: Doubles = vectors / roots
+    layout -= layout.mean(axis=0)
+    layout /= layout.std(axis=0)
+    return layout
 
 
 def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:

@@ -49,7 +49,10 @@ def choose_offsets(sample: Doubles, low: Doubles, high: Doubles) -> Doubles:
     # With a float32 mantissa, the offset comes off an all-zero row and goes back on without a trace.
     mantissa, exponent = np.frexp(level)
     rounded = np.ldexp(np.trunc(mantissa * 2.0**24), exponent - 24)
-    offsets = np.where(np.abs(level) / (2 * _LEVEL_TO_SPREAD) > half_spread, rounded, 0.0)
+    # The plainest offset that leaves the spread resolved. Nanoseconds within a minute need the level itself.
+    offsets = level
+    for plainer in (rounded, np.zeros_like(level)):
+        offsets = np.where(np.abs(level - plainer) / (2 * _LEVEL_TO_SPREAD) > half_spread, offsets, plainer)
     return np.where(low == high, low, offsets) + 0.0
 
 

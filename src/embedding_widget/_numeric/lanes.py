@@ -35,7 +35,7 @@ LANES = _LanesType()
 ARRAY = types.Array  # as an argument of a primitive: the address of a contiguous array's first value
 
 
-@register_model(_LanesType)  # type: ignore[untyped-decorator]
+@register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes_type: Any) -> None:
         super().__init__(manager, lanes_type, FLOATS)

@@ -6,7 +6,9 @@ release the GIL, and are handed fixed blocks of rows. The blocks never depend on
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import Any
 
@@ -90,8 +92,23 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_forget_threads)
 
 
+_alone = ContextVar("alone", default=False)
+
+
+@contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Keep the caller's kernels off the pool, whatever their `n_jobs`."""
+    token = _alone.set(True)
+    try:
+        yield
+    finally:
+        _alone.reset(token)
+
+
 def thread_count(n_jobs: int) -> int:
     """Threads for an `n_jobs` in scikit-learn's convention: -1 is every core this process may use, -2 all but one."""
+    if _alone.get():
+        return 1
     if n_jobs > 0:
         return n_jobs
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

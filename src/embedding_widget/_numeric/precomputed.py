@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from .arrays import Doubles, Floats
 from .encoding import power_of_two, row_blocks, sample_rows, to_float32
 
-
 # A negative distance within this share of the largest one is round-off.
 _ROUND_OFF = 1e-5
 # In units of a typical distance. Its square fits float32, so a huge stand-in for "no edge" does no harm.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._numeric.arrays import Doubles, Floats, Indices
+from ..._numeric.arrays import Doubles, Floats, Indices, single
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, first, lanes, log2, total
 from ..._numeric.pool import run_blocks
@@ -62,12 +62,12 @@ def _move(
     coordinates: Floats, steps: Floats, gains: Floats, pull: Floats, pull_rate: float, push: Floats, push_rate: float
 ) -> None:
     """Momentum, with a gain for each coordinate that grows while it keeps its direction (Jacobs, 1988)."""
-    longest = np.float32(_LONGEST_STEP)
+    longest = single(_LONGEST_STEP)
     for i in range(len(coordinates)):
         downhill = push_rate * push[i] - pull_rate * pull[i]
-        gain = gains[i] + np.float32(0.2) if downhill * steps[i] > 0 else gains[i] * np.float32(0.8)
-        gains[i] = gain = max(gain, np.float32(0.01))
-        steps[i] = step = max(-longest, min(longest, np.float32(_MOMENTUM) * steps[i] + gain * downhill))
+        gain = gains[i] + single(0.2) if downhill * steps[i] > 0 else gains[i] * single(0.8)
+        gains[i] = gain = max(gain, single(0.01))
+        steps[i] = step = max(-longest, min(longest, single(_MOMENTUM) * steps[i] + gain * downhill))
         coordinates[i] += step
 
 
@@ -82,7 +82,7 @@ def _centre(positions: Floats, bounds: Floats) -> None:
         left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
         sum_x += x
         sum_y += y
-    x, y = np.float32(sum_x / len(positions)), np.float32(sum_y / len(positions))
+    x, y = single(sum_x / len(positions)), single(sum_y / len(positions))
     for i in range(len(positions)):
         positions[i, 0] -= x
         positions[i, 1] -= y
@@ -146,13 +146,13 @@ class TSNELayout(Layout):
         rate = 4 * settings.learning_rate if settings.learning_rate else len(self.positions) / max(exaggeration, 1)
 
         pull, push, z = self.forces()
-        pull_rate, push_rate = np.float32(rate * exaggeration / self._mass), np.float32(rate / z)
+        pull_rate, push_rate = single(rate * exaggeration / self._mass), single(rate / z)
         _move(self.positions.ravel(), self._steps, self._gains, pull.ravel(), pull_rate, push.ravel(), push_rate)
         _centre(self.positions, self._bounds)
         self._z = None
         if 0 < (extent := float(np.ptp(self._bounds))) < _SMALLEST_EXTENT:
             for values in (self.positions, self._steps, self._bounds):
-                values *= np.float32(2 * _SMALLEST_EXTENT / extent)
+                values *= single(2 * _SMALLEST_EXTENT / extent)
 
     def loss(self) -> float:
         n, n_jobs = len(self.positions), self._settings.n_jobs

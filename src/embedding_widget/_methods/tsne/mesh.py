@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import fft
 
-from ..._numeric.arrays import Floats
+from ..._numeric.arrays import Floats, single
 from ..._numeric.jit import inline, kernel
 from ..._numeric.lanes import Lanes, add_to_patch, load, load_patch
 
@@ -59,7 +59,7 @@ def _spline(a: Lanes, b: Lanes, c: Lanes, d: Lanes, t: float) -> tuple[Lanes, La
 def _stencil(u: float, v: float) -> tuple[int, int, Lanes, Lanes, Lanes]:
     """For a point at (u, v) in cells: its column and row, its patch's weights, and their slopes along u and v."""
     column, row = np.int32(u), np.int32(v)
-    s, t = u - np.float32(column), v - np.float32(row)
+    s, t = u - single(column), v - single(row)
     wide, wide_slope = _spline(load(_ACROSS, 0), load(_ACROSS, 16), load(_ACROSS, 32), load(_ACROSS, 48), s)
     tall, tall_slope = _spline(load(_DOWN, 0), load(_DOWN, 16), load(_DOWN, 32), load(_DOWN, 48), t)
     return int(column), int(row), wide * tall, wide_slope * tall, wide * tall_slope
@@ -70,7 +70,7 @@ def read_field(field: Floats, frame: Floats, x: float, y: float) -> tuple[Lanes,
     """Lanes that total Σφ at a point, and Σφ²·(y - yⱼ) along x and y, which is -½ of its gradient."""
     column, row, weights, along_x, along_y = _stencil((x - frame[0]) * frame[2], (y - frame[1]) * frame[2])
     patch = load_patch(field, row * field.shape[1] + column, field.shape[1])
-    scaled = patch * (np.float32(-0.5) * frame[2])
+    scaled = patch * (single(-0.5) * frame[2])
     return patch * weights, scaled * along_x, scaled * along_y
 
 

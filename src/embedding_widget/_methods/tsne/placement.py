@@ -5,7 +5,7 @@ P and Q are normalised for each new row, and only the fitted points repel it, so
 
 import numpy as np
 
-from ..._numeric.arrays import Floats, Indices
+from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, lanes, load, total
 from ..._numeric.pool import run_blocks
@@ -46,23 +46,23 @@ def _descend(
             )
 
         # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
-        x, y, best = xs[0], ys[0], np.float32(0)
+        x, y, best = xs[0], ys[0], single(0)
         for rank in range(k):
             dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
             support = total(load(ps, 0) / (1.0 + 0.25 * (dx * dx + dy * dy)))
             if support > best:
                 x, y, best = xs[rank], ys[rank], support
 
-        step_x = step_y = np.float32(0)
+        step_x = step_y = single(0)
         for iteration in range(_ITERATIONS):
             dx, dy = x - load(xs, 0), y - load(ys, 0)
             pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
             nearness, push_x, push_y = read_field(field, frame, x, y)
-            z = max(total(nearness), np.float32(1e-3))
-            rate = np.float32(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
-            longest = np.float32(_LONGEST_STEP)
-            step_x = max(-longest, min(longest, np.float32(0.8) * step_x + rate * total(push_x / z - pull * dx)))
-            step_y = max(-longest, min(longest, np.float32(0.8) * step_y + rate * total(push_y / z - pull * dy)))
+            z = max(total(nearness), single(1e-3))
+            rate = single(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
+            longest = single(_LONGEST_STEP)
+            step_x = max(-longest, min(longest, single(0.8) * step_x + rate * total(push_x / z - pull * dx)))
+            step_y = max(-longest, min(longest, single(0.8) * step_y + rate * total(push_y / z - pull * dy)))
             x, y = max(bounds[0], min(bounds[2], x + step_x)), max(bounds[1], min(bounds[3], y + step_y))
         placed[i, 0], placed[i, 1] = x, y
 

@@ -127,7 +127,7 @@ def _sum_pointlike(positions: Floats, centre: Floats, start: int, stop: int, pus
 
 
 def prepare(positions: Floats, bounds: Floats) -> Summation:
-    """Do the part that is serial, and return the part that threads can share. `bounds` is (left, bottom, right, top)."""
+    """Do the serial part, and return the part that threads can share. `bounds` is (left, bottom, right, top)."""
     n = len(positions)
     if n <= EXACT_ROWS:
         xs, ys = np.zeros((2, n + WIDTH), np.float32)

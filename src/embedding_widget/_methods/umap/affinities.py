@@ -11,7 +11,7 @@ from ..bandwidth import MAX_ROUNDS, SLOWEST, next_guess
 
 _LN2 = math.log(2)
 _TOLERANCE = 1e-5
-_NARROWEST = 1e-3  # σ as a share of the mean distance, as in umap-learn
+_NARROWEST = 1e-5  # σ as a share of the mean distance: below it, round-off would tell tied neighbours apart
 
 
 @kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1]")

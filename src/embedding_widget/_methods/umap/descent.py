@@ -1,10 +1,12 @@
 """Descent on UMAP's cross-entropy. In each epoch a point feels all its edges, and a sample of the other points."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ..._numeric.arrays import Doubles, Floats, Indices
+from ..._numeric.arrays import Doubles, Floats, Indices, single
 from ..._numeric.hashing import below, mix
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, first, lanes, load, log2, total
@@ -50,18 +52,18 @@ def _epoch(
     moments: Floats,
     moved: Floats,
 ) -> None:
-    log_a, b, key = curve[0], curve[1], mix(mix(seed, epoch), 1)
+    log_a, b, softening, key = curve[0], curve[1], curve[2], mix(mix(seed, epoch), 1)
     for i in range(start, stop):
         x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + 1]
         push_x = push_y = lanes(0)
         window = below(mix(key, i), _POOL // WIDTH) * WIDTH
         for piece in range(_NEGATIVES // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
-            force = repulsion(dx, dy, log_a, b)
+            force = repulsion(dx, dy, log_a, b, softening)
             push_x += force * dx
             push_y += force * dy
         # An edge moves both its ends but a non-edge only one, as in umap-learn: hence the half.
-        weight = strengths[i] * np.float32(-0.5 * NEGATIVE_RATE / _NEGATIVES)
+        weight = strengths[i] * single(-0.5 * NEGATIVE_RATE / _NEGATIVES)
         along_x, along_y = push_x * weight, push_y * weight
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
@@ -98,7 +100,7 @@ def _cross_entropy(
         for piece in range(_NEGATIVES // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
             summed += log2(1.0 + 1.0 / odds(dx * dx + dy * dy + 1e-3, log_a, b))
-        summed *= strengths[i] * np.float32(0.5 * NEGATIVE_RATE / _NEGATIVES)
+        summed *= strengths[i] * single(0.5 * NEGATIVE_RATE / _NEGATIVES)
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy = x - xs, y - ys
@@ -127,14 +129,14 @@ class UMAPLayout(Layout):
         self.positions, self._moved = positions, np.empty_like(positions)
         self._moments = np.zeros((len(positions), 4), np.float32)
         self._steps = 0
-        self._seed = np.uint64(settings.seed % 2**64)
+        self._seed: Any = np.uint64(settings.seed % 2**64)
         self.retarget(graph, settings)
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
         self._curve = shape(settings.min_dist, settings.spread)
 
-    def _run(self, function: object, epoch: int, *arguments: object) -> None:
+    def _run(self, function: Callable[..., object], epoch: int, *arguments: object) -> None:
         n, n_jobs = len(self.positions), self._settings.n_jobs
         pool_x, pool_y = np.empty((2, _POOL + _NEGATIVES), np.float32)
         _draw_pool(self.positions, self._seed, epoch, pool_x, pool_y)
@@ -146,7 +148,7 @@ class UMAPLayout(Layout):
         self._steps += 1
         left = min(1.0, (end - iteration) / max(1, epochs(settings, len(self.positions))))
         rate = adam_rate(_RATE * (settings.learning_rate or 1.0) * settings.spread * left, self._steps)
-        self._run(_epoch, iteration, self._seed, iteration, np.float32(rate), self._moments, self._moved)
+        self._run(_epoch, iteration, self._seed, iteration, single(rate), self._moments, self._moved)
         self.positions, self._moved = self._moved, self.positions
 
     def loss(self) -> float:

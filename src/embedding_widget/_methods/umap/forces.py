@@ -4,12 +4,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..._numeric.arrays import Floats
+from ..._numeric.arrays import Floats, single
 from ..._numeric.jit import inline
 from ..._numeric.lanes import Lanes, exp2, log2
 
 NEGATIVE_RATE = 5.0  # non-edges for each unit of edge weight, as in umap-learn
-_SOFTENING = 0.01
+_SOFTENING = 0.01  # a squared distance, in units of `spread`
 _B1, _B2 = 0.5, 0.9
 
 
@@ -25,9 +25,9 @@ def curve(min_dist: float, spread: float) -> tuple[float, float]:
 
 
 def shape(min_dist: float, spread: float) -> Floats:
-    """(log₂ a, b), as the kernels take them."""
+    """(log₂ a, b, softening), as the kernels take them."""
     a, b = curve(min_dist, spread)
-    return np.array([np.log2(a), b], np.float32)
+    return np.array([np.log2(a), b, _SOFTENING * spread**2], np.float32)
 
 
 @inline
@@ -45,18 +45,18 @@ def attraction(dx: Lanes, dy: Lanes, log_a: float, b: float) -> Lanes:
 
 
 @inline
-def repulsion(dx: Lanes, dy: Lanes, log_a: float, b: float) -> Lanes:
+def repulsion(dx: Lanes, dy: Lanes, log_a: float, b: float, softening: float) -> Lanes:
     """The gradient of -log(1 - w) is this times -2b·(dx, dy), but for a softening of its pole at 0."""
-    squared = dx * dx + dy * dy + _SOFTENING
+    squared = dx * dx + dy * dy + softening
     return 1.0 / (squared + squared * odds(squared, log_a, b))
 
 
 @inline
 def adam(gradient: float, mean: float, power: float, rate: float) -> tuple[float, float, float]:
     """A step of Adam (Kingma and Ba, 2015) for one coordinate, and its two new moments."""
-    mean += np.float32(1 - _B1) * (gradient - mean)
-    power += np.float32(1 - _B2) * (gradient * gradient - power)
-    return -rate * mean / np.sqrt(power + np.float32(1e-12)), mean, power
+    mean += single(1 - _B1) * (gradient - mean)
+    power += single(1 - _B2) * (gradient * gradient - power)
+    return -rate * mean / np.sqrt(power + single(1e-12)), mean, power
 
 
 def adam_rate(rate: float, steps: int) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._numeric.arrays import Floats, Indices
+from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, lanes, load, total
 from ..._numeric.pool import run_blocks
@@ -30,10 +30,10 @@ def _descend(
     rates: Floats,
     placed: Floats,
 ) -> None:
-    k, log_a, b = neighbors.shape[1], curve[0], curve[1]
+    k, log_a, b, softening = neighbors.shape[1], curve[0], curve[1], curve[2]
     xs, ys, vs = np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32)
     for i in range(start, stop):
-        strength = np.float32(0)
+        strength = single(0)
         for rank in range(k):
             xs[rank], ys[rank], vs[rank] = (
                 fitted[neighbors[i, rank], 0],
@@ -43,19 +43,19 @@ def _descend(
             strength += vs[rank]
 
         # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
-        x, y, best = xs[0], ys[0], np.float32(0)
+        x, y, best = xs[0], ys[0], single(0)
         for rank in range(min(k, _MOST_STARTS)):
             dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
             support = total(load(vs, 0) / (1.0 + dx * dx + dy * dy))
             if support > best:
                 x, y, best = xs[rank], ys[rank], support
 
-        mean_x = mean_y = power_x = power_y = np.float32(0)
+        mean_x = mean_y = power_x = power_y = single(0)
         for epoch in range(len(rates)):
             along_x = along_y = lanes(0)
             for at in range(epoch * _NEGATIVES, (epoch + 1) * _NEGATIVES, WIDTH):
                 dx, dy = x - load(pool_x, at), y - load(pool_y, at)
-                force = repulsion(dx, dy, log_a, b) * (strength * np.float32(-0.5 * NEGATIVE_RATE / _NEGATIVES))
+                force = repulsion(dx, dy, log_a, b, softening) * (strength * single(-0.5 * NEGATIVE_RATE / _NEGATIVES))
                 along_x += force * dx
                 along_y += force * dy
             for at in range(0, k, WIDTH):
