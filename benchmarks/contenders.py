@@ -94,7 +94,7 @@ CONTENDERS = {
 }
 
 
-def _peak_megabytes() -> float | None:
+def peak_megabytes() -> float | None:
     """Of this whole process, on Linux. `getrusage` would report the parent's peak if that was higher."""
     status = Path("/proc/self/status")
     return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6 if status.exists() else None
@@ -112,7 +112,7 @@ def main(key: str, folder: str, metric: str, threads: str, *sizes: str) -> None:
         X = np.array(np.load(Path(folder, "X.npy"), mmap_mode="r")[:size])
         began = time.perf_counter()
         Y = np.asarray(contender.fit(X, metric, int(threads), False))
-        result = {"seconds": time.perf_counter() - began, "megabytes": _peak_megabytes(), "phases": PHASES}
+        result = {"seconds": time.perf_counter() - began, "megabytes": peak_megabytes(), "phases": PHASES}
         np.save(Path(folder, f"{size}.npy"), Y)
         Path(folder, f"{size}.json").write_text(json.dumps(result))
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from joblib import Memory
 
+CACHE = Path(__file__).with_name("output") / "cache"
 HELP = "an .npz with X and y, an .h5ad, or a folder of the Fashion-MNIST files (which gives Fashion-50)"
 
 
