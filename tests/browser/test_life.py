@@ -160,6 +160,17 @@ def test_a_restart_in_mid_run_leaves_a_view_that_says_so_and_pans(notebook):
     assert_says_so_and_pans(view)
 
 
+def test_a_crash_is_noticed_after_a_reload_too(notebook, view):
+    notebook.reload()
+    view.bring_into_view().converged()
+    notebook.execute("import os; threading.Timer(0.5, os._exit, [1]).start()")
+    try:
+        notebook.page.get_by_role("dialog").get_by_role("button").click()
+        assert_says_so_and_pans(view)
+    finally:
+        notebook.wait_for_kernel()
+
+
 def test_a_shutdown_at_rest_is_noticed_too(notebook, view):
     notebook.command("notebook:shutdown-kernel")
     try:

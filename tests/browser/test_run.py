@@ -71,6 +71,8 @@ def test_step_play_pause_and_restart(notebook):
         expect(view.root.locator(".ew-iteration")).to_have_text(f"iteration {iteration}")
     view.button("Play").click()
     view.converged()
+    expect(view.button("Play")).to_be_disabled()
+    expect(view.button("Play")).to_be_focused()
     notebook.execute("looping(w)")
     view.button("Restart").click()
     view.button("Pause").click()

@@ -119,6 +119,10 @@ def test_fidelity_colours_the_map_and_its_mean_is_in_the_status_line(notebook, v
     view.color_by("Fidelity")
     expect(view.status_line).to_contain_text(f"mean fidelity {notebook.value('float(w.fidelity().mean())'):.2f}")
     expect(view.root.get_by_role("img", name="Colour bar")).to_be_visible()
+    notebook.execute("w.selection = range(150); w.drill_down(); w.wait()")
+    expect(view.status_line).to_contain_text("150 rows")
+    expect(view.status_line).to_contain_text(f"mean fidelity {notebook.value('float(np.nanmean(w.fidelity()))'):.2f}")
+    expect(view.panel).not_to_contain_text("(missing)")
 
 
 def test_the_playground_follows_both_sliders_and_the_case(notebook):

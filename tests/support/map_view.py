@@ -85,7 +85,8 @@ class MapView:
         until(lambda: not np.array_equal(self.pixels(), before), "the picture to change")
 
     def color_of(self, category: str) -> np.ndarray:
-        swatch = self.root.locator(".ew-legend .ew-entry").filter(has_text=category).locator(".ew-swatch")
+        name = self.page.get_by_title(category, exact=True)
+        swatch = self.root.locator(".ew-legend .ew-entry").filter(has=name).locator(".ew-swatch")
         return np.array(re.findall(r"\d+", swatch.evaluate("(dot) => dot.style.background")), dtype=int)
 
     def centre_of(self, category: str) -> np.ndarray:
@@ -122,7 +123,8 @@ class MapView:
         """The centre and radius of a circle that holds a cluster of that colour, whatever strays there are."""
         points = np.argwhere(np.abs(self.pixels() - self.color_of(category)).sum(axis=2) < 40)[:, ::-1]
         centre = np.median(points, axis=0)
-        return centre, 1.5 * np.quantile(np.linalg.norm(points - centre, axis=1), 0.85)
+        distances = np.linalg.norm(points - centre, axis=1)
+        return centre, distances[distances < 2.5 * np.quantile(distances, 0.85)].max() + 6
 
     def lasso(self, centre: np.ndarray, radius: float) -> None:
         angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)

@@ -38,6 +38,12 @@ def test_work_stops_with_the_last_view_and_goes_on_with_the_next(endless):
     assert endless.status == "running"
 
 
+def test_work_stops_when_the_host_closes_the_comm_and_can_still_be_asked_for(endless):
+    endless.comm.close()
+    until(lambda: endless.status == "paused")
+    assert endless.wait(timeout=120).status == "converged"
+
+
 def test_a_new_view_does_not_undo_the_users_pause(endless):
     endless.comm.ask("pause")
     endless.comm.tell({"type": "detach", "view": "first"})

@@ -6,9 +6,21 @@ import { pollWhenSilent, reportFrames } from "./stream";
 type Incoming = { type: "reply"; id: string; result?: unknown; error?: string } | { type: "alert"; text: string };
 
 const CONNECTION_CHECK_MS = 500;
+const ENDINGS = ["restarting", "autorestarting", "dead"];
 const GONE = "The kernel is gone. Run the cell again to go on.";
 /** These do not depend on a trait that the view may just have set. */
 const UNORDERED: readonly Request["type"][] = ["row", "columns", "poll", "pause"];
+/** These change what Python can read from the widget. */
+const EDITS: readonly Request["type"][] = [
+  "search",
+  "color",
+  "drill_down",
+  "back",
+  "name_selection",
+  "rename_group",
+  "remove_group",
+  "select_group",
+];
 
 function sameBytes(a: DataView, b: DataView): boolean {
   if (a.byteLength !== b.byteLength) return false;
@@ -65,7 +77,16 @@ export class Kernel implements Backend {
     const result = await this.roundTrip(request);
     // Only commands have no result, and any of them may set the worker going.
     if (result === null && request.type !== "poll") this.expectNews();
+    if (EDITS.includes(request.type)) this.countEdit();
     return result;
+  }
+
+  /** marimo runs dependent cells again only when the view sets a trait, and not when it sends a message. */
+  private countEdit(): void {
+    this.transmit(() => {
+      this.model.set("_edits", Number(this.model.get("_edits")) + 1);
+      this.model.save_changes();
+    });
   }
 
   private roundTrip(request: Request): Promise<unknown> {
@@ -130,14 +151,17 @@ export class Kernel implements Backend {
   }
 
   /**
-   * anywidget hides the state of the comm. ipywidgets marks the view's element when the kernel restarts or the
-   * connection drops, but not when the kernel is shut down.
+   * anywidget hides the state of the comm. ipywidgets marks the view's element when the connection drops, but not
+   * when the kernel is shut down or crashes, nor when it restarts after the page was reloaded.
    */
   private watchConnection(host: HTMLElement): void {
     const kernel = this.model.widget_manager?.kernel;
+    let ended = false;
+    const noteEnd = (_sender: unknown, status: string) => (ended ||= ENDINGS.includes(status));
+    kernel?.statusChanged?.connect(noteEnd);
+    this.lifetime.addEventListener("abort", () => kernel?.statusChanged?.disconnect(noteEnd));
     const check = () => {
-      const shutDown = kernel?.isDisposed || kernel?.status === "dead";
-      if (shutDown || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
+      if (ended || kernel?.isDisposed || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
       else this.store.kernelGone.value = false;
     };
     const timer = setInterval(check, CONNECTION_CHECK_MS);

@@ -1,4 +1,5 @@
 /** The bar on top: method, run controls, the method's sliders, tools. */
+import { computed } from "@preact/signals-core";
 import { linearTrack, logTrack } from "../geometry/track";
 import type { Stage } from "../render/stage";
 import type { Store, Tool } from "../state/store";
@@ -30,7 +31,14 @@ function methods(store: Store): HTMLElement {
 }
 
 function runControls(store: Store): HTMLElement {
-  const play = iconButton("play", "Play", () => store.command({ type: store.underWay.value ? "pause" : "resume" }));
+  const converged = computed(() => store.status.value === "converged");
+  const order = (type: "pause" | "resume" | "step") => converged.value || store.command({ type });
+  const play = iconButton("play", "Play", () => order(store.underWay.value ? "pause" : "resume"));
+  const step = iconButton("step", "Step", () => order("step"), "One iteration");
+  store.watch(() => {
+    // Not `disabled`, which would take the focus from whoever has just pressed Play.
+    for (const control of [play, step]) control.setAttribute("aria-disabled", String(converged.value));
+  });
   store.watch(() => {
     const label = store.underWay.value ? "Pause" : "Play";
     play.setAttribute("aria-label", label);
@@ -40,7 +48,7 @@ function runControls(store: Store): HTMLElement {
   return div(
     "ew-cluster",
     play,
-    iconButton("step", "Step", () => store.command({ type: "step" }), "One iteration"),
+    step,
     iconButton("restart", "Restart", () => store.command({ type: "restart" }), "Restart from scratch"),
   );
 }

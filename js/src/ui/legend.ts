@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals-core";
 import { type Categories, categoryCounts, type Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { combineFor } from "../state/mask";
+import { combineFor, has, type Mask } from "../state/mask";
 import type { Store } from "../state/store";
 import { clipped, div, fill, h, shownWhen, span, swatch } from "./dom";
 
@@ -12,16 +12,17 @@ export function entryParts({ palette, labels }: Categories, code: number, count:
   return [swatch(palette[code]), clipped(labels[code]), span("ew-count", formatCount(count))];
 }
 
-function colorBar(ramp: Ramp): HTMLElement {
+function colorBar(ramp: Ramp, onMap: Mask): HTMLElement {
   const [low, high] = ramp.domain.map((end) => formatOnRamp(ramp, end));
   const bar = h("div", { class: "ew-ramp", role: "img", "aria-label": `Colour bar from ${low} to ${high}` });
   bar.style.background = `linear-gradient(to right, ${ramp.palette.join()})`;
   const middle = ramp.kind === "numbers" && low !== high && formatOnRamp(ramp, (ramp.domain[0] + ramp.domain[1]) / 2);
+  const gaps = ramp.values.some((value, row) => Number.isNaN(value) && has(onMap, row));
   return div(
     "ew-colorbar",
     bar,
     div("ew-ticks", span("", low), middle && span("", middle), span("", high)),
-    ramp.values.some(Number.isNaN) && div("ew-entry", swatch(ramp.missing), clipped("(missing)")),
+    gaps && div("ew-entry", swatch(ramp.missing), clipped("(missing)")),
   );
 }
 
@@ -75,7 +76,8 @@ export function legend(store: Store): HTMLElement {
   store.watch(() => {
     const coloring = store.coloring.value;
     store.hoveredCategory.value = null;
-    if (coloring.kind !== "categories") return fill(list, coloring.kind !== "none" && colorBar(coloring));
+    if (coloring.kind !== "categories")
+      return fill(list, coloring.kind !== "none" && colorBar(coloring, store.onMap.value));
     const text = present.value.length >= FILTER_FROM ? wanted.value : "";
     const codes = present.value.filter((code) => coloring.labels[code].toLowerCase().includes(text));
     fill(

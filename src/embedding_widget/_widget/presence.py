@@ -68,6 +68,12 @@ class Presence:
                 self._views.remove(view)
                 self._note_if_none_left()
 
+    def forget_views(self) -> None:
+        with self._change():
+            if self.displayed:
+                self._views.clear()
+                self._note_if_none_left()
+
     def insist(self) -> None:
         """The user has asked for work, with or without a view."""
         with self._change():

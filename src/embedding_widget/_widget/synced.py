@@ -56,6 +56,7 @@ class SyncedWidget(anywidget.AnyWidget):
         sync=True, from_view=True, from_json=lambda bits, _: bytes(bits) if isinstance(bits, memoryview) else bits
     )
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
+    _edits = Checked(0, whole_number, 0, help="Counts the view's editing messages, for hosts that react to traits.")
     _frame = Derived(lambda self: self._publisher.frame()).tag(sync=True)
     _run = Derived(lambda self: self._publisher.run()).tag(sync=True)
     _scene = Derived(lambda self: self._publisher.scene()).tag(sync=True)
@@ -171,7 +172,10 @@ class SyncedWidget(anywidget.AnyWidget):
         self._updater.request()
 
     def _flush(self) -> None:
-        if self.comm is not None:
+        if getattr(self.comm, "_closed", False):
+            # marimo closes the comm of a cell that it runs again, so the view's farewell never arrives.
+            self._presence.forget_views()
+        elif self.comm is not None:
             self._publisher.publish()
         self._coloring.follow_map()
         self._still.follow_map()
