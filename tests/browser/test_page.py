@@ -39,7 +39,7 @@ def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
     expect(view.tooltip).to_contain_text(f"label {MARKUP}")
     expect(view.tooltip).to_contain_text(f"note {MARKUP}")
     towards_centre = np.sign(view.size / 2 - spot) * 20
-    view.drag([(200, 200), (200, 200) + towards_centre], "Control")
+    view.drag([(200, 200), 200 + towards_centre], "Control")
     np.testing.assert_allclose(view.at_rest().centre_of(MARKUP), spot + towards_centre, atol=0.5)
     panned = view.pixels()
     page.mouse.wheel(0, 200)

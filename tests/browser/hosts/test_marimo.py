@@ -33,7 +33,8 @@ def _():
 
 @app.cell
 def _():
-    mo.plain_text(f"Run {{next(runs)}}: perplexity {{w.perplexity:g}}, {{len(w.selected)}} rows of {{set(w.selected.kind)}}")
+    rows = w.selected
+    mo.plain_text(f"Run {{next(runs)}}: perplexity {{w.perplexity:g}}, {{len(rows)}} rows of {{set(rows.kind)}}")
     return
 
 @app.cell
