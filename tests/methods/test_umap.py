@@ -47,7 +47,7 @@ def test_the_map_is_a_minimum_of_the_cross_entropy_that_it_reports():
     data, _ = blobs(600, gap=3)
     engine = fit(data, method="umap")
     v, (a, b) = engine.graph().toarray().astype(np.float64), curve(0.1, 1)
-    non_edges = 2.5 * v.sum(axis=1, keepdims=True) / len(v)
+    non_edges = 5 * v.sum(axis=1, keepdims=True) / len(v)
 
     def cross_entropy(positions):
         squared = cdist(positions, positions, "sqeuclidean")

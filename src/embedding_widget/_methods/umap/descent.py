@@ -19,9 +19,10 @@ from . import affinities, epochs
 from .forces import NEGATIVE_RATE, adam, adam_rate, attraction, odds, repulsion, shape
 from .placement import UMAPPlacer
 
-_NEGATIVES = 64
+# Non-edges that a point meets in an epoch. Twice as many add about 0.004 to recall, which only a small map can afford.
+_NEGATIVES, _NEGATIVES_WHEN_SMALL, _SMALL_ROWS = 64, 128, 10_000
 _POOL = 4096  # points drawn in each epoch, of which each point meets a window; 32 kB, so they stay in the L1 cache
-_RATE = 1.0
+_RATE = 1.0  # half of it left the classes of Fashion-50 less apart: accuracy 0.760 against 0.772
 
 
 @kernel("f4[:, ::1], u8, i8, f4[::1], f4[::1]")
@@ -53,17 +54,17 @@ def _epoch(
     moved: Floats,
 ) -> None:
     log_a, b, softening, key = curve[0], curve[1], curve[2], mix(mix(seed, epoch), 1)
+    negatives = len(pool_x) - _POOL
     for i in range(start, stop):
         x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + 1]
         push_x = push_y = lanes(0)
         window = below(mix(key, i), _POOL // WIDTH) * WIDTH
-        for piece in range(_NEGATIVES // WIDTH):
+        for piece in range(negatives // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
             force = repulsion(dx, dy, log_a, b, softening)
             push_x += force * dx
             push_y += force * dy
-        # An edge moves both its ends but a non-edge only one, as in umap-learn: hence the half.
-        weight = strengths[i] * single(-0.5 * NEGATIVE_RATE / _NEGATIVES)
+        weight = strengths[i] * single(-NEGATIVE_RATE / negatives)
         along_x, along_y = push_x * weight, push_y * weight
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
@@ -93,14 +94,15 @@ def _cross_entropy(
 ) -> None:
     """Σⱼ -v·log₂ w over a point's edges, and -log₂(1 - w) over its share of non-edges."""
     log_a, b = curve[0], curve[1]
+    negatives = len(pool_x) - _POOL
     for i in range(start, stop):
         x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + 1]
         summed = lanes(0)
         window = below(mix(0, i), _POOL // WIDTH) * WIDTH
-        for piece in range(_NEGATIVES // WIDTH):
+        for piece in range(negatives // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
             summed += log2(1.0 + 1.0 / odds(dx * dx + dy * dy + 1e-3, log_a, b))
-        summed *= strengths[i] * single(0.5 * NEGATIVE_RATE / _NEGATIVES)
+        summed *= strengths[i] * single(NEGATIVE_RATE / negatives)
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy = x - xs, y - ys
@@ -138,7 +140,7 @@ class UMAPLayout(Layout):
 
     def _run(self, function: Callable[..., object], epoch: int, *arguments: object) -> None:
         n, n_jobs = len(self.positions), self._settings.n_jobs
-        pool_x, pool_y = np.empty((2, _POOL + _NEGATIVES), np.float32)
+        pool_x, pool_y = np.empty((2, _POOL + (_NEGATIVES_WHEN_SMALL if n <= _SMALL_ROWS else _NEGATIVES)), np.float32)
         _draw_pool(self.positions, self._seed, epoch, pool_x, pool_y)
         shared = *self._graph.arrays, self._graph.strengths, self.positions, pool_x, pool_y, self._curve
         run_blocks(function, n, *shared, *arguments, block=block_size(n, n_jobs), n_jobs=n_jobs)

@@ -55,7 +55,7 @@ def _descend(
             along_x = along_y = lanes(0)
             for at in range(epoch * _NEGATIVES, (epoch + 1) * _NEGATIVES, WIDTH):
                 dx, dy = x - load(pool_x, at), y - load(pool_y, at)
-                force = repulsion(dx, dy, log_a, b, softening) * (strength * single(-0.5 * NEGATIVE_RATE / _NEGATIVES))
+                force = repulsion(dx, dy, log_a, b, softening) * (strength * single(-NEGATIVE_RATE / _NEGATIVES))
                 along_x += force * dx
                 along_y += force * dy
             for at in range(0, k, WIDTH):
