@@ -48,7 +48,10 @@ def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
     view.button("Search").click()
     page.keyboard.type("THREE\n")
     expect(view.status_line).to_contain_text("1 selected")
-    expect(view.root.locator(".ew-preview-row")).to_contain_text("three")
+    expect(view.panel.locator(".ew-row")).to_contain_text("three")
+    view.canvas.press("0")
+    view.at_rest().canvas.press("a")
+    expect(view.panel.locator(".ew-preview-row")).to_contain_text([f"label {MARKUP}", "two", "three", "four"])
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [(tmp_path / "map.html").as_uri()]
     assert errors == []
     assert page.evaluate("window.ran") is None

@@ -18,6 +18,13 @@ def test_a_selection_goes_both_ways_and_is_heard_once(make, frame):
     assert w.selected.equals(frame.iloc[[0, 149]])
 
 
+def test_none_clears_the_selection_and_the_colour(make):
+    w = make(color="kind", selection=[1]).wait()
+    w.selection = w.color = None
+    assert (w.selection, len(w.selected), w.comm.traits["_selection"]) == ([], 0, bits([]))
+    assert w._colors["kind"] == "none"
+
+
 def test_linked_widgets_share_a_selection_whatever_rows_they_dropped(make, frame):
     gappy = frame.copy()
     gappy.iloc[4, 0] = np.nan

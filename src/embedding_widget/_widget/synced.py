@@ -19,7 +19,7 @@ from .presence import Presence
 from .publisher import Publisher
 from .status_feed import StatusFeed
 from .still import Still
-from .trait_types import Checked, Derived, choice, flag, number, refusing, whole_number
+from .trait_types import Checked, Derived, Interpreted, choice, flag, number, refusing, whole_number
 
 STATIC = Path(__file__).parent.parent / "static"
 PARAMETERS = ("method", "perplexity", "exaggeration", "n_neighbors", "min_dist", "metric", "standardize")
@@ -41,11 +41,11 @@ class SyncedWidget(anywidget.AnyWidget):
     metric = Checked("euclidean", choice, METRICS, help="The distance between rows.")
     standardize = Checked(False, flag, help="Whether each feature is scaled to unit variance.")
 
-    color = traitlets.Any(help="A column name, one value per row, 'map_fidelity', 'map_group' or None.")
+    color = Interpreted(help="A column name, one value per row, 'map_fidelity', 'map_group' or None.")
     point_size: Checked[float | None] = Checked(None, number, 0.1, 100, help="In pixels; None is automatic.")
     opacity: Checked[float | None] = Checked(None, number, 0, 1, help="From 0 to 1; None is automatic.")
     height = Checked(520, whole_number, 100, 10_000, help="The height of the view, in pixels.")
-    selection = traitlets.Any(help="The selected rows, as a sorted list of positions in the data.")
+    selection = Interpreted(help="The selected rows, as a sorted list of positions in the data.")
 
     status: Derived[str] = Derived(
         lambda self: self._exploration.level.runner.state.status,

@@ -65,6 +65,12 @@ class Checked(TraitType[T, T]):
         return self._check(self.name, value, *self._rule)
 
 
+class Interpreted(TraitType[Any, Any]):
+    """Takes whatever the owner's validator does. `traitlets.Any` would let None pass that validator unseen."""
+
+    default_value = None
+
+
 class Derived(TraitType[T, T]):
     """A read-only trait that is worked out when it is read, so that no thread has to keep it up to date."""
 
