@@ -22,7 +22,10 @@ from .placement import UMAPPlacer
 # Non-edges that a point meets in an epoch. Twice as many add about 0.004 to recall, which only a small map can afford.
 _NEGATIVES, _NEGATIVES_WHEN_SMALL, _SMALL_ROWS = 64, 128, 10_000
 _POOL = 4096  # points drawn in each epoch, of which each point meets a window; 32 kB, so they stay in the L1 cache
-_RATE = 1.0  # half of it left the classes of Fashion-50 less apart: accuracy 0.760 against 0.772
+_RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.01 of recall
+# Repulsion grows from this share of its strength over this share of the run, so that groups can pass through each
+# other. At full strength from the start, one digit of MNIST ended in three islands.
+_EARLY_REPULSION, _EARLY_SHARE = 0.02, 0.3
 
 
 @kernel("f4[:, ::1], u8, i8, f4[::1], f4[::1]")
@@ -34,7 +37,8 @@ def _draw_pool(positions: Floats, seed: int, epoch: int, xs: Floats, ys: Floats)
 
 
 @kernel(
-    "i8, i8, i8[::1], u4[::1], i8, f4[::1], f4[:, ::1], f4[::1], f4[::1], f4[::1], u8, i8, f4, f4[:, ::1], f4[:, ::1]"
+    "i8, i8, i8[::1], u4[::1], i8, f4[::1], f4[:, ::1], f4[::1], f4[::1], f4[::1], u8, i8, f4, f4, "
+    "f4[:, ::1], f4[:, ::1]"
 )
 def _epoch(
     start: int,
@@ -50,6 +54,7 @@ def _epoch(
     seed: int,
     epoch: int,
     rate: float,
+    negative_rate: float,
     moments: Floats,
     moved: Floats,
 ) -> None:
@@ -64,7 +69,7 @@ def _epoch(
             force = repulsion(dx, dy, log_a, b, softening)
             push_x += force * dx
             push_y += force * dy
-        weight = strengths[i] * single(-NEGATIVE_RATE / negatives)
+        weight = strengths[i] * single(-negative_rate / negatives)
         along_x, along_y = push_x * weight, push_y * weight
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
@@ -148,9 +153,11 @@ class UMAPLayout(Layout):
     def advance(self, iteration: int, end: int) -> None:
         settings = self._settings
         self._steps += 1
-        left = min(1.0, (end - iteration) / max(1, epochs(settings, len(self.positions))))
+        length = max(1, epochs(settings, len(self.positions)))
+        left = min(1.0, (end - iteration) / length)
+        negative_rate = single(NEGATIVE_RATE * _EARLY_REPULSION ** max(0.0, 1 - iteration / (_EARLY_SHARE * length)))
         rate = adam_rate(_RATE * (settings.learning_rate or 1.0) * settings.spread * left, self._steps)
-        self._run(_epoch, iteration, self._seed, iteration, single(rate), self._moments, self._moved)
+        self._run(_epoch, iteration, self._seed, iteration, single(rate), negative_rate, self._moments, self._moved)
         self.positions, self._moved = self._moved, self.positions
 
     def loss(self) -> float:

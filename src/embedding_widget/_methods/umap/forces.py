@@ -9,7 +9,7 @@ from ..._numeric.jit import inline
 from ..._numeric.lanes import Lanes, exp2, log2
 
 # Non-edges for each unit of edge weight, as in umap-learn. There a non-edge moves only one of its ends, which halves
-# the repulsion. The whole gradient keeps more neighbours: on Fashion-50, a recall of 0.155 against 0.138.
+# the repulsion. The whole gradient keeps more neighbours: on Fashion-50, about 0.015 more recall.
 NEGATIVE_RATE = 5.0
 # A squared distance, in units of `spread`. Both 0.001 and 0.05 kept fewer neighbours on Fashion-50 and banking77.
 _SOFTENING = 0.01
