@@ -50,7 +50,6 @@ def test_the_widget_gives_the_same_coordinates(kind, options):
         (UMAP(n_neighbors=30, min_dist=0.0, metric="cosine", n_epochs=300, random_state=42), 300),
         (UMAP(spread=2, min_dist=1.5, n_epochs=100, random_state=np.random.RandomState(0)), 100),
     ],
-    ids=repr,
 )
 def test_the_common_calls(estimator, iterations):
     assert trustworthiness(DATA, estimator.fit_transform(DATA)) > 0.93
