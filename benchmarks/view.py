@@ -110,7 +110,7 @@ def measure(notebook: Notebook, folder: str) -> None:
 
     notebook.execute("note_time_of('status', lambda: w.status == 'paused' and when_idle())")
     notebook.execute("note_time_of('selection', time.time)")
-    report(f"pause while {notebook.value('w.status')}", pause_delay(notebook, view))
+    report(f"early pause, while {notebook.value('w.status')}", pause_delay(notebook, view))
     view.button("Play").click()
     expect(view.state).to_have_text("Running", timeout=PREPARING_MS)
     rate = view.page.evaluate(DRAWING_RATE, WATCH_SECONDS)

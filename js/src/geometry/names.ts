@@ -28,10 +28,11 @@ export function centreOf(screen: Float32Array, rows: readonly number[]): [number
 
 function visibleMembers(screen: Float32Array, codes: Uint16Array, categories: number, size: Size): Anchors {
   const members: Anchors = new Map();
-  const share = SAMPLE / codes.length;
-  for (let row = 0; row < codes.length; row++) {
+  const picks = Math.min(SAMPLE, codes.length);
+  for (let pick = 0; pick < picks; pick++) {
     // Multiples of the golden ratio sample evenly, where a stride could fall in step with the labels.
-    if ((row * 0.6180339887) % 1 >= share || codes[row] >= categories) continue;
+    const row = picks === codes.length ? pick : Math.floor(((pick * 0.6180339887) % 1) * codes.length);
+    if (codes[row] >= categories) continue;
     const x = screen[2 * row];
     const y = screen[2 * row + 1];
     if (!(x >= 0 && x < size.width && y >= 0 && y < size.height)) continue;

@@ -94,7 +94,8 @@ class Messages:
         self._widget.color = None if key is None else self._colors[_text(key)]
 
     def on_search(self, text: object) -> object:
-        found = np.intersect1d(self._exploration.table.search(_text(text)), self._exploration.level.rows)
+        found = self._exploration.table.search(_text(text))
+        found = found[np.isin(found, self._exploration.level.rows)]
         self._widget.selection = found
         return {"count": len(found)}
 

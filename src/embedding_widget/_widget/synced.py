@@ -149,7 +149,7 @@ class SyncedWidget(anywidget.AnyWidget):
     def _apply_bitmask(self, _change: traitlets.Bunch) -> None:
         mask = unpack_mask(self._selection, self._exploration.table.n_rows)
         if not np.array_equal(mask, self._exploration.selection):
-            self.selection = np.flatnonzero(mask)
+            self.selection = mask
 
     def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in PARAMETERS}
@@ -158,7 +158,7 @@ class SyncedWidget(anywidget.AnyWidget):
 
     def _mirror_level(self) -> None:
         """Make the traits say what another level of the map, or a restored one, has brought with it."""
-        settings, selection = self._exploration.level.settings, np.flatnonzero(self._exploration.selection)
+        settings, selection = self._exploration.level.settings, self._exploration.selection
         self._coloring.follow_groups()
         with self.hold_trait_notifications():
             for name in PARAMETERS:
