@@ -7,6 +7,7 @@ import base64
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
@@ -68,24 +69,36 @@ def filming(page: Page) -> Iterator[list[dict]]:
     session.send("Page.stopScreencast")
 
 
-def drag_perplexity(view: MapView, start: float, end: float) -> None:
-    view.move_along("Perplexity", start)
-    view.page.wait_for_timeout(300)
+def glide(view: MapView, path: np.ndarray, seconds: float) -> None:
+    """Move the mouse along a path of page coordinates in that time, however slowly the browser answers."""
+    began = time.monotonic()
+    share = 0.0
+    while share < 1:
+        share = min(1.0, (time.monotonic() - began) / seconds)
+        view.page.mouse.move(*(float(np.interp(share, np.linspace(0, 1, len(path)), axis)) for axis in path.T))
+
+
+def drag_perplexity(view: MapView) -> None:
+    """Down until the clusters break up, and then beyond where it began."""
+    slider = view.slider("Perplexity")
+    box = slider.bounding_box()
+    shares = np.array([int(slider.input_value()) / int(slider.get_attribute("max")), 0.05, 0.8])
+    stops = np.c_[box["x"] + 8 + shares * (box["width"] - 16), np.full(3, box["y"] + box["height"] / 2)]
+    view.page.mouse.move(*stops[0].tolist(), steps=5)
     view.page.mouse.down()
-    for share in np.linspace(start, end, 14):
-        view.move_along("Perplexity", share)
-        view.page.wait_for_timeout(40)
+    for leg in pairwise(stops):
+        glide(view, np.array(leg), 1)
+        view.page.wait_for_timeout(900)
     view.page.mouse.up()
 
 
 def lasso(view: MapView, centre: np.ndarray, radius: float) -> None:
-    angles = np.linspace(0, 1.95 * np.pi, 28)
-    path = centre + radius * (1 + 0.07 * np.sin(3 * angles))[:, None] * np.c_[np.cos(angles), np.sin(angles)]
-    view.move(path[0], steps=8)
+    box, angles = view.canvas.bounding_box(), np.linspace(0, 1.95 * np.pi, 40)
+    loop = radius * (1.1 + 0.07 * np.sin(3 * angles))[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+    path = np.array([box["x"], box["y"]]) + centre + loop
+    view.page.mouse.move(*path[0].tolist(), steps=5)
     view.page.mouse.down()
-    for point in path[1:]:
-        view.move(point)
-        view.page.wait_for_timeout(15)
+    glide(view, path, 1.2)
     view.page.mouse.up()
 
 
@@ -93,10 +106,9 @@ def perform(view: MapView) -> None:
     view.page.wait_for_timeout(300)
     view.button("Play").click()
     view.converged()
-    slider = view.slider("Perplexity")
-    drag_perplexity(view, int(slider.input_value()) / int(slider.get_attribute("max")), 0.4)
+    drag_perplexity(view)
     view.converged()
-    lasso(view, *view.circle_around("0"))
+    lasso(view, *view.circle_around("6"))
     expect(view.panel.get_by_role("img", name="Picture of").first).to_be_visible()
     view.page.wait_for_timeout(300)
 

@@ -163,10 +163,10 @@ def test_a_restart_in_mid_run_leaves_a_view_that_says_so_and_pans(notebook):
 def test_a_crash_is_noticed_after_a_reload_too(notebook, view):
     notebook.reload()
     view.bring_into_view().converged()
-    notebook.execute("import os; threading.Timer(0.5, os._exit, [1]).start()")
+    notebook.run(notebook.add("import os; os._exit(1)"), wait=False)
     try:
         notebook.page.get_by_role("dialog").get_by_role("button").click()
-        assert_says_so_and_pans(view)
+        assert_says_so_and_pans(view.bring_into_view())
     finally:
         notebook.wait_for_kernel()
 

@@ -101,9 +101,9 @@ def test_switching_method_keeps_the_selection_and_shows_only_its_controls(notebo
     expect(view.root.get_by_role("slider")).to_have_count(0)
 
     view.button("t-SNE").click()
+    until(lambda: np.array_equal(view.pixels(), tsne), "the t-SNE map")
     expect(view.status_line).to_contain_text("KL")
-    view.converged()
-    assert np.array_equal(view.pixels(), tsne)
+    assert np.array_equal(view.converged().pixels(), tsne)
     assert notebook.value("w.selection") == list(range(0, 300, 3))
 
 

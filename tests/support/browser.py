@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, expect, sync_playwright
 
 # Long enough for a first compile on a loaded machine. Nothing that passes waits this long.
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 90
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "microsoft-edge")
 NO_BROWSER = "No browser: put chromium on PATH, or name one in EMBEDDING_WIDGET_BROWSER."
 

@@ -32,6 +32,7 @@ def assert_the_main_job_works(view: MapView) -> None:
     view.wait_for_change(start)
     view.converged().type_number("Perplexity", 12)
     expect(view.page.get_by_text("Python has perplexity 12 and 0 rows")).to_be_visible()
+    expect(view.root.locator(".ew-mark")).to_contain_text("perplexity")
     view.converged().lasso(*view.circle_around("bee"))
     expect(view.page.get_by_text("100 rows of ['bee']")).to_be_visible()
     expect(view.root.locator(".ew-explanation button").first).to_have_accessible_name(
