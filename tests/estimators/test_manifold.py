@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 
 import numpy as np
@@ -139,7 +140,16 @@ def test_verbose_shows_a_bar_that_fills(kind, capsys):
     assert "100%|" in capsys.readouterr().err
 
 
+@pytest.fixture
+def ctrl_c_raises():
+    """A shell starts a background job with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @BOTH
+@pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_stops_a_fit_within_a_step(kind, monkeypatch):
     step, reached = Engine.step, []
 
