@@ -42,7 +42,8 @@ def test_equals_scikit_learn_and_scipy(data, monkeypatch):
 @pytest.mark.parametrize("standardize", [False, True])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine", "correlation", "manhattan"])
 def test_a_sweep_is_scored_under_the_widgets_metric(metric, standardize, form):
-    distances = pdist(zscore(X.astype(float)) if standardize else X, metric.replace("manhattan", "cityblock"))
+    exact = X.astype(float)  # an older scipy would keep to float32
+    distances = pdist(zscore(exact) if standardize else exact, metric.replace("manhattan", "cityblock"))
     found = scores.score_map(Matrix.from_array(form(X)), Y, Settings(metric=metric, standardize=standardize))
     assert found == pytest.approx(expected(distances), abs=1e-5)
 
