@@ -51,6 +51,19 @@ def test_a_scrubbed_map_flows_to_the_quality_of_a_fresh_one(method, change):
     assert recall(DATA, engine.positions()) > recall(DATA, fresh.positions()) - 0.03
 
 
+@pytest.mark.parametrize("method", ["tsne", "umap"])
+@pytest.mark.parametrize("restored", [False, True])
+def test_other_distances_untangle_the_map(method, restored):
+    # A column of noise in large units decides every neighbourhood, until it is standardized.
+    data = np.c_[blobs(2000, groups=8)[0], np.random.default_rng(1).normal(0, 300, 2000)].astype(np.float32)
+    engine, fresh = fit(data, method=method), fit(data, method=method, standardize=True)
+    if restored:
+        saved, engine = engine, engine_for(data, method=method)
+        engine.adopt(saved.positions(), saved.iteration, True, saved.loss())
+    engine.update(Settings(method, standardize=True))
+    assert converge(engine).loss() == pytest.approx(fresh.loss(), rel=0.03)
+
+
 def test_the_old_graph_drives_the_map_during_a_search_and_scrubbing_down_needs_none(searches):
     engine = fit(DATA)
     engine.update(Settings(perplexity=50))

@@ -55,7 +55,7 @@ class Layout(ABC):
 
     @abstractmethod
     def advance(self, iteration: int, end: int) -> None:
-        """Move every point once, in a run that is to stop before iteration `end`."""
+        """Move every point once, in a schedule that began at 0 and is to stop before iteration `end`."""
 
     @abstractmethod
     def loss(self) -> float: ...

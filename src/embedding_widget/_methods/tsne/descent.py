@@ -21,6 +21,9 @@ _LONGEST_STEP = 5.0
 # Exaggeration shrinks a map without clusters towards a point, for good once float32 underflows. At this size the
 # forces are linear, so scaling the map up again changes nothing else.
 _SMALLEST_EXTENT = 1e-4
+# Attraction fades with distance, so a schedule that begins on a grown map first draws it in: by this factor a step,
+# to this extent or for this many steps. Without that the wine data ended 10 % above the KL of a fresh run.
+_GATHERING, _GATHERED_EXTENT, _GATHERING_STEPS = 0.95, 10.0, 100
 
 
 @kernel("i8, i8, i8[::1], u4[::1], i8, f4[:, ::1], f4[:, ::1]")
@@ -110,6 +113,7 @@ class TSNELayout(Layout):
         self._pull, self._push = np.empty_like(positions), np.empty_like(positions)
         self._nearness = np.empty(len(positions), np.float32)
         self._bounds = np.empty(4, np.float32)
+        self._gathering = False
         _centre(positions, self._bounds)
         self.retarget(graph, settings)
 
@@ -140,6 +144,8 @@ class TSNELayout(Layout):
     def advance(self, iteration: int, end: int) -> None:
         settings = self._settings
         exaggeration = settings.exaggeration
+        grown = float(np.ptp(self._bounds)) > _GATHERED_EXTENT
+        self._gathering = grown and (iteration == 0 or (self._gathering and iteration < _GATHERING_STEPS))
         if iteration < min(_EARLY_ITERATIONS, (settings.max_iterations or ITERATIONS) // 3):
             exaggeration = max(exaggeration, settings.early_exaggeration)
         # For the gradient without its factor 4, which scikit-learn keeps.
@@ -150,9 +156,15 @@ class TSNELayout(Layout):
         _move(self.positions.ravel(), self._steps, self._gains, pull.ravel(), pull_rate, push.ravel(), push_rate)
         _centre(self.positions, self._bounds)
         self._z = None
-        if 0 < (extent := float(np.ptp(self._bounds))) < _SMALLEST_EXTENT:
-            for values in (self.positions, self._steps, self._bounds):
-                values *= single(2 * _SMALLEST_EXTENT / extent)
+        extent = float(np.ptp(self._bounds))
+        if self._gathering:
+            self._scale(_GATHERING)
+        elif 0 < extent < _SMALLEST_EXTENT:
+            self._scale(2 * _SMALLEST_EXTENT / extent)
+
+    def _scale(self, factor: float) -> None:
+        for values in (self.positions, self._steps, self._bounds):
+            values *= single(factor)
 
     def loss(self) -> float:
         n, n_jobs = len(self.positions), self._settings.n_jobs
