@@ -40,7 +40,7 @@ def footprint(expected_threads: int = 0) -> tuple[int, float]:
 
 
 def soak(name: str, work: Callable[[int], None], count: int) -> bool:
-    work(count // 5)
+    work(count)  # the allocator keeps growing for about 150 cycles, and then holds level over 800
     threads, memory = footprint()
     work(count)
     threads_after, memory_after = footprint(threads)

@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import threading
+import weakref
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +10,7 @@ from numpy.testing import assert_array_equal
 from support.waiting import until, widget_threads
 from traitlets import TraitError
 
-from embedding_widget import EmbeddingWidget
+from embedding_widget import EmbeddingWidget, playground
 from embedding_widget._methods.engine import Engine
 
 METHODS = ["tsne", "umap", "pca"]
@@ -158,6 +160,21 @@ def test_results_stay_readable_after_close(make, frame):
     for order in (w.resume, w.step, w.restart, w.drill_down):
         with pytest.raises(RuntimeError, match="closed"):
             order()
+
+
+@pytest.mark.parametrize("kind", [*METHODS, "playground"])
+def test_a_closed_widget_is_freed(frame, kind):
+    w = playground() if kind == "playground" else EmbeddingWidget(frame, method=kind, color="map_fidelity")
+    w.wait().restart()
+    w.close()
+    remains = weakref.ref(w), weakref.ref(w._exploration.level.engine)
+    del w
+
+    def freed():
+        gc.collect()
+        return not any(each() for each in remains)
+
+    until(freed)
 
 
 BAD_VALUES = [

@@ -30,8 +30,9 @@ SWITCH_SECONDS = 0.2
 class SyncedWidget(anywidget.AnyWidget):
     """Until `_connect` has run, the traits only check and hold their values."""
 
-    _esm = STATIC / "widget.js"
-    _css = STATIC / "widget.css"
+    # Given paths, anywidget would keep every widget alive for good, as a listener for changes to the files.
+    _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
+    _css = (STATIC / "widget.css").read_text(encoding="utf-8")
 
     method = Checked("tsne", choice, METHODS, help="'tsne', 'umap' or 'pca'.")
     perplexity = Checked(30.0, number, 1, help="t-SNE: about how many neighbours each point attends to.")
