@@ -26,6 +26,11 @@ _RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.0
 # Repulsion grows from this share of its strength over this share of the run, so that groups can pass through each
 # other. At full strength from the start, one digit of MNIST ended in three islands.
 _EARLY_REPULSION, _EARLY_SHARE = 0.02, 0.3
+# A map of so few rows is hardly wider than a step, and weak repulsion collapses it: either one wipes out its start.
+# Two pairs of rows ended crossed in 10 runs of 40, and in none at a third of the rate and full repulsion.
+_HANDFUL, _RATE_FOR_A_HANDFUL = 30, 0.5
+# The most that the rate may rise in an epoch, as a share of the full rate. Raised at once, it jolted a settled map.
+_EASING = 0.05
 
 
 @kernel("f4[:, ::1], u8, i8, f4[::1], f4[::1]")
@@ -135,7 +140,7 @@ class UMAPLayout(Layout):
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         self.positions, self._moved = positions, np.empty_like(positions)
         self._moments = np.zeros((len(positions), 4), np.float32)
-        self._steps = 0
+        self._steps, self._pace = 0, 1.0
         self._seed: Any = np.uint64(settings.seed % 2**64)
         self.retarget(graph, settings)
 
@@ -154,9 +159,12 @@ class UMAPLayout(Layout):
         settings = self._settings
         self._steps += 1
         length = max(1, epochs(settings, len(self.positions)))
-        left = min(1.0, (end - iteration) / length)
-        negative_rate = single(NEGATIVE_RATE * _EARLY_REPULSION ** max(0.0, 1 - iteration / (_EARLY_SHARE * length)))
-        rate = adam_rate(_RATE * (settings.learning_rate or 1.0) * settings.spread * left, self._steps)
+        full_rate, weakest = (
+            (_RATE_FOR_A_HANDFUL, 1.0) if len(self.positions) <= _HANDFUL else (_RATE, _EARLY_REPULSION)
+        )
+        self._pace = min(1.0, (end - iteration) / length, self._pace + _EASING)
+        negative_rate = single(NEGATIVE_RATE * weakest ** max(0.0, 1 - iteration / (_EARLY_SHARE * length)))
+        rate = adam_rate(full_rate * (settings.learning_rate or 1.0) * settings.spread * self._pace, self._steps)
         self._run(_epoch, iteration, self._seed, iteration, single(rate), negative_rate, self._moments, self._moved)
         self.positions, self._moved = self._moved, self.positions
 
