@@ -32,6 +32,14 @@ def test_a_handful_of_rows_in_two_groups(method, n):
 
 
 @both_methods
+@pytest.mark.parametrize("seed", range(12))
+def test_two_pairs_of_rows_stay_pairs(method, seed):
+    labels = np.arange(4) % 2
+    data = np.random.default_rng(seed).standard_normal((4, 4)) + 30 * labels[:, None]
+    assert purity(fit(data, method=method, seed=seed).positions(), labels, k=1) == 1
+
+
+@both_methods
 @pytest.mark.parametrize("n", [500, 1400])
 def test_hundreds_of_copies_stay_together(method, n):
     others, labels = blobs(n)
@@ -74,6 +82,29 @@ def test_zero_and_nearly_parallel_rows_under_cosine(method):
     positions = fit(np.vstack([data, parallel, np.zeros((30, 8))]), method=method, metric="cosine").positions()
     assert purity(positions[:600], np.append(labels, [9] * 100)) > 0.97
     assert np.isfinite(positions).all()
+
+
+@both_methods
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("loners", [np.zeros((1, 12)), np.zeros((5, 12)), np.eye(12)[8:]], ids=["zero", "zeros", "own"])
+def test_rows_that_share_nothing_under_cosine_pull_on_no_other_row(method, form, loners):
+    data = np.c_[np.abs(blobs(200)[0]), np.zeros((200, 4))]
+    engine = fit(form(np.vstack([data, loners])), method=method, metric="cosine")
+    assert not engine.graph()[200:, :200].toarray().any()
+    assert np.isfinite(engine.positions()).all()
+    assert (engine.neighborhood(200, Settings(method, metric="cosine")).rows >= 200).all()
+    assert [notice for notice in engine.notices if f"{len(loners)} of the rows have nothing in common" in notice]
+    assert fit(form(data), method=method, metric="cosine").notices == []
+
+
+@both_methods
+@pytest.mark.parametrize("n", [5, 200, 1500])
+@pytest.mark.parametrize("init", ["pca", "spectral"])
+def test_no_two_rows_share_anything_under_cosine(method, n, init):
+    engine = fit(sparse.eye_array(n, format="csr"), method=method, metric="cosine", init=init)
+    assert np.isfinite(engine.positions()).all()
+    assert np.isfinite(engine.loss())
+    assert [notice for notice in engine.notices if f"{n:,} of the rows have nothing in common" in notice]
 
 
 @both_methods

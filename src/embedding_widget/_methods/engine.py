@@ -141,8 +141,9 @@ class Engine:
         if settings.method == "pca":
             raise ValueError("PCA does not weigh neighbours. Use method 'tsne' or 'umap'.")
         settings = self._limits.clamp(settings)
-        rows, distances = self._spaces(settings).nearest_to(row, self._limits.width(settings))
-        linked = np.isfinite(distances)
+        space, k = self._spaces(settings), self._limits.width(settings)
+        rows, distances = space.nearest_to(row, k)
+        linked = np.isfinite(space.edge_lengths(distances[None], k)[0])
         rows, distances = rows[linked].astype(np.intp), distances[linked]
         if len(rows) == 0:
             return Neighborhood(rows, distances, np.empty(0), 0.0, 0.0 if settings.method == "umap" else None)

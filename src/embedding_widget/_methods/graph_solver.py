@@ -217,11 +217,11 @@ class GraphSolver:
         from .._numeric.jit import compiling
         from .graph import KERNELS, symmetrize
 
-        layout, k = self._recipe.layout(), self._limits.width(settings)
+        layout, space, k = self._recipe.layout(), self._spaces(settings), self._limits.width(settings)
         yield from compiling(*KERNELS, *layout.kernels(len(lists.order)))
 
         def weigh(start: int, stop: int) -> Floats:
-            weights, _ = layout.calibrate(lists.distances[start:stop], k, settings)
+            weights, _ = layout.calibrate(space.edge_lengths(lists.distances[start:stop], k, lists.unit), k, settings)
             weights *= np.float32(layout.share)
             return weights
 

@@ -17,6 +17,7 @@ from .._numeric.work import Work, finish
 from .given import nearest_given, usual_degree
 from .points import ANGULAR, Points
 from .reduction import PrincipalAxes, batches, stored_form
+from .strangers import count_loners, cut_strangers
 
 if TYPE_CHECKING:
     from .cells import Cells
@@ -75,7 +76,7 @@ class Space:
         self._geometry: _Geometry | None = None
         self._cells: Cells | None = None
         self._widest: Neighbors | None = None
-        self._recall = 1.0
+        self._recall, self._loners = 1.0, 0
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle serves `query`, and leaves out the lists, which are large and can be found again."""
@@ -104,6 +105,11 @@ class Space:
                 f"The approximate search found only about {self._recall:.0%} of the true neighbours, because the data "
                 "spreads over many dimensions. A smaller pca_components makes them easier to find."
             )
+        if self._loners:
+            notices.append(
+                f"Under {self.metric}, {self._loners:,} of the rows have nothing in common with the rest, as a row of "
+                "zeros does. Their place on the map means nothing."
+            )
         return notices
 
     def search(self, k: int) -> Work[Neighbors]:
@@ -117,7 +123,12 @@ class Space:
         if self._widest is None or self._widest.k < k:
             self._widest = found
         self._recall = found.recall
+        self._loners = count_loners(found.distances, found.unit) if self.metric in ANGULAR else 0
         return found
+
+    def edge_lengths(self, distances: Any, k: int, unit: float = 1.0) -> Any:
+        """Lists of distances, with inf where one of the k nearest is no neighbour."""
+        return cut_strangers(distances, k, unit) if self.metric in ANGULAR else distances
 
     def known(self, k: int) -> Neighbors | None:
         """The widest lists so far, if they are at least k wide."""
