@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PYTEST = -m pytest --ignore=tests/browser/hosts
+PYTEST = -m pytest --ignore=tests/browser/hosts -n 2 --dist loadgroup
+# Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
+test test-oldest: export OMP_NUM_THREADS = 1
 
 # Without Node the front end's own tests cannot run, and the committed bundle is used as it is.
 HAS_NODE := $(shell command -v npm 2>/dev/null)
@@ -20,7 +22,7 @@ ifdef HAS_NODE
 else
 	@echo "SKIPPED: the front end's unit tests need Node."
 endif
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python $(PYTEST) -n 2 --dist loadfile --nbmake tests notebooks
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python $(PYTEST) --nbmake tests notebooks
 
 ## Linters, type checkers, the import layers, and whether the committed bundle is current.
 check: $(VENV)/.installed bundle
@@ -48,7 +50,7 @@ test-hosts: js/node_modules/.package-lock.json
 test-oldest: $(VENV)/.installed $(NODE_MODULES)
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e ".[test]"
-	PATH="$(abspath .venv-oldest/bin):$$PATH" .venv-oldest/bin/python $(PYTEST) -n 2 --dist loadfile tests
+	PATH="$(abspath .venv-oldest/bin):$$PATH" .venv-oldest/bin/python $(PYTEST) tests
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
