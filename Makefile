@@ -1,7 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-PYTEST = -m pytest --ignore=tests/browser/hosts -n 2 --dist loadgroup
+# In file order the browser tests, which take longest, start early.
+PYTEST = -m pytest --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorder
 # Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
 test test-oldest: export OMP_NUM_THREADS = 1
 
@@ -37,8 +38,8 @@ bundle: js/node_modules/.package-lock.json
 	npm --prefix js run build
 
 ## Install a wheel, then a git URL of HEAD, outside the checkout, and make a map with each.
-test-install: $(VENV)/.installed
-	PYTHON="$(abspath $(BIN))/python" bash scripts/test_install.sh
+test-install:
+	PYTHON="$(PYTHON)" bash scripts/test_install.sh
 
 ## Notebook 7, Voilà and marimo, in an environment of their own.
 test-hosts: js/node_modules/.package-lock.json
