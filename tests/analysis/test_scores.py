@@ -13,7 +13,9 @@ from embedding_widget._methods.settings import Settings
 from embedding_widget._numeric.matrix import Matrix
 
 RNG = np.random.default_rng(0)
-X = (RNG.normal(size=(300, 12)) * np.linspace(3, 1, 12) * (RNG.random((300, 12)) < 0.7)).astype(np.float32)
+# One full column keeps cosine distances from tying at 1, where scikit-learn's order depends on the processor.
+FILLED = np.r_[1, np.full(11, 0.7)]
+X = (RNG.normal(size=(300, 12)) * np.linspace(3, 1, 12) * (RNG.random((300, 12)) < FILLED)).astype(np.float32)
 Y = X[:, :2] + RNG.normal(size=(300, 2))
 LABELS = np.array(["a", "b", "c"])[np.digitize(X[:, 0], [-1, 1])]
 
