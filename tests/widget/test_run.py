@@ -177,6 +177,15 @@ def test_a_closed_widget_is_freed(frame, kind):
     until(freed)
 
 
+def test_no_thread_passes_through_the_run_that_ipykernel_6_patches(make, monkeypatch):
+    started, noted, start, run = [], [], threading.Thread.start, threading.Thread.run
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread.name), start(thread)))
+    monkeypatch.setattr(threading.Thread, "run", lambda thread: (noted.append(thread.name), run(thread)))
+    make(color="map_fidelity").wait()
+    assert {"embedding-widget runner", "embedding-widget publisher"} <= set(started)
+    assert not [name for name in noted if name.startswith("embedding-widget")]
+
+
 BAD_VALUES = [
     ("perplexity", 0),
     ("perplexity", float("nan")),

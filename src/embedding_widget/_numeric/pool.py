@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from queue import SimpleQueue
 from typing import Any
 
+from .daemon import Daemon
+
 
 class _Job:
     """Blocks that any thread may take. The caller takes them too, so a busy pool slows it but never stalls it."""
@@ -68,7 +70,7 @@ class _Pool:
         with self._lock:
             while self._size < helpers:
                 try:
-                    threading.Thread(target=self._serve, name="embedding-widget-pool", daemon=True).start()
+                    Daemon("pool", self._serve).start()
                 except RuntimeError:  # the interpreter is exiting, or out of threads: the caller does the work
                     break
                 self._size += 1

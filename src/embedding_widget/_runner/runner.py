@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from .._methods.settings import Settings
+from .._numeric.daemon import Daemon
 from .recorder import Recorder, Restartable, Snapshot
 from .trace import Trace
 
@@ -150,7 +151,7 @@ class Runner:
                 raise RuntimeError("This widget is closed. Its results stay readable, but it cannot run again.")
             yield
             if self._worker is None and self._has_work():
-                self._worker = threading.Thread(target=self._work, name="embedding-widget runner", daemon=True)
+                self._worker = Daemon("runner", self._work)
                 self._worker.start()
             self._announce()
 

@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable
 
+from .._numeric.daemon import Daemon
+
 log = logging.getLogger("embedding_widget")
 
 
@@ -24,7 +26,7 @@ class Chore:
         with self._lock:
             self._requested = True
             if not self._running and not self.stopped:
-                threading.Thread(target=self._repeat, name=f"embedding-widget {self._name}", daemon=True).start()
+                Daemon(self._name, self._repeat).start()
                 self._running = True
 
     def stop(self) -> None:
