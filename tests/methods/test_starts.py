@@ -23,7 +23,8 @@ def graph_of(data, k=10):
 
 
 def start(data, graph=None, metric="euclidean", **settings):
-    return finish(starting_positions(space_of(data, metric), Settings(metric=metric, **settings), lambda: graph))
+    settings = Settings(metric=metric, **settings)
+    return finish(starting_positions(finish(first_picture(space_of(data, metric), settings)), settings, lambda: graph))
 
 
 def likeness(a, b):

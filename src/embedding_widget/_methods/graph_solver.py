@@ -187,7 +187,7 @@ class GraphSolver:
 
         if first_run:
             settings = self._with_start(job.settings)
-            start = yield from starting_positions(space, settings, lambda: graph.to_csr(lists.order))
+            start = yield from starting_positions(picture, settings, lambda: graph.to_csr(lists.order))
             self._still = start * np.float32(self._recipe.start_scale)
             self._end = self._recipe.run_length(settings, self._limits.n)
             self.scrubbed |= not lists.exact and lists.k > self._limits.width(settings)

@@ -38,9 +38,8 @@ def first_picture(space: Space, settings: Settings) -> Work[Floats]:
     return as_start(layout, settings.seed)
 
 
-def starting_positions(space: Space, settings: Settings, graph: Callable[[], Any]) -> Work[Floats]:
-    """The start for any `init`. `graph` gives the symmetric affinities as CSR, and only a spectral start calls it."""
-    picture = yield from first_picture(space, settings)
+def starting_positions(picture: Floats, settings: Settings, graph: Callable[[], Any]) -> Work[Floats]:
+    """The start that follows a first picture. `graph` gives the affinities as CSR, for a spectral start alone."""
     if not is_spectral(settings):
         return picture
     layout = yield from spectral_layout(graph(), picture.astype(np.float64), settings.seed)
