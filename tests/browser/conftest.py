@@ -3,7 +3,7 @@ from support.browser import NO_BROWSER, find_browser, launch_browser, new_page, 
 from support.notebook import PRELUDE, Notebook
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     if find_browser() is None:
         pytest.skip(NO_BROWSER)
@@ -11,7 +11,7 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def lab(browser, tmp_path_factory):
     """One server, page and kernel serve every test: loading them costs more than all the gestures."""
     with serve_notebook(tmp_path_factory.mktemp("lab")) as address:
