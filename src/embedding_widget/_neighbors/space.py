@@ -40,6 +40,15 @@ class Neighbors:
     def k(self) -> int:
         return int(self.indices.shape[1])
 
+    @cached_property
+    def point_of_row(self) -> Indices:
+        return np.argsort(self.order).astype(np.uint32)
+
+    @property
+    def copies(self) -> Floats:
+        """How many rows each point stands for."""
+        return np.bincount(self.point_of_row).astype(np.float32)
+
     def first(self, k: int) -> "Neighbors":
         if k == self.k:
             return self
@@ -135,10 +144,15 @@ class Space:
         widest = self._widest
         return widest if widest is not None and widest.k >= k else None
 
-    def side_search(self, k: int) -> Work[Neighbors]:
-        """Lists exactly k wide, for another thread. It leaves `search` and `known` as they were."""
+    def side_search(self, k: int, *, repeatable: bool = False) -> Work[Neighbors]:
+        """Lists exactly k wide, for another thread. It leaves `search` and `known` as they were.
+
+        Unless they are to be `repeatable`, they may be the start of wider approximate lists.
+        """
         known = self.known(k)
-        return known.first(k) if known is not None else (yield from self._find(k))
+        if known is not None and (known.exact or known.k == k or not repeatable):
+            return known.first(k)
+        return (yield from self._find(k))
 
     def nearest_to(self, row: int, k: int) -> tuple[Rows, Doubles]:
         """One row's true neighbours and their distances in the data's units. A graph may have fewer than k."""
