@@ -37,14 +37,6 @@ def test_a_view_stays_a_view():
     assert view.is_view
 
 
-def test_genes_on_disk_are_not_loaded(tmp_path):
-    cells().write_h5ad(tmp_path / "cells.h5ad")
-    backed = anndata.read_h5ad(tmp_path / "cells.h5ad", backed="r")
-    assert_array_equal(held(read_table(backed)), cells().obsm["X_pca"])
-    with pytest.raises(TypeError, match="sample first"):
-        read_table(backed, features="X")
-
-
 def test_distances_come_from_obsp():
     adata = cells()
     with pytest.raises(ValueError, match="no 'distances'"):

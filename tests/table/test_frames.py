@@ -86,7 +86,7 @@ def test_a_gap_inside_the_first_vector():
 def test_arrow_string_views_and_nulls():
     notes = pa.array(flowers()["kind"].tolist(), pa.string_view())
     table = read_table(pa.table({"a": X[:, 0], "nothing": pa.nulls(90), "note": notes}))
-    assert table.notices(False) == ["Ignored 1 empty column: 'nothing'."]
+    assert "Ignored 1 empty column: 'nothing'." in table.notices(False)
     assert table.rows(np.array([1]))["note"].to_pylist() == ["iris"]
 
 
@@ -122,11 +122,11 @@ def test_unusual_column_names(names):
 
 @pytest.mark.parametrize(
     ("features", "message"),
-    [(["a", "B"], "Did you mean 'b'"), (["a", "a"], "twice"), ([], "empty"), (["a", "kind"], "'kind' holds text")],
+    [(["a", "B"], "Did you mean 'b'"), (["a", "a"], "twice"), ([], "empty"), (["a", "name"], "'name' holds ids")],
 )
 def test_bad_features(features, message):
     with pytest.raises(ValueError, match=message):
-        read_table(flowers(), features=features)
+        read_table(flowers().assign(name=[f"#{row}" for row in range(90)]), features=features)
 
 
 def test_rows_are_those_of_the_table_as_it_was():

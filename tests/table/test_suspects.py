@@ -27,7 +27,7 @@ SHUFFLED = np.random.default_rng(0).permutation(90)
 )
 def test_a_row_number_is_left_out_unless_it_is_named(name, values):
     frame = flowers().assign(**{name: values})
-    table = read_table(frame)
+    table = read_table(frame, color="kind")
     assert table.features == list("abcd")
     [notice] = table.notices(False)
     assert repr(name) in notice
@@ -74,14 +74,15 @@ def test_a_label_that_colours_the_map_is_no_feature(values, is_label):
     ],
 )
 def test_numbers_as_text_are_named_with_a_sample(make, cells, sample):
-    [notice] = read_table(make(flowers().assign(weight=cells))).notices(False)
+    [notice] = read_table(make(flowers().assign(weight=cells)), color="kind").notices(False)
     assert "'weight'" in notice
     assert repr(sample) in notice
 
 
 @pytest.mark.parametrize("text", ["2020-01-31", "31.01.2020", "12:30", "A12", "3 men in a boat"])
-def test_other_text_needs_no_notice(text):
-    assert read_table(flowers().assign(note=text)).notices(False) == []
+def test_other_text_is_named_as_text(text):
+    [notice] = read_table(flowers().assign(note=text)).notices(False)
+    assert notice.startswith("Left 'kind' and 'note' out of the features, as text")
 
 
 FRACTIONS = flowers().assign(a=X[:, 0] + 0.25, d=X[:, 3] + ROWS / 100)

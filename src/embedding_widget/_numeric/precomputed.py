@@ -20,6 +20,13 @@ def is_sparse(data: Any) -> bool:
     return hasattr(data, "tocsr")
 
 
+def rows_among(distances: Any) -> int:
+    """How many rows a square or condensed matrix is about."""
+    if distances.ndim == 1:
+        return (1 + math.isqrt(1 + 8 * distances.shape[0])) // 2
+    return int(distances.shape[0])
+
+
 def read_distances(data: Any) -> tuple[Any, float]:
     """Distances among n rows as float32 (square with an infinite diagonal, or CSR without one), and their unit."""
     if not is_sparse(data):
@@ -59,7 +66,7 @@ def _numeric_array(data: Any) -> NDArray[Any]:
 
 
 def _read_condensed(condensed: NDArray[Any]) -> tuple[Floats, float]:
-    n = (1 + math.isqrt(1 + 8 * len(condensed))) // 2
+    n = rows_among(condensed)
     if n * (n - 1) // 2 != len(condensed):
         raise ValueError(
             f'metric="precomputed" needs a square matrix of distances, or a condensed one of length n(n-1)/2, '

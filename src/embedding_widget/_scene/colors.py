@@ -138,7 +138,7 @@ def _natural_key(level: Any) -> Any:
 
 
 def _stored(column: Column, count: int) -> list[str] | None:
-    if len(column.stored_colors) < count:
+    if column.stored_colors is None or len(column.stored_colors) < count:
         return None
     try:
         return palettes.to_hex(np.array([ImageColor.getrgb(color)[:3] for color in column.stored_colors[:count]]))

@@ -1,15 +1,17 @@
-"""What the tooltip and the selection panel say about rows."""
+"""What the tooltip, the selection panel and the table of rows say about rows."""
 
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._numeric.arrays import Rows
 from .._table.choose import is_map_column
-from .._table.columns import NUMERIC, Kind
+from .._table.columns import NUMERIC, WORDS, Column, Kind
 from .._table.suspects import is_saved_index
 from .._table.table import Table
+from .._table.words import quoted
 from .pictures import Pictures
 from .texts import cell_text, label_text, shortened
 
@@ -19,14 +21,18 @@ FEW_FEATURES = 20
 PREVIEW_ROWS = 8
 PREVIEW_PICTURES = 24
 PREVIEW_TEXT = 160
+PAGE_COLUMNS = 40
+PAGE_TEXT = 20_000
+MAX_PAGE_ROWS = 1_000
 
 
 class RowDetails:
     def __init__(self, table: Table, hover: object = None, images: object = None) -> None:
         self._table = table
-        names = _default_fields(table) if hover is None else table.lookup.as_list(hover)
+        names = _ranked_fields(table)[:DEFAULT_FIELDS] if hover is None else table.lookup.as_list(hover)
         # Reading a row of each checks the names.
-        self._names = [table.column(name, slice(0, 1)).name for name in names]
+        self._names = [column.name for column in table.columns(names, slice(0, 1))]
+        self._last_sort: tuple[Hashable, bool, Rows, Rows] | None = None
         images = table.pictures if images is None else images
         self._pictures = None if images is None else Pictures(images, table.n_rows)
 
@@ -50,37 +56,91 @@ class RowDetails:
             ]
         }
 
-    def of_every_row(self) -> dict[str, Any]:
-        """All that a page with no kernel needs for its tooltips."""
-        rows = np.arange(self._table.n_rows)
+    def of_rows(self, positions: Rows) -> dict[str, Any]:
+        """All that a page with no kernel needs for the tooltips of these rows, in their order."""
+        rows = np.asarray(positions, dtype=np.intp)
         return {
-            "labels": None if np.array_equal(self._table.frame.index, rows) else self._labels(rows),
+            "labels": None if np.array_equal(self._table.frame.index[rows], np.arange(len(rows))) else self._labels(rows),
             "fields": self._fields(rows),
             "images": None if self._pictures is None else [self._image(row) for row in rows.tolist()],
         }
+
+    def page(self, positions: Rows, *, sort: str | None, descending: bool, start: int, count: int) -> dict[str, Any]:
+        """Some of these rows as a table. `sort` is the key of one of its columns, and gaps come last either way."""
+        for argument, number in (("start", start), ("count", count)):
+            if isinstance(number, bool) or not isinstance(number, int | np.integer) or number < 0:
+                raise ValueError(f"{argument} must be a whole number from 0 up, not {quoted(number)}.")
+        if count > MAX_PAGE_ROWS:
+            raise ValueError(f"A page has at most {MAX_PAGE_ROWS:,} rows, not {count:,}.")
+        names = {ascii(name): name for name in self._listed()}
+        if sort is not None and (not isinstance(sort, str) or sort not in names):
+            raise ValueError(f"The table has no column {quoted(sort)} to sort by.")
+        ordered = np.asarray(positions, dtype=np.intp)
+        if sort is not None:
+            ordered = self._sorted(ordered, names[sort], bool(descending))
+        rows = (ordered[::-1] if sort is None and descending else ordered)[start : start + count]
+
+        columns = self._table.columns(list(names.values()), rows)
+        cells = [[cell_text(cell, PAGE_TEXT) for cell in column.values] for column in columns]
+        return {
+            "columns": [
+                {"key": key, "name": cell_text(column.title), "numeric": column.kind in NUMERIC}
+                for key, column in zip(names, columns, strict=True)
+            ],
+            "rows": [
+                {"row": row, "label": label, "cells": [texts[place] for texts in cells], "image": self._image(row)}
+                for place, (row, label) in enumerate(zip(rows.tolist(), self._labels(rows), strict=True))
+            ],
+            "total": len(ordered),
+        }
+
+    def _listed(self) -> list[Hashable]:
+        """The tooltip's columns, and then the others that it would show if it had room."""
+        return list(dict.fromkeys([*self._names, *_ranked_fields(self._table)[:PAGE_COLUMNS]]))
+
+    def _sorted(self, rows: Rows, name: Hashable, descending: bool) -> Rows:
+        """The last order is kept, since each further page asks for it again."""
+        last = self._last_sort
+        if last is None or last[:2] != (name, descending) or not np.array_equal(last[2], rows):
+            order = sort_order(self._table.column(name, rows), descending)
+            self._last_sort = last = name, descending, rows.copy(), rows[order]
+        return last[3]
 
     def _labels(self, rows: Rows) -> list[str]:
         return [label_text(label) for label in self._table.frame.index[rows]]
 
     def _fields(self, rows: Rows) -> list[tuple[str, list[str]]]:
-        columns = [self._table.column(name, rows) for name in self._names]
+        columns = self._table.columns(self._names, rows)
         return [(cell_text(column.title), [cell_text(cell) for cell in column.values]) for column in columns]
 
     def _image(self, position: int) -> str | None:
         return None if self._pictures is None else self._pictures.data_url(position)
 
 
-def _default_fields(table: Table) -> list[Hashable]:
+def _ranked_fields(table: Table) -> list[Hashable]:
     """Words first, since they say what a row is; then other metadata; then the features, if they are few."""
     features = set(table.features)
     ranks = {
-        name: 2 if name in features else int(kind not in (Kind.TEXT, Kind.CATEGORY))
+        name: 0 if kind in WORDS else 2 if name in features else 1
         for name, kind in zip(table.frame.names, table.frame.kinds, strict=True)
         if kind not in (Kind.VECTOR, Kind.OTHER)
-        and not (kind in NUMERIC and (is_map_column(name) or is_saved_index(name)))
+        and not (kind in NUMERIC and (is_map_column(name) or is_saved_index(name) or name in table.coordinate_columns))
     }
-    if table.matrix.is_distances and not table.measures:  # any numbers are the distances themselves
+    if table.metric == "precomputed" and not table.measures:  # any numbers are the distances themselves
         ranks = {name: rank for name, rank in ranks.items() if rank == 0}
     if len(features) > FEW_FEATURES:
         ranks = {name: rank for name, rank in ranks.items() if rank < 2}
-    return sorted(ranks, key=ranks.__getitem__)[:DEFAULT_FIELDS]
+    return sorted(ranks, key=ranks.__getitem__)
+
+
+def sort_order(column: Column, descending: bool) -> Rows:
+    """Ties keep their order, and gaps come last. Text goes by the alphabet, in any case, and categories by theirs."""
+    values = column.values.reset_index(drop=True)
+    if column.kind in (Kind.TEXT, Kind.VECTOR, Kind.OTHER):
+        codes, distinct = pd.factorize(values.astype(str).where(values.notna()))
+        # Python sorts its strings several times faster than numpy does.
+        texts = [text.casefold() for text in distinct]
+        ranks = np.argsort(np.array(sorted(range(len(texts)), key=texts.__getitem__), dtype=np.intp))
+        values = pd.Series(np.append(ranks, np.nan)[codes])
+    order: Rows = values.sort_values(ascending=not descending, kind="stable", na_position="last").index.to_numpy()
+    return order

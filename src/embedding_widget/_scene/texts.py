@@ -11,9 +11,11 @@ MISSING_TEXT = "missing"
 _ITEMS_SHOWN = 6
 
 
-def cell_text(cell: Any) -> str:
+def cell_text(cell: Any, length: int = MAX_TEXT) -> str:
     if isinstance(cell, str):
         text = cell
+    elif isinstance(cell, bytes):  # as FITS files hold text
+        text = cell.decode(errors="replace")
     elif isinstance(cell, list | tuple | np.ndarray) and np.iterable(cell):
         more = f", … {len(cell):,} values" if len(cell) > _ITEMS_SHOWN else ""
         text = f"[{', '.join(cell_text(item) for item in cell[:_ITEMS_SHOWN])}{more}]"
@@ -26,7 +28,7 @@ def cell_text(cell: Any) -> str:
     else:
         text = str(cell)
     # Half of a surrogate pair, as broken file names have, cannot be sent as UTF-8.
-    return shortened(text, MAX_TEXT).encode(errors="replace").decode()
+    return shortened(text, length).encode(errors="replace").decode()
 
 
 def number_text(number: float) -> str:

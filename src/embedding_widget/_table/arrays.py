@@ -51,3 +51,12 @@ def as_array(data: Any, argument: str) -> NDArray[Any]:
     if array.ndim == 0:
         raise TypeError(f"{argument} must be an array or a table with one entry per row, not {type(data).__name__}.")
     return array
+
+
+def is_swapped(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and not dtype.isnative
+
+
+def native(array: NDArray[Any]) -> NDArray[Any]:
+    """In this machine's byte order, which pandas needs."""
+    return array.astype(array.dtype.newbyteorder("="), copy=False)

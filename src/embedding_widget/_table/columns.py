@@ -30,6 +30,7 @@ class Kind(Enum):
 
 
 NUMERIC = (Kind.FLOAT, Kind.INTEGER, Kind.BOOL)
+WORDS = (Kind.TEXT, Kind.CATEGORY)
 
 _BY_DTYPE = {"f": Kind.FLOAT, "i": Kind.INTEGER, "u": Kind.INTEGER, "b": Kind.BOOL, "M": Kind.DATE, "m": Kind.DURATION}
 _BY_CONTENT = {
@@ -93,7 +94,7 @@ class Column:
     title: str
     values: pd.Series
     kind: Kind
-    stored_colors: tuple[str, ...] = ()
+    stored_colors: Any = None  # as AnnData holds them
 
     @property
     def holds_labels(self) -> bool:

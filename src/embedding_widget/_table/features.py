@@ -13,8 +13,10 @@ from numpy.typing import NDArray
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.precomputed import is_sparse
+from .columns import Kind, as_doubles
 from .frames import ALL, Frame, Take
-from .words import Names, quoted, title_of
+from .typed import parsed_numbers
+from .words import Names, distinct_names, quoted, title_of
 
 # Large enough to hide the cost per column of reading a wide DataFrame, and small beside any matrix that matters.
 BLOCK_CELLS = 2**21
@@ -28,13 +30,28 @@ class Features:
     read: Callable[[Take, Rows | None], Any]
     is_sparse: bool = False
     numbered: bool = False  # the names are an array's column numbers
+    on_disk: float = 0.0  # if they are read from a file, the share of the cells that it stores
 
     @cached_property
     def lookup(self) -> Names:
         return Names(self.names)
 
     def title(self, place: int) -> str:
-        return f"feature {self.names[place]}" if self.numbered else title_of(self.names[place])
+        name = self.names[place]
+        return f"feature {name}" if self.numbered and not isinstance(name, str) else title_of(name)
+
+    def apart_from(self, taken: Sequence[Hashable]) -> "Features":
+        """With another name for each column whose own is taken."""
+        if not (clashes := {name for name in taken if self.lookup.find(name) is not None}):
+            return self
+        form = "feature {}" if self.numbered else "{} (feature)"
+        names = [form.format(name) if name in clashes else name for name in self.names]
+        return replace(self, names=distinct_names([*taken, *names])[len(taken) :])
+
+    def dense_rows(self, rows: Take) -> Doubles:
+        """A copy of a few rows."""
+        values = self.read(rows, None)
+        return np.array(values.toarray() if self.is_sparse else values, dtype=np.float64)
 
     def column(self, place: int, rows: Take = ALL) -> Doubles:
         values = self.read(rows, np.array([place]))
@@ -71,7 +88,9 @@ def array_features(array: Any, names: Sequence[Hashable] | None = None) -> Featu
         array = array.tocsr()
 
     def read_sparse(rows: Take, columns: Rows | None) -> Any:
-        # Columns first: a few of them are the smaller copy.
+        # First whichever makes the smaller copy.
+        if columns is not None and not isinstance(rows, slice) and len(rows) * width < len(columns) * n_rows:
+            return array[rows][:, columns]
         part = array if columns is None else array[:, columns]
         return part if rows is ALL else part[rows]
 
@@ -86,11 +105,19 @@ def array_features(array: Any, names: Sequence[Hashable] | None = None) -> Featu
 
 
 def frame_features(frame: Frame, places: Sequence[int]) -> Features:
+    """Numeric columns, and text columns of plain numbers."""
     # A reader costs time per column to make, and a pass asks for the same columns in every block.
     reader = lru_cache(maxsize=2)(frame.reader)
+    parsed = {place: parsed_numbers(frame.series(place)) for place in places if frame.kinds[place] is Kind.TEXT}
 
     def read(rows: Take, columns: Rows | None) -> Any:
-        return reader(tuple(places if columns is None else [places[column] for column in columns]))(rows)
+        wanted = tuple(places if columns is None else [places[column] for column in columns])
+        if wanted and not parsed:
+            return reader(wanted)(rows)
+        block = np.empty((len(frame.index[rows]), len(wanted)))
+        for at, place in enumerate(wanted):
+            block[:, at] = parsed[place][rows] if place in parsed else as_doubles(frame.series(place, rows))
+        return block
 
     return Features([frame.names[place] for place in places], len(frame.index), read)
 

@@ -1,4 +1,4 @@
-"""One face for every kind of DataFrame. Columns are addressed by place, since pandas lets names repeat."""
+"""One face for every kind of DataFrame. Columns are addressed by place, and a repeated name gets a number."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
@@ -9,7 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._numeric.arrays import Rows
+from .arrays import is_swapped, native
 from .columns import Kind, as_doubles, kind_of
+from .words import distinct_names
 
 Take: TypeAlias = slice | Rows
 ALL = slice(0, None)
@@ -42,8 +44,14 @@ class PandasFrame:
     def __init__(self, frame: pd.DataFrame) -> None:
         # Shares the values, yet keeps its rows if the user later sorts or filters the original in place.
         self._frame = frame.copy(deep=False)
+        # pandas can hold numbers in the other byte order, as FCS and FITS files have them, but not take their rows.
+        for place, dtype in enumerate(frame.dtypes):
+            if is_swapped(dtype):
+                self._frame.isetitem(place, native(frame.iloc[:, place].to_numpy()))
+        if is_swapped(frame.index.dtype):
+            self._frame.index = pd.Index(native(frame.index.to_numpy()), name=frame.index.name)
         self._columns = [_with_levels(column) for _, column in self._frame.items()]
-        self.names: list[Hashable] = frame.columns.tolist()
+        self.names = distinct_names(frame.columns.tolist())
         self.kinds = [kind_of(column) for column in self._columns]
         self.index = self._frame.index
 
@@ -178,3 +186,14 @@ def as_frame(data: object) -> Frame | None:
         return PandasFrame(data)
     frame: Any = nw.from_native(data, eager_only=True, pass_through=True)
     return NarwhalsFrame(frame) if isinstance(frame, nw.DataFrame) else None
+
+
+def refuse_other_order(frame: Frame, labels: pd.Index, argument: str) -> None:
+    index = frame.index
+    if not isinstance(frame, PandasFrame) or len(labels) != len(index) or labels.equals(index):
+        return
+    if labels.isin(index).all():
+        raise ValueError(
+            f"{argument} has the data's index labels in another order. Pass its .to_numpy() to go by position, "
+            "or its .reindex(df.index) to go by label."
+        )

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._numeric.arrays import Rows
+from .._numeric.arrays import Doubles, Mask, Rows
 from .._numeric.encoding import canonical_csr
 from .._numeric.matrix import MIN_ROWS, Matrix
+from .._numeric.precomputed import is_sparse
 from .features import Features
 from .frames import ALL
 from .words import counted, joined, listed, quoted
@@ -14,35 +15,39 @@ from .words import counted, joined, listed, quoted
 POLICIES = ("drop", "impute", "raise")
 
 
-class Complete(NamedTuple):
-    matrix: Matrix
-    usable: Rows
+class Gaps(NamedTuple):
     features: Features  # less the empty columns
+    usable: Rows
+    medians: Doubles | None  # to fill the gaps in those rows, if there are any
     notices: list[str]
 
 
-def complete(features: Features, missing: str) -> Complete:
-    """Ignore empty columns, then drop, fill or refuse the remaining gaps. NaN and infinity are both gaps."""
+def find_gaps(features: Features, missing: str, blank: Mask | None = None, *, may_be_empty: bool = False) -> Gaps:
+    """Ignore empty columns and `blank` rows, then drop, fill or refuse the remaining gaps, NaN and infinity alike."""
     n_rows = features.n_rows
-    by_row, by_column = _count_gaps(features)
+    by_row, by_column = count_gaps(features)
     notices = []
 
     empty = by_column == n_rows
-    if empty.all():
-        raise ValueError(f"There is nothing to map: every value of {listed(features.names)} is missing or infinite.")
+    if empty.all() and not may_be_empty:
+        values = f"every value of {listed(features.names)}" if features.names else "every value"
+        raise ValueError(f"There is nothing to map: {values} is missing or infinite.")
     if empty.any():
         names = [features.names[place] for place in np.flatnonzero(empty).tolist()]
         notices.append(f"Ignored {counted(len(names), 'empty column')}: {listed(names)}.")
         features, by_row, by_column = features.subset(np.flatnonzero(~empty)), by_row - len(names), by_column[~empty]
 
     usable, medians = np.arange(n_rows), None
+    if blank is not None:
+        notices.append(f"Left {counted(blank.sum(), 'empty row')} off the map.")
+        usable, by_row, by_column = usable[~blank], by_row * ~blank, by_column - blank.sum()
     if incomplete := int(np.count_nonzero(by_row)):
-        where = _worst_columns(features, by_column)
+        where = worst_columns(features, by_column)
         found = f"Values are missing or infinite in {incomplete:,} of {n_rows:,} rows, in {where}"
         if missing == "raise":
             raise ValueError(f'{found}. Fill them, or pass missing="drop" or missing="impute".')
         if missing == "impute":
-            medians = _medians(features, by_column)
+            medians = medians_of(features, by_column)
             notices.append(
                 f"Filled {counted(by_column.sum(), 'missing or infinite value')} in {counted(incomplete, 'row')} "
                 f"with the column's median, in {where}."
@@ -53,15 +58,15 @@ def complete(features: Features, missing: str) -> Complete:
                 "or leave those columns out with features=."
             )
         else:
-            usable = np.flatnonzero(by_row == 0)
+            usable = usable[by_row[usable] == 0]
             notices.append(
                 f"Dropped {incomplete:,} of {n_rows:,} rows from the map for missing or infinite values in {where}; "
                 'pass missing="impute" to keep them.'
             )
-    return Complete(matrix_of(features, usable, medians), usable, features, notices)
+    return Gaps(features, usable, medians, notices)
 
 
-def _count_gaps(features: Features) -> tuple[Rows, Rows]:
+def count_gaps(features: Features) -> tuple[Rows, Rows]:
     by_row, by_column = np.zeros(features.n_rows, np.intp), np.zeros(len(features.names), np.intp)
     if features.is_sparse:
         whole = features.read(ALL, None)
@@ -79,13 +84,13 @@ def _count_gaps(features: Features) -> tuple[Rows, Rows]:
     return by_row, by_column
 
 
-def _worst_columns(features: Features, gaps: Rows) -> str:
+def worst_columns(features: Features, gaps: Rows) -> str:
     worst_first = np.argsort(-gaps, kind="stable")[: np.count_nonzero(gaps)]
     noun = "column " if features.numbered else ""
     return joined([f"{noun}{quoted(features.names[place])} ({gaps[place]:,})" for place in worst_first])
 
 
-def _medians(features: Features, gaps: Rows) -> Any:
+def medians_of(features: Features, gaps: Rows) -> Doubles:
     medians = np.zeros(len(gaps))
     for places, block in features.column_blocks(ALL, np.flatnonzero(gaps)):
         for place, values in zip(places, block.toarray().T if features.is_sparse else block.T, strict=True):
@@ -93,18 +98,23 @@ def _medians(features: Features, gaps: Rows) -> Any:
     return medians
 
 
-def matrix_of(features: Features, usable: Rows, medians: Any = None) -> Matrix:
-    """These rows, with each column's gaps filled from `medians` if given."""
+def filled(block: Any, medians: Doubles | None) -> Any:
+    """Dense or sparse rows, with each column's gaps filled from `medians` if given."""
+    if medians is None:
+        return block
+    if not is_sparse(block):
+        return np.where(np.isfinite(block), block, medians)
+    rows = canonical_csr(block)
+    rows.data = np.where(np.isfinite(rows.data), rows.data, medians[rows.indices])
+    return rows
+
+
+def matrix_of(features: Features, usable: Rows, medians: Doubles | None = None) -> Matrix:
     every_row = len(usable) == features.n_rows
     if features.is_sparse:
-        whole = features.read(ALL if every_row else usable, None)
-        if medians is not None:
-            whole = canonical_csr(whole)
-            whole.data = np.where(np.isfinite(whole.data), whole.data, medians[whole.indices])
-        return Matrix.from_array(whole)
+        return Matrix.from_array(filled(features.read(ALL if every_row else usable, None), medians))
 
     def read(start: int, stop: int) -> Any:
-        block = features.read(slice(start, stop) if every_row else usable[start:stop], None)
-        return block if medians is None else np.where(np.isfinite(block), block, medians)
+        return filled(features.read(slice(start, stop) if every_row else usable[start:stop], None), medians)
 
     return Matrix.from_rows((len(usable), len(features.names)), read)

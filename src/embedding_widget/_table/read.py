@@ -1,25 +1,30 @@
 """The door: anything that users bring, as a Table."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from .._numeric.arrays import Rows
-from .._numeric.matrix import MIN_ROWS, Matrix
-from .._numeric.precomputed import is_sparse
+from .._numeric.arrays import Mask, Rows
+from .._numeric.matrix import Matrix
 from . import annotated
-from .arrays import as_array, refuse_lazy
-from .choose import Choice, choose_features, every_column
-from .columns import NUMERIC, Kind, kind_of
+from .advice import RAW_METRICS
+from .arrays import refuse_lazy
+from .choose import Choice, color_name, default_features, every_column, named_features
+from .columns import NUMERIC
+from .coordinates import read_coordinates
 from .features import Features, array_features, frame_features
-from .frames import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
-from .missing import POLICIES, complete, matrix_of
+from .frames import Frame, NarwhalsFrame, PandasFrame
+from .looks import Looks
+from .mapped import PREPARATIONS, Mapped, map_choice
+from .missing import POLICIES, matrix_of
+from .source import OTHER_ROWS, Source, frame_or_array, open_source
 from .table import Table
-from .words import Names, counted, listed, quoted
-
-_MIN_PICTURE_SIDE = 4
+from .typed import are_blank
+from .witness import Witness
+from .words import Names, listed, quoted
 
 
 def read_table(
@@ -30,137 +35,175 @@ def read_table(
     color: object = None,
     missing: str = "drop",
     metric: str = "euclidean",
+    prepare: str | None = None,
+    coordinates: object = None,
+    layer: str | None = None,
 ) -> Table:
     """`color` only keeps a label out of the default features. The data is never changed, nor copied but to `matrix`."""
-    if not isinstance(missing, str) or missing not in POLICIES:
-        raise ValueError(f"missing must be one of {listed(POLICIES)}, not {quoted(missing)}.")
-    refuse_lazy(data, "data")
-    if metric == "precomputed":
-        return _read_distances(data, features, metadata)
-    if annotated.is_anndata(data):
-        _refuse_metadata(metadata, "Add its columns to obs")
-        frame, genes = PandasFrame(data.obs), annotated.gene_tables(data)
-        _check_size(data.n_obs)
-        choice = annotated.choose_matrix(data, genes, features)
-        return _table(frame, choice, missing, genes=genes, stored_colors=annotated.stored_colors(data))
-
-    data = _frame_or_array(data)
-    if isinstance(data, PandasFrame | NarwhalsFrame):
-        _refuse_metadata(metadata, "Join the two tables, and pick the columns to map with features=")
-        _check_size(len(data.index), len(data.names))
-        choice = choose_features(data, features, color)
-        return _table(data, choice, missing, has_feature_columns=choice.source is None)
-
-    whole = array_features(data)
-    _check_size(whole.n_rows, len(whole.names))
-    chosen = whole if features is None else whole.subset(whole.lookup.find_all(features, "column number"))
-    is_stack = (
-        data.ndim in (3, 4) and min(data.shape[1:3]) >= _MIN_PICTURE_SIDE and data.shape[3:] in ((), (1,), (3,), (4,))
-    )
-    return _table(
-        _metadata_frame(metadata, whole.n_rows),
-        Choice(chosen, []),
-        missing,
-        bare_array=whole if metadata is None else None,
-        pictures=data if is_stack else None,
-    )
+    source = open_source(data, metadata, are_distances=metric == "precomputed")
+    reader = _Reader(source, color_name(source.frame, color) if source.is_frame else None, metric)
+    arguments = {
+        "features": features,
+        "prepare": prepare,
+        "missing": missing,
+        "layer": layer,
+        "coordinates": coordinates,
+    }
+    return reader(arguments, None)
 
 
 def read_numbers(data: Any, n_rows: int, rows: Rows) -> Matrix:
     """These rows of the data behind a map of `n_rows`. Every column counts, so each must be numeric and finite."""
     refuse_lazy(data, "data")
-    data = _frame_or_array(data)
+    data = frame_or_array(data)
     features = every_column(data) if isinstance(data, PandasFrame | NarwhalsFrame) else array_features(data)
     if features.n_rows != n_rows:
         raise ValueError(f"The data has {features.n_rows:,} rows, but the map has {n_rows:,}.")
     return matrix_of(features, rows)
 
 
-def _table(frame: Frame, choice: Choice, missing: str, genes: list[Features] | None = None, **extras: Any) -> Table:
-    matrix, usable, features, notices = complete(choice.features, missing)
-    return Table(
-        frame,
-        matrix,
-        usable,
-        features=list(features.names) if choice.source is None else [choice.source],
-        measures=[*(genes or []), features],
-        reading_notices=choice.notices + notices,
-        has_own_units=choice.source is None,
-        **extras,
-    )
+@dataclass(frozen=True)
+class _Reader:
+    """Makes a Table of one source for any arguments."""
 
+    source: Source
+    label: Hashable | None  # the column of the first `color`
+    metric: str
 
-def _frame_or_array(data: Any) -> Any:
-    """A Frame, a sparse matrix, or a numeric array of two or more dimensions."""
-    if isinstance(data, Mapping) and not is_sparse(data):
-        raise TypeError("data cannot be a dict. Make a table of it first, with pandas.DataFrame(data).")
-    if (frame := as_frame(data)) is not None:
-        return frame
-    if isinstance(data, pd.Series) and kind_of(data) is Kind.VECTOR:
-        return PandasFrame(data.to_frame())
-    array = data if is_sparse(data) else as_array(data, "data")
-    if array.dtype.names:
-        return PandasFrame(pd.DataFrame(array))
-    if array.ndim == 1 and array.dtype == object and kind_of(pd.Series(array)) is Kind.VECTOR:
-        array = as_array(array.tolist(), "data")
-    if array.ndim == 1:
-        _check_size(array.shape[0])
-        raise ValueError(
-            f"data is 1-D, with the shape {array.shape}, but a map needs rows and columns. For a single column, pass "
-            "numpy.reshape(data, (-1, 1)); texts must be encoded as vectors first."
+    def __call__(self, arguments: Mapping[str, Any], earlier: Table | None) -> Table:
+        """`earlier` is a table with the same features, prepare and missing, whose matrix may serve again."""
+        source, adata = self.source, self.source.adata
+        features, prepare, missing, layer = (arguments[name] for name in ("features", "prepare", "missing", "layer"))
+        self._check(prepare, missing, layer)
+        genes = {} if adata is None else annotated.gene_tables(adata, layer)
+        given = read_coordinates(source, arguments["coordinates"])
+        matrix, mapped, reason = None, None, None
+
+        if earlier is not None and earlier.matrix is not None and self._keeps_features(earlier, given.columns):
+            matrix, mapped = earlier.matrix, earlier.mapped
+        elif self.metric == "precomputed":
+            matrix = self._distances(features)
+        elif given.values is not None and features is not None and not Names([]).as_list(features):
+            reason = "No features are chosen."
+        else:
+            try:
+                mapped = self._map(features, prepare, missing, given.columns, has_map=given.values is not None)
+                matrix = mapped.matrix
+            except ValueError as fault:
+                # A map that exists can be shown all the same, unless the fault is in something that was asked for.
+                if given.values is None or features is not None or prepare == "counts" or missing == "raise":
+                    raise
+                reason = str(fault)
+
+        measures = self._measures(list(genes.values()), mapped)
+        return Table(
+            source,
+            MappingProxyType(dict(arguments)),
+            self,
+            self.metric,
+            matrix,
+            mapped,
+            given,
+            measures,
+            [Witness(each) for each in measures[: len(genes)]],
+            gene_sources=list(genes),
+            label=self.label,
+            no_features_reason=reason,
         )
-    return array if array.dtype.kind in "fiub" else _numbers_in(array)
+
+    def _check(self, prepare: object, missing: object, layer: object) -> None:
+        if not isinstance(missing, str) or missing not in POLICIES:
+            raise ValueError(f"missing must be one of {listed(POLICIES)}, not {quoted(missing)}.")
+        if prepare is not None and (not isinstance(prepare, str) or prepare not in PREPARATIONS):
+            raise ValueError(f"prepare must be None or one of {listed(PREPARATIONS)}, not {quoted(prepare)}.")
+        if self.metric == "precomputed" and prepare not in (None, "auto"):
+            raise ValueError('With metric="precomputed" the data is the distances, so there is nothing to prepare.')
+        if self.source.adata is None and layer is not None:
+            raise ValueError("layer says where the genes of an AnnData are read, and this data is not an AnnData.")
+        if self.source.adata is not None and not self.source.adata.obs_names.equals(self.source.frame.index):
+            raise ValueError(f"The AnnData cannot be read again: {OTHER_ROWS}")
+
+    def _keeps_features(self, earlier: Table, taken: Collection[Hashable]) -> bool:
+        return earlier.arguments["features"] is not None or set(earlier.given.columns) == set(taken)
+
+    def _distances(self, features: object) -> Matrix:
+        if self.source.adata is not None:
+            return Matrix.from_distances(annotated.choose_distances(self.source.adata, features))
+        if features is not None and Names([]).as_list(features):
+            raise ValueError('With metric="precomputed" the data is the distances, so there are no features to pick.')
+        return Matrix.from_distances(self.source.distances)
+
+    def _map(
+        self, features: object, prepare: Any, missing: str, taken: Collection[Hashable], *, has_map: bool
+    ) -> Mapped:
+        mixed = prepare == "table" or (prepare == "auto" and self.metric not in RAW_METRICS)
+        choice = self._choose(features, prepare, taken, mixed=mixed)
+        prepared = prepare
+        if prepare == "auto":
+            prepared = self._suitable(choice, named=features is not None) if mixed else None
+            # Beside coordinates, columns of labels alone are there to colour by.
+            if (
+                features is None
+                and self.source.is_frame
+                and (prepared != "table" or (has_map and not choice.numbers.names))
+            ):
+                choice = self._choose(None, None, taken, mixed=False)
+        blank = (
+            _blank_rows(self.source.frame)
+            if self.source.is_frame and prepared == "table" and missing != "raise"
+            else None
+        )
+        mapped = map_choice(choice, prepared, missing, blank)
+        if prepare == "auto" and prepared is None:
+            return replace(mapped, notices=[*mapped.notices, 'prepare="auto" left the features as they are.'])
+        return mapped
+
+    def _choose(self, features: object, prepare: Any, taken: Collection[Hashable], *, mixed: bool) -> Choice:
+        source = self.source
+        if source.adata is not None:
+            return annotated.choose_matrix(source.adata, features, prepare)
+        if source.array is not None:
+            array = source.array
+            if features is not None:
+                return Choice(array.subset(array.lookup.find_all(features, "column number")), [])
+            taken = [] if set(taken) & set(source.frame.names) else taken
+            if len(taken) == len(array.names):
+                raise ValueError("The data has no columns but the coordinates.")
+            return Choice(array.subset(np.setdiff1d(array.names, list(taken))) if taken else array, [])
+        if features is None:
+            return default_features(source.frame, self.label, taken, mixed=mixed)
+        return named_features(source.frame_with(Names(source.frame.names).as_list(features)), features, parse=mixed)
+
+    def _suitable(self, choice: Choice, *, named: bool) -> str | None:
+        """What "auto" stands for."""
+        if self.source.pictures is not None or (choice.source is not None and not choice.are_genes):
+            return None
+        if choice.categories and (named or not choice.numbers.names):
+            return "table"
+        looks = Looks(choice.numbers, are_genes=choice.are_genes)
+        if looks.like_counts:
+            return "counts"
+        return "table" if looks.like_table(in_frame=self.source.is_frame) else None
+
+    def _measures(self, genes: list[Features], mapped: Mapped | None) -> list[Features]:
+        """Under names that no column has, so that whatever is listed colours as itself."""
+        frame = self.source.frame
+        if mapped is not None and self.source.is_frame and mapped.choice.source is None:
+            return [mapped.numbers]
+        if mapped is None and not genes:
+            # With no features, the numeric columns explain a selection, unless they are the distances themselves.
+            numeric = [place for place, kind in enumerate(frame.kinds) if kind in NUMERIC]
+            are_distances = self.source.is_frame and self.metric == "precomputed"
+            return [frame_features(frame, numeric)] if numeric and not are_distances else []
+        return [each.apart_from(frame.names) for each in [*genes, *([] if mapped is None else [mapped.numbers])]]
 
 
-def _numbers_in(array: Any) -> Any:
-    """An array of Python objects, such as nested lists with None, as floats."""
-    if array.dtype.kind == "c":
-        raise TypeError("data holds complex numbers. Pass their magnitudes, or the two parts as separate columns.")
-    frame = PandasFrame(pd.DataFrame(array.reshape(len(array), -1)))
-    return every_column(frame).read(ALL, None).reshape(array.shape)
-
-
-def _check_size(n_rows: int, n_columns: int = 1) -> None:
-    if n_rows < MIN_ROWS:
-        raise ValueError(f"A map needs at least {MIN_ROWS} rows, and the data has {counted(n_rows, 'row')}.")
-    if n_columns == 0:
-        raise ValueError("There is no numeric column to map: the data has no columns.")
-
-
-def _refuse_metadata(metadata: object, advice: str) -> None:
-    if metadata is not None:
-        raise TypeError(f"metadata describes the rows of an array, and this data is a table already. {advice}.")
-
-
-def _metadata_frame(metadata: object, n_rows: int) -> Frame:
-    if metadata is None:
-        return PandasFrame(pd.DataFrame(index=pd.RangeIndex(n_rows)))
-    refuse_lazy(metadata, "metadata")
-    frame = as_frame(pd.DataFrame(metadata) if isinstance(metadata, pd.Series | dict) else metadata)
-    if frame is None:
-        raise TypeError(f"metadata must be a DataFrame with one row per row of data, not {type(metadata).__name__}.")
-    if len(frame.index) != n_rows:
-        raise ValueError(f"metadata has {len(frame.index):,} rows, but the data has {n_rows:,}.")
-    return frame
-
-
-def _read_distances(data: Any, features: object, metadata: object) -> Table:
-    """Distances have no features, so genes or the numeric metadata explain a selection."""
-    if annotated.is_anndata(data):
-        _refuse_metadata(metadata, "Add its columns to obs")
-        matrix = Matrix.from_distances(annotated.choose_distances(data, features))
-        genes, colors = annotated.gene_tables(data), annotated.stored_colors(data)
-        return Table(PandasFrame(data.obs), matrix, np.arange(data.n_obs), [], genes, stored_colors=colors)
-    if features is not None and Names([]).as_list(features):
-        raise ValueError('With metric="precomputed" the data is the distances, so there are no features to pick.')
-
-    if (square := as_frame(data)) is not None:
-        _check_size(len(square.index), len(square.names))
-        data = every_column(square).read(ALL, None)
-    matrix = Matrix.from_distances(data if is_sparse(data) else as_array(data, "data"))
-    n_rows = matrix.shape[0]
-    if square is not None and metadata is None:
-        return Table(square, matrix, np.arange(n_rows), [])
-    frame = _metadata_frame(metadata, n_rows)
-    numeric = [place for place, kind in enumerate(frame.kinds) if kind in NUMERIC]
-    return Table(frame, matrix, np.arange(n_rows), [], [frame_features(frame, numeric)] if numeric else [])
+def _blank_rows(frame: Frame) -> Mask | None:
+    """The rows with nothing in any of several columns, as spreadsheets leave them."""
+    rows = np.arange(len(frame.index))
+    for place in sorted(range(len(frame.names)), key=lambda place: frame.kinds[place] not in NUMERIC):
+        values = frame.series(place, rows)
+        rows = rows[values.isna().to_numpy() if frame.kinds[place] in NUMERIC else are_blank(values)]
+        if len(rows) == 0 or len(frame.names) == 1:
+            return None
+    return np.isin(np.arange(len(frame.index)), rows)

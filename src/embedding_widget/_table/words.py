@@ -47,8 +47,24 @@ def unknown(name: object, known: Iterable[Hashable], what: str = "column") -> Va
     return ValueError(f"There is no {what} {quoted(name)}. {advice}")
 
 
+def distinct_names(names: Sequence[Hashable]) -> list[Hashable]:
+    """The names, with a number after each repeat: "CD4", "CD4 (2)"."""
+    taken = set(names)
+    if len(taken) == len(names):
+        return list(names)
+    times: dict[Hashable, int] = {}
+    distinct = []
+    for name in names:
+        key, times[name] = name, times.get(name, 0) + 1
+        while times[name] > 1 and (key := f"{title_of(name)} ({times[name]})") in taken:
+            times[name] += 1
+        taken.add(key)
+        distinct.append(key)
+    return distinct
+
+
 class Names:
-    """Finds a name's place in a list. `"3"` finds the integer name 3, and a repeated name its first place."""
+    """Finds a name's place in a list. `"3"` finds the integer name 3."""
 
     def __init__(self, names: Sequence[Hashable]) -> None:
         self._names = names
