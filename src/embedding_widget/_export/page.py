@@ -8,6 +8,8 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._scene.details import RowDetails
 
 # The code and styles travel inside the JSON too, so one escape keeps every `</script>` and `<!--` from the parser.
@@ -43,7 +45,7 @@ def write_page(path: str | os.PathLike[str], traits: Mapping[str, Any], details:
     content = {
         "code": (static / "widget.js").read_text("utf-8"),
         "styles": (static / "widget.css").read_text("utf-8"),
-        "snapshot": {"traits": {**traits, "_scene": scene}, **details.of_every_row()},
+        "snapshot": {"traits": {**traits, "_scene": scene}, **details.of_rows(np.arange(scene["rows"]))},
     }
     text = json.dumps(content, default=_as_base64, allow_nan=False, separators=(",", ":"))
     Path(path).write_text(_PAGE.replace("CONTENT", text.replace("<", "\\u003c")), "utf-8")

@@ -60,7 +60,9 @@ class RowDetails:
         """All that a page with no kernel needs for the tooltips of these rows, in their order."""
         rows = np.asarray(positions, dtype=np.intp)
         return {
-            "labels": None if np.array_equal(self._table.frame.index[rows], np.arange(len(rows))) else self._labels(rows),
+            "labels": None
+            if np.array_equal(self._table.frame.index[rows], np.arange(len(rows)))
+            else self._labels(rows),
             "fields": self._fields(rows),
             "images": None if self._pictures is None else [self._image(row) for row in rows.tolist()],
         }
