@@ -18,14 +18,15 @@ PHASES: Counter[str] = Counter()  # seconds, for our latest fit
 
 
 def _ours(method, X, metric, threads, brief):
-    from embedding_widget._methods.engine import Engine
+    from embedding_widget._methods.dataset import Dataset
+    from embedding_widget._methods.registry import METHODS
     from embedding_widget._methods.settings import Settings
     from embedding_widget._numeric.matrix import Matrix
 
     PHASES.clear()
     last = time.perf_counter()
     settings = Settings(method, metric=metric, n_jobs=threads, max_iterations=30 if brief else None)
-    engine = Engine(Matrix.from_array(X), settings)
+    engine = METHODS[method].solver(Dataset(Matrix.from_array(X)), settings)
     phase = "Reading"
     while True:
         now = time.perf_counter()

@@ -25,10 +25,10 @@ PERPLEXITIES = (10, 30, 50, 100)
 
 
 def seconds_until(widget, condition, began: float) -> float:
-    runner = widget._exploration.level.runner
-    while not condition(runner.state.snapshot):
-        if runner.state.error:
-            raise runner.state.error
+    runner = widget._exploration.state.level.run
+    while not condition(runner.report.snapshot):
+        if runner.report.error:
+            raise runner.report.error
         time.sleep(0.002)
     return time.perf_counter() - began
 
@@ -66,7 +66,7 @@ def slider(X: np.ndarray) -> dict[int, float]:
     from embedding_widget import EmbeddingWidget
 
     widget = EmbeddingWidget(X, perplexity=max(PERPLEXITIES)).wait()
-    runner = widget._exploration.level.runner
+    runner = widget._exploration.state.level.run
 
     def scrub(perplexity: float) -> float:
         began, before = time.perf_counter(), widget.iteration

@@ -1,14 +1,15 @@
 """Live t-SNE, UMAP and PCA in Jupyter."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import importlib as _importlib
+import typing as _typing
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from ._analysis.scores import score
     from ._estimators import PCA, TSNE, UMAP
     from ._playground import playground
     from ._widget.widget import EmbeddingWidget
 
+__version__ = "0.2.0"
 __all__ = ["PCA", "TSNE", "UMAP", "EmbeddingWidget", "playground", "score"]
 
 # Imported on first use: a script need not load the widget stack, nor a notebook scikit-learn.
@@ -22,10 +23,10 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _typing.Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+    return getattr(_importlib.import_module(_HOMES[name], __name__), name)
 
 
 def __dir__() -> list[str]:

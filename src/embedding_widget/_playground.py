@@ -8,10 +8,11 @@ import pandas as pd
 import traitlets
 from scipy.spatial.distance import cdist
 
+from ._methods.checks import Choice, Number
 from ._numeric.arrays import Doubles, Floats, Rows
 from ._scene.details import RowDetails
 from ._table.read import read_table
-from ._widget.trait_types import Checked, choice, whole_number
+from ._widget.trait_types import Checked, Derived
 from ._widget.widget import EmbeddingWidget
 
 N_ROWS, N_FEATURES, MOST_CLUSTERS = 600, 10, 10
@@ -100,35 +101,29 @@ def silhouette(points: Doubles | Floats, labels: Rows) -> float | None:
 class Playground(EmbeddingWidget):
     """A live map of generated data. `clusters` and `case` choose the data."""
 
-    clusters = Checked(3, whole_number, 1, MOST_CLUSTERS, help="How many clusters the data has.")
-    case = Checked("gaussians", choice, tuple(CASES), help="The kind of data.")
+    clusters = Checked(3, Number(1, MOST_CLUSTERS, whole=True), help="How many clusters the data has.")
+    case = Checked("gaussians", Choice(tuple(CASES)), help="The kind of data.")
+    _playground = Derived(lambda self: self._describe()).tag(sync=True)
 
     def __init__(self) -> None:
-        self._data = generate(self.case, self.clusters)
         self._described: tuple[object, dict[str, Any] | None] = (None, None)
-        super().__init__(self._data, color="cluster", height=600)
-        self._publisher.describe_playground = self._describe
-        self._changed()
+        super().__init__(generate(self.case, self.clusters), color="cluster", height=600)
+        self._publisher.also_publish("_playground", self._describe)
 
     @traitlets.observe("clusters", "case")
     def _regenerate(self, _change: traitlets.Bunch) -> None:
-        self._data = generate(self.case, self.clusters)
-        table = read_table(
-            self._data, features=None, metadata=None, color="cluster", missing="drop", metric=self.metric
-        )
-        self._exploration.replace_table(table, RowDetails(table, None, None))
-        self._coloring.choose(self.color)
-        self._mirror_level()
+        table = read_table(generate(self.case, self.clusters), color="cluster")
+        self._exploration.start_over(table, RowDetails(table))
 
     def _describe(self) -> dict[str, Any] | None:
-        level, data = self._exploration.level, self._data
-        positions = level.runner.state.snapshot.positions
+        level = self._level
+        positions = level.run.report.snapshot.positions
         if positions is None or positions is not self._described[0]:
-            labels = data["cluster"].cat.codes.to_numpy(np.intp)[level.rows]
-            points = data.drop(columns="cluster").to_numpy()[level.rows]
+            data = level.table.rows(level.rows.positions)
+            labels, points = data["cluster"].cat.codes.to_numpy(np.intp), data[level.table.features].to_numpy()
             description = {
                 "cases": [{"key": key, "label": case.label, "lesson": case.lesson} for key, case in CASES.items()],
-                "focus": int(level.rows[0]),
+                "focus": int(level.rows.positions[0]),
                 "map_silhouette": None if positions is None else silhouette(positions, labels),
                 "data_silhouette": silhouette(points, labels),
             }

@@ -162,13 +162,13 @@ def test_progress_and_then_a_failure_show_in_the_view(notebook):
     notebook.execute(
         """
 from unittest import mock
-from embedding_widget._methods.engine import Engine
+from embedding_widget._methods.graph_solver import GraphSolver
 from embedding_widget._numeric.work import Progress
 fail = threading.Event()
-def stuck(engine):
+def stuck(solver, most):
     if fail.wait(0.02):
         raise MemoryError("<b>no room</b>")
-patch = mock.patch.multiple(Engine, step=stuck, progress=Progress("Finding neighbours", 0.25))
+patch = mock.patch.multiple(GraphSolver, step=stuck, progress=Progress("Finding neighbours", 0.25))
 patch.start()
 """
     )

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from support.searching import clusters
 
 from embedding_widget import PCA, TSNE, UMAP, EmbeddingWidget
-from embedding_widget._methods.engine import Engine
+from embedding_widget._methods.graph_solver import GraphSolver
 
 DATA, LABELS = clusters(300, 8)
 BOTH = pytest.mark.parametrize("kind", [TSNE, UMAP])
@@ -151,16 +151,16 @@ def ctrl_c_raises():
 @BOTH
 @pytest.mark.usefixtures("ctrl_c_raises")
 def test_ctrl_c_stops_a_fit_within_a_step(kind, monkeypatch):
-    step, reached = Engine.step, []
+    step, reached = GraphSolver.step, []
 
-    def interrupted_step(engine):
+    def interrupted_step(engine, most):
         reached.append(engine.iteration)
         if engine.iteration == 5:
             assert threading.current_thread() is threading.main_thread()
             _thread.interrupt_main()
         step(engine)
 
-    monkeypatch.setattr(Engine, "step", interrupted_step)
+    monkeypatch.setattr(GraphSolver, "step", interrupted_step)
     model = kind()
     with pytest.raises(KeyboardInterrupt):
         model.fit(DATA)

@@ -9,15 +9,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from support.solvers import blobs, converge, engine_for, fit, run_to, step_until
+from support.solvers import blobs, checkpoint, converge, dataset_of, engine_for, fit, run_to, step_until
 
-from embedding_widget._methods.settings import METHODS, Settings
+from embedding_widget._methods.registry import METHODS
+from embedding_widget._methods.settings import Settings
 
 DATA = blobs(200)[0] * np.linspace(1, 3, 8, dtype=np.float32)
 LARGE = blobs(3500)[0]  # enough for threads, and for t-SNE's mesh
 CHANGES = {"tsne": {"perplexity": 12}, "umap": {"n_neighbors": 30}, "pca": {"standardize": True}}
 
-pytestmark = pytest.mark.parametrize("method", METHODS)
+pytestmark = pytest.mark.parametrize("method", list(METHODS))
 
 
 def test_a_run_goes_from_nothing_to_a_final_map(method):
@@ -54,8 +55,9 @@ def test_watching_interleaving_and_threads_change_nothing(method):
     assert watched.loss() == alone.loss()
 
 
-def test_a_change_goes_on_from_the_map_and_restart_equals_a_new_engine(method):
-    engine = fit(DATA, method=method)
+def test_a_change_goes_on_from_the_map_and_a_new_solver_on_the_same_dataset_starts_afresh(method):
+    dataset = dataset_of(DATA)
+    engine = fit(dataset, method=method)
     before, iteration = engine.positions(), engine.iteration
     engine.update(Settings(method, **CHANGES[method]))
     assert not engine.converged
@@ -64,12 +66,12 @@ def test_a_change_goes_on_from_the_map_and_restart_equals_a_new_engine(method):
     assert converge(engine).iteration > iteration
     assert engine.scrubbed == (method != "pca")
 
-    engine.restart()
+    engine = engine_for(dataset, method=method, **CHANGES[method])
     assert_array_equal(converge(engine).positions(), fit(DATA, method=method, **CHANGES[method]).positions())
     assert not engine.scrubbed
 
 
-@pytest.mark.parametrize("before", [{}, {"metric": "cosine"}, {"method": "tsne"}, {"method": "umap", "min_dist": 0.5}])
+@pytest.mark.parametrize("before", [{}, {"metric": "cosine"}, {"min_dist": 0.5}])
 def test_a_change_at_any_step_before_the_first_iteration_equals_a_new_engine(method, before):
     wanted = Settings(method, max_iterations=10, **CHANGES[method])
     expected = fit(DATA, **vars(wanted)).positions()
@@ -94,19 +96,6 @@ def test_another_methods_parameter_or_a_change_undone_leaves_it_converged(method
     assert engine.converged
 
 
-def test_each_method_keeps_its_own_map(method):
-    engine = run_to(engine_for(DATA, method=method), 40)
-    for other in sorted(set(METHODS) - {method}):
-        engine.update(Settings(other))
-        assert engine.iteration == 0
-        assert_array_equal(converge(engine).positions(), fit(DATA, method=other).positions())
-    engine.update(Settings(method))
-    assert engine.iteration == min(40, engine.run_length)
-    assert_array_equal(converge(engine).positions(), fit(DATA, method=method).positions())
-    engine.update(Settings(other))
-    assert engine.converged
-
-
 @pytest.mark.parametrize("through", ["pickle", "adopt"])
 def test_a_saved_map_is_final_until_a_change(method, through):
     saved = fit(DATA, method=method)
@@ -114,7 +103,7 @@ def test_a_saved_map_is_final_until_a_change(method, through):
         engine = pickle.loads(pickle.dumps(saved))
     else:
         engine = engine_for(DATA, method=method)
-        engine.adopt(saved.positions(), saved.iteration, True, saved.loss())
+        engine.adopt(checkpoint(saved))
     assert (engine.converged, engine.iteration, engine.loss()) == (True, saved.iteration, saved.loss())
     assert not engine.scrubbed
     assert_array_equal(engine.positions(), saved.positions())
@@ -127,9 +116,9 @@ def test_a_saved_map_is_final_until_a_change(method, through):
 def test_a_map_saved_mid_run_is_finished(method):
     saved = run_to(engine_for(DATA, method=method), 100)
     engine = engine_for(DATA, method=method)
-    engine.adopt(saved.positions(), saved.iteration, False, None)
+    engine.adopt(checkpoint(saved))
     assert converge(engine).loss() == pytest.approx(converge(saved).loss(), rel=0.05)
-    assert engine.iteration == saved.iteration
+    assert (engine.iteration, engine.scrubbed) == (saved.iteration, method != "pca")
 
 
 def positions_on_two_threads(method):
@@ -151,8 +140,10 @@ def test_a_forked_process_gets_the_same_map(method):
 def test_the_first_picture_comes_before_numba(method):
     script = f"""
 import sys, numpy as np
-from embedding_widget._methods.engine import Engine, Matrix, Settings
-engine = Engine(Matrix.from_array(np.random.default_rng(0).random((300, 5))), Settings({method!r}))
+from embedding_widget._methods.registry import METHODS, Dataset, Settings
+from embedding_widget._numeric.matrix import Matrix
+dataset = Dataset(Matrix.from_array(np.random.default_rng(0).random((300, 5))))
+engine = METHODS[{method!r}].solver(dataset, Settings({method!r}))
 while engine.positions() is None:
     engine.step()
 print("numba" in sys.modules)

@@ -5,7 +5,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
-from support.solvers import blobs, fit, nearest, purity, recall
+from support.solvers import blobs, check, dataset_of, fit, nearest, neighborhood, purity, recall
 
 from embedding_widget._methods.settings import Settings
 from embedding_widget._methods.tsne import repulsion
@@ -89,10 +89,11 @@ def test_zero_and_nearly_parallel_rows_under_cosine(method):
 @pytest.mark.parametrize("loners", [np.zeros((1, 12)), np.zeros((5, 12)), np.eye(12)[8:]], ids=["zero", "zeros", "own"])
 def test_rows_that_share_nothing_under_cosine_pull_on_no_other_row(method, form, loners):
     data = np.c_[np.abs(blobs(200)[0]), np.zeros((200, 4))]
-    engine = fit(form(np.vstack([data, loners])), method=method, metric="cosine")
+    dataset = dataset_of(form(np.vstack([data, loners])))
+    engine = fit(dataset, method=method, metric="cosine")
     assert not engine.graph()[200:, :200].toarray().any()
     assert np.isfinite(engine.positions()).all()
-    assert (engine.neighborhood(200, Settings(method, metric="cosine")).rows >= 200).all()
+    assert (neighborhood(dataset, 200, Settings(method, metric="cosine")).rows >= 200).all()
     assert [notice for notice in engine.notices if f"{len(loners)} of the rows have nothing in common" in notice]
     assert fit(form(data), method=method, metric="cosine").notices == []
 
@@ -112,9 +113,10 @@ def test_a_sparse_graph_with_short_and_empty_rows(method):
     data, labels = blobs(1600)
     graph = kneighbors_graph(data, 10, mode="distance").toarray()
     graph[:5] = graph[:, :5] = 0
-    engine = fit(sparse.csr_array(graph), method=method, metric="precomputed")
+    dataset = dataset_of(sparse.csr_array(graph), "precomputed")
+    engine = fit(dataset, method=method, metric="precomputed")
     positions = engine.positions()
-    assert "a graph with 10 neighbours" in engine.check(Settings(method, metric="precomputed"))[0]
+    assert "a graph with 10 neighbours" in check(dataset, Settings(method, metric="precomputed"))[0]
     assert purity(positions[5:], labels[5:]) > 0.98
     assert extent(positions) < 2 * extent(positions[5:])
     assert np.isfinite(engine.loss())

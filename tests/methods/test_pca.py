@@ -5,6 +5,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 from support.searching import clusters, space_of
+from support.solvers import checkpoint
 
 from embedding_widget._methods.pca import PCASolver
 from embedding_widget._methods.settings import Settings
@@ -56,7 +57,7 @@ def test_a_metric_changes_nothing_and_says_so():
 
 def test_a_saved_map_is_taken_with_its_explained_variance():
     saved, solver = converged(solver_of(DATA)), solver_of(DATA)
-    solver.adopt(saved.positions(), saved.iteration, True, saved.loss())
+    solver.adopt(checkpoint(saved))
     assert solver.converged
     np.testing.assert_array_equal(solver.positions(), saved.positions())
     assert solver.explained_variance == pytest.approx(saved.explained_variance)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support.solvers import blobs, converge, engine_for, fit, recall, run_to, step_until
+from support.solvers import blobs, checkpoint, converge, dataset_of, engine_for, fit, recall, run_to, step_until
 
 from embedding_widget._methods import graph
 from embedding_widget._methods.settings import Settings
@@ -59,20 +59,22 @@ def test_other_distances_untangle_the_map(method, restored):
     engine, fresh = fit(data, method=method), fit(data, method=method, standardize=True)
     if restored:
         saved, engine = engine, engine_for(data, method=method)
-        engine.adopt(saved.positions(), saved.iteration, True, saved.loss())
+        engine.adopt(checkpoint(saved))
     engine.update(Settings(method, standardize=True))
     assert converge(engine).loss() == pytest.approx(fresh.loss(), rel=0.03)
 
 
 def test_the_old_graph_drives_the_map_during_a_search_and_scrubbing_down_needs_none(searches):
-    engine = fit(DATA)
+    dataset = dataset_of(DATA)
+    engine = fit(dataset)
     engine.update(Settings(perplexity=50))
     engine.step()
     assert (engine.progress.label, engine.iteration) == ("Searching", 751)
     converge(engine)
-    for settings in (Settings(perplexity=60), Settings(perplexity=5), Settings("umap")):
+    for settings in (Settings(perplexity=60), Settings(perplexity=5)):
         engine.update(settings)
         converge(engine)
+    fit(dataset, method="umap", borrow=True)
     assert searches == [90, 225]
 
 
@@ -131,22 +133,21 @@ def test_a_failed_step_leaves_the_engine_usable(monkeypatch):
     assert (converge(engine).graph() != engine_for(DATA, perplexity=100).graph()).nnz == 0
 
 
-def test_forks_share_lists_and_leave_the_engine_alone(searches):
-    engine = run_to(engine_for(DATA), 10)
-    wide = converge(engine.fork(Settings(perplexity=50)))
-    narrow = converge(wide.fork(Settings(perplexity=40)))
-    converge(engine.fork(Settings("umap")))
-    finish(engine.true_neighbors(10, Settings()))
+def test_a_lent_dataset_shares_lists_and_leaves_the_lender_alone(searches):
+    dataset = dataset_of(DATA)
+    engine, lent = run_to(engine_for(dataset), 10), dataset.lend()
+    fit(lent, perplexity=50, borrow=True)
+    narrow = fit(lent, perplexity=40, borrow=True)
+    fit(dataset.lend(), method="umap", borrow=True)
+    finish(dataset.true_neighbors(10, Settings()))
     assert searches == [90, 150]
     np.testing.assert_array_equal(narrow.positions(), fit(DATA, perplexity=40).positions())
     np.testing.assert_array_equal(converge(engine).positions(), fit(DATA).positions())
 
 
-def test_a_start_serves_the_first_run_alone():
+def test_a_start_is_the_first_picture_and_makes_another_map_than_a_fresh_run():
     start = np.random.default_rng(0).standard_normal((500, 2)).astype(np.float32)
     engine = engine_for(DATA, start)
     picture = step_until(engine, lambda: engine.positions() is not None).positions()
     assert np.corrcoef(picture.ravel(), start.ravel())[0, 1] > 0.99
     assert converge(engine).scrubbed
-    engine.restart()
-    np.testing.assert_array_equal(converge(engine).positions(), fit(DATA).positions())

@@ -1,11 +1,13 @@
-"""Plain O(n²) versions of the methods' formulas, and short ways to drive an engine."""
+"""Plain O(n²) versions of the methods' formulas, and short ways to drive a solver."""
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
 
-from embedding_widget._methods.engine import Engine
+from embedding_widget._methods.dataset import Dataset
+from embedding_widget._methods.protocol import Checkpoint
+from embedding_widget._methods.registry import METHODS
 from embedding_widget._methods.settings import Settings
 from embedding_widget._numeric.matrix import Matrix
 
@@ -16,9 +18,28 @@ def blobs(n, groups=4, width=8, gap=6.0, seed=0):
     return (gap * np.eye(groups, width)[labels] + rng.standard_normal((n, width))).astype(np.float32), labels
 
 
-def engine_for(data, start=None, **settings):
-    make = Matrix.from_distances if settings.get("metric") == "precomputed" else Matrix.from_array
-    return Engine(make(data), Settings(**settings), start)
+def dataset_of(data, metric="euclidean"):
+    return Dataset((Matrix.from_distances if metric == "precomputed" else Matrix.from_array)(data))
+
+
+def engine_for(data, start=None, borrow=False, **settings):
+    """A solver of rows, or of a dataset that other solvers share."""
+    settings = Settings(**settings)
+    dataset = data if isinstance(data, Dataset) else dataset_of(data, settings.metric)
+    return METHODS[settings.method].solver(dataset, settings, start, borrow)
+
+
+def checkpoint(solver):
+    state = solver.positions(), solver.iteration, solver.converged, solver.loss(), solver.scrubbed, solver.bookmark()
+    return Checkpoint(*state)
+
+
+def check(dataset, settings):
+    return METHODS[settings.method].check(dataset, settings)
+
+
+def neighborhood(dataset, row, settings):
+    return METHODS[settings.method].neighborhood(dataset, row, settings)
 
 
 def step_until(engine, condition):

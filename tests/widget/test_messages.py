@@ -1,16 +1,23 @@
+import sys
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from support.waiting import until, widget_threads
 
 from embedding_widget import EmbeddingWidget
-from embedding_widget._runner import runner
+from embedding_widget._exploration import run
+
+
+@pytest.fixture(autouse=True)
+def notebook_variables(frame, monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "data", frame, raising=False)
 
 
 @pytest.fixture
 def endless(make, monkeypatch):
     """A watched widget, paced so slowly that it is still running whenever the test looks."""
-    monkeypatch.setattr(runner, "PACED_RUN_SECONDS", 1e5)
+    monkeypatch.setattr(run, "PACED_RUN_SECONDS", 1e5)
     w = make(autostart=False)
     w.comm.tell({"type": "attach", "view": "first"})
     w.resume()

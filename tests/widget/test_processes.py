@@ -89,7 +89,7 @@ def run_cell():
 
 
 def test_a_cell_run_again_before_its_view_appears_leaves_no_orphan(run_cell):
-    run_cell(SETUP + "from embedding_widget._runner import runner; runner.PACED_RUN_SECONDS = 1e5; made = []")
+    run_cell(SETUP + "from embedding_widget._exploration import run; run.PACED_RUN_SECONDS = 1e5; made = []")
     for _ in range(4):
         run_cell("made.append(EmbeddingWidget(X)); made[-1]", cell="same")
     assert run_cell("print([w.status for w in made[:-1]], made[-1].status != 'paused')") == f"{['paused'] * 3} True"

@@ -11,7 +11,7 @@ from support.waiting import until, widget_threads
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, playground
-from embedding_widget._methods.engine import Engine
+from embedding_widget._methods.graph_solver import GraphSolver
 
 METHODS = ["tsne", "umap", "pca"]
 
@@ -120,7 +120,7 @@ def test_an_observer_may_drive_the_widget(make):
 
 def test_a_workers_error_reaches_wait_and_the_view(make, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(Engine, "step", lambda self: 1 / 0)
+        patch.setattr(GraphSolver, "step", lambda *_: 1 / 0)
         w = make()
         with pytest.raises(ZeroDivisionError):
             w.wait()
@@ -167,7 +167,7 @@ def test_a_closed_widget_is_freed(frame, kind):
     w = playground() if kind == "playground" else EmbeddingWidget(frame, method=kind, color="map_fidelity")
     w.wait().restart()
     w.close()
-    remains = weakref.ref(w), weakref.ref(w._exploration.level.engine)
+    remains = weakref.ref(w), weakref.ref(w._exploration.state.level.dataset)
     del w
 
     def freed():

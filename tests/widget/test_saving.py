@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from embedding_widget._methods.engine import Engine
+from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.pca import PCASolver
 
 SAMPLES = Path(__file__).parent / "saved"
 
@@ -32,7 +33,8 @@ def test_restore_gives_the_same_work_without_computing(make, path, method, monke
     again = make(autostart=False)
     assert again.embedding.any()
     with monkeypatch.context() as patch:
-        patch.setattr(Engine, "step", lambda self: pytest.fail("recomputed"))
+        for solver in (GraphSolver, PCASolver):
+            patch.setattr(solver, "step", lambda *_: pytest.fail("recomputed"))
         again.restore(path)
         assert again.status == "converged"
         assert_array_equal(again.wait().embedding, w.embedding)

@@ -126,11 +126,11 @@ class Session(RuleBasedStateMachine):
         assert not self.view.faults
 
     def teardown(self):
-        w, level = self.w, self.w._exploration.level
+        w, level = self.w, self.w._exploration.state.level
         try:
             embedding = w.wait(timeout=120).embedding
-            assert np.isfinite(embedding[level.rows]).all()
-            assert all(getattr(level.runner._recorder._settings, name) == getattr(w, name) for name in PARAMETERS)
+            assert np.isfinite(embedding[level.rows.positions]).all()
+            assert all(getattr(w, name) == value for name, value in level.run._recorder._values.items())
             assert np.flatnonzero(w.to_frame().map_selected).tolist() == w.selection
             np.testing.assert_array_equal(self.view.positions, embedding)
         finally:

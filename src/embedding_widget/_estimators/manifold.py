@@ -6,7 +6,9 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from .._methods.engine import Engine
+from .._methods.dataset import Dataset
+from .._methods.protocol import Solver
+from .._methods.registry import GRAPH_METHODS
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats
 from . import parameters
@@ -40,16 +42,17 @@ class _GraphEmbedder(Embedder):
         )
         matrix = self._read(X)
         settings = replace(settings, init=parameters.start(self.init, matrix.shape[0]))
-        engine = self._engine = Engine(matrix, settings)
-        _warn(engine.check(settings))
-        _converge(engine, type(self).__name__, bool(self.verbose))
-        _warn(engine.notices)
-        positions = engine.positions()
+        method, dataset = GRAPH_METHODS[settings.method], Dataset(matrix)
+        _warn(method.check(dataset, settings))
+        solver = self._solver = method.solver(dataset, settings)
+        _converge(solver, type(self).__name__, bool(self.verbose))
+        _warn(solver.notices)
+        positions = solver.positions()
         assert positions is not None
-        self.embedding_, self.n_iter_ = positions, engine.iteration
+        self.embedding_, self.n_iter_ = positions, solver.iteration
 
     def _place(self, rows: Any) -> Floats:
-        return self._engine.place(rows)
+        return self._solver.place(rows)
 
 
 def _warn(notices: list[str]) -> None:
@@ -57,18 +60,18 @@ def _warn(notices: list[str]) -> None:
         warnings.warn(notice, stacklevel=5)
 
 
-def _converge(engine: Engine, name: str, verbose: bool) -> None:
+def _converge(solver: Solver, name: str, verbose: bool) -> None:
     """Steps are short and run on the caller's thread, so Ctrl-C is prompt and leaves nothing running."""
     if not verbose:  # even a disabled bar starts tqdm's monitor thread
-        while not engine.converged:
-            engine.step()
+        while not solver.converged:
+            solver.step(solver.run_length)
         return
-    with tqdm(total=engine.run_length, desc=name, miniters=0) as bar:
-        while not engine.converged:
-            engine.step()
-            phase = engine.progress
+    with tqdm(total=solver.run_length, desc=name, miniters=0) as bar:
+        while not solver.converged:
+            solver.step(solver.run_length)
+            phase = solver.progress
             bar.set_postfix_str(f"{phase.label} {phase.fraction:.0%}" if phase else "", refresh=False)
-            bar.update(engine.iteration - bar.n)
+            bar.update(solver.iteration - bar.n)
 
 
 class TSNE(LazyTransform, _GraphEmbedder):
@@ -143,7 +146,7 @@ class TSNE(LazyTransform, _GraphEmbedder):
 
     def _fit(self, X: Any) -> None:
         super()._fit(X)
-        self.kl_divergence_ = self._engine.loss()
+        self.kl_divergence_ = self._solver.loss()
 
 
 class UMAP(LazyTransform, _GraphEmbedder):
@@ -223,4 +226,4 @@ class UMAP(LazyTransform, _GraphEmbedder):
 
     def _fit(self, X: Any) -> None:
         super()._fit(X)
-        self.graph_ = self._engine.graph()
+        self.graph_ = self._solver.graph()

@@ -2,15 +2,11 @@
 
 import base64
 import json
-import os
 from collections.abc import Mapping
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .._scene.details import RowDetails
+from .files import FilePath, replacing
 
 # The code and styles travel inside the JSON too, so one escape keeps every `</script>` and `<!--` from the parser.
 _PAGE = """<!doctype html>
@@ -38,17 +34,16 @@ mountPage(document.querySelector("main"), snapshot);
 """
 
 
-def write_page(path: str | os.PathLike[str], traits: Mapping[str, Any], details: RowDetails) -> None:
+def write_page(path: FilePath, snapshot: Mapping[str, Any]) -> None:
     static = files("embedding_widget") / "static"
-    # Notices quote values from columns that the page does not show.
-    scene = {**traits["_scene"], "notices": []}
     content = {
         "code": (static / "widget.js").read_text("utf-8"),
         "styles": (static / "widget.css").read_text("utf-8"),
-        "snapshot": {"traits": {**traits, "_scene": scene}, **details.of_rows(np.arange(scene["rows"]))},
+        "snapshot": snapshot,
     }
     text = json.dumps(content, default=_as_base64, allow_nan=False, separators=(",", ":"))
-    Path(path).write_text(_PAGE.replace("CONTENT", text.replace("<", "\\u003c")), "utf-8")
+    with replacing(path) as file:
+        file.write(_PAGE.replace("CONTENT", text.replace("<", "\\u003c")).encode())
 
 
 def _as_base64(buffer: bytes | memoryview) -> dict[str, str]:

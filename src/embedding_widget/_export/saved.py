@@ -1,8 +1,6 @@
 """The file behind `save` and `restore`. docs/saving.md describes the format; a change to it needs a new version."""
 
 import json
-import os
-import uuid
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -13,35 +11,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods.settings import METHODS, METRICS, STARTS, Settings
-from .._numeric.arrays import Floats, Mask, Rows
-from .._runner.trace import Trace
+from .._methods.checks import Refusal
+from .._methods.protocol import Checkpoint
+from .._methods.registry import LIVE_RULES
+from .._methods.settings import STARTS, Settings
+from .._methods.trace import Trace
+from .._numeric.arrays import Mask, Rows
 from .._table.table import Table
+from .files import FilePath, replacing
 
 FORMAT = "embedding-widget"
 VERSION = 1
-SAVED_SETTINGS = {
-    "method": str,
-    "perplexity": float,
-    "exaggeration": float,
-    "n_neighbors": int,
-    "min_dist": float,
-    "metric": str,
-    "standardize": bool,
-    "seed": int,
-}
 
 
 @dataclass(frozen=True)
 class SavedMap:
-    """One level of a drill-down. `positions` has an entry for each of `rows`, `selection` for each row of the data."""
+    """One level of a drill-down. `point` has a position for each of `rows`, `selection` a flag for all."""
 
     rows: Rows
-    positions: Floats
     settings: Settings
-    iteration: int
-    converged: bool
-    scrubbed: bool
+    point: Checkpoint
     trace: Trace
     selection: Mask
 
@@ -55,6 +44,7 @@ class SavedWork:
     maps: list[SavedMap]
     group_names: tuple[str, ...]
     group_codes: NDArray[np.int32]
+    group_slots: tuple[int, ...]
 
     def check_fits(self, table: Table) -> None:
         """Raise ValueError unless this was saved from the same rows, in the same order."""
@@ -69,15 +59,14 @@ class SavedWork:
             cause = "its features are in another order"
         else:
             cause = "the rows have other values, or are in another order"
-        raise ValueError(f"The file was saved from other data: {cause}.")
+        raise Refusal(f"The file was saved from other data: {cause}.")
 
 
-def write_work(path: str | os.PathLike[str], work: SavedWork) -> None:
-    """Write beside the target and rename, so that a failure leaves an earlier file whole."""
+def write_work(path: FilePath, work: SavedWork) -> None:
     arrays: dict[str, Any] = {"groups": work.group_codes}
     for depth, saved in enumerate(work.maps):
         arrays[f"rows_{depth}"] = saved.rows.astype(np.int64)
-        arrays[f"positions_{depth}"] = saved.positions
+        arrays[f"positions_{depth}"] = saved.point.positions
         arrays[f"selection_{depth}"] = np.flatnonzero(saved.selection).astype(np.int64)
         arrays[f"losses_{depth}"] = np.array(saved.trace.points, np.float64).reshape(-1, 2)
         if not isinstance(saved.settings.init, str):
@@ -90,21 +79,11 @@ def write_work(path: str | os.PathLike[str], work: SavedWork) -> None:
         "groups": work.group_names,
         "maps": [_describe(saved) for saved in work.maps],
     }
-    target = Path(path).expanduser().resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save to {target}: the folder does not exist.")
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        with draft.open("xb") as file:
-            np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with replacing(path) as file:
+        np.savez_compressed(file, header=np.frombuffer(json.dumps(header).encode(), np.uint8), **arrays)
 
 
-def read_work(path: str | os.PathLike[str]) -> SavedWork:
+def read_work(path: FilePath) -> SavedWork:
     """Raises ValueError, with the cause, for anything but a whole file of a version that we know."""
     with Path(path).expanduser().open("rb") as file:
         try:
@@ -129,12 +108,13 @@ def read_work(path: str | os.PathLike[str]) -> SavedWork:
 def _describe(saved: SavedMap) -> dict[str, object]:
     settings = saved.settings
     return {
-        **{name: getattr(settings, name) for name in SAVED_SETTINGS},
+        **{name: getattr(settings, name) for name in LIVE_RULES},
+        "seed": settings.seed,
         "pca_components": settings.pca_components,
         "init": settings.init if isinstance(settings.init, str) else None,
-        "iteration": int(saved.iteration),
-        "converged": bool(saved.converged),
-        "scrubbed": bool(saved.scrubbed),
+        "iteration": int(saved.point.iteration),
+        "converged": bool(saved.point.converged),
+        "scrubbed": bool(saved.point.scrubbed),
         "marks": saved.trace.marks,
     }
 
@@ -144,7 +124,9 @@ def _parse(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> SavedWork:
     _require(codes.ndim == 1 and bool(np.all((codes >= -1) & (codes < len(names)))), "groups")
     maps = [_parse_map(entry, arrays, depth, len(codes)) for depth, entry in enumerate(header["maps"])]
     _require(bool(maps) and all(np.isin(inner.rows, maps[0].rows).all() for inner in maps[1:]), "maps")
-    return SavedWork(str(header["fingerprint"]), list(map(str, header["features"])), maps, names, codes)
+    return SavedWork(
+        str(header["fingerprint"]), list(map(str, header["features"])), maps, names, codes, tuple(range(len(names)))
+    )
 
 
 def _parse_map(entry: Mapping[str, Any], arrays: Mapping[str, Any], depth: int, n_rows: int) -> SavedMap:
@@ -155,27 +137,21 @@ def _parse_map(entry: Mapping[str, Any], arrays: Mapping[str, Any], depth: int, 
     init = entry["init"] or arrays[f"init_{depth}"].astype(np.float32).reshape(len(rows), 2)
     _require(not isinstance(init, str) or init in STARTS, "init")
     settings = Settings(
-        **{name: kind(entry[name]) for name, kind in SAVED_SETTINGS.items()},
+        # A parameter that is newer than the file has its default.
+        **{name: rule(name, entry[name]) for name, rule in LIVE_RULES.items() if name in entry},
+        seed=int(entry["seed"]),
         pca_components=entry["pca_components"] and int(entry["pca_components"]),
         init=init,
     )
-    _require(settings.method in METHODS and settings.metric in METRICS, "method or metric")
     selection = np.zeros(n_rows, bool)
     selection[arrays[f"selection_{depth}"]] = True
     trace = Trace(
         tuple((int(iteration), float(loss)) for iteration, loss in arrays[f"losses_{depth}"]),
         tuple((int(iteration), str(label)) for iteration, label in entry["marks"]),
     )
-    return SavedMap(
-        rows,
-        positions,
-        settings,
-        int(entry["iteration"]),
-        bool(entry["converged"]),
-        bool(entry["scrubbed"]),
-        trace,
-        selection,
-    )
+    converged, scrubbed = bool(entry["converged"]), bool(entry["scrubbed"])
+    point = Checkpoint(positions, int(entry["iteration"]), converged, trace.loss, scrubbed)
+    return SavedMap(rows, settings, point, trace, selection)
 
 
 def _require(condition: bool, part: str) -> None:

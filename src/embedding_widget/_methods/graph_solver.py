@@ -12,9 +12,10 @@ import numpy as np
 from .._neighbors.space import Neighbors
 from .._numeric.arrays import Floats, Indices
 from .._numeric.work import Progress, Work, finish
-from .limits import RECIPES, Limits
-from .settings import PARAMETERS, Settings
-from .spaces import Spaces, space_key
+from .dataset import Dataset, space_key
+from .protocol import Checkpoint
+from .recipe import Recipe
+from .settings import Settings
 from .starts import first_picture, starting_positions
 
 if TYPE_CHECKING:
@@ -48,13 +49,15 @@ class _Run:
 
 
 class GraphSolver:
+    explained_variance = None
+
     def __init__(
-        self, spaces: Spaces, limits: Limits, settings: Settings, start: Floats | None = None, borrow: bool = False
+        self, recipe: Recipe, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False
     ) -> None:
         """`borrow` lets the first run use wider lists that are already known, though a new search may differ."""
-        self._spaces, self._limits, self._start, self._borrow = spaces, limits, start, borrow
-        self._recipe = RECIPES[settings.method]
-        self._wanted = limits.clamp(settings)
+        self._recipe, self._dataset, self._start, self._borrow = recipe, dataset, start, borrow
+        self._limits = dataset.limits
+        self._wanted = self._limits.clamp(recipe, settings)
         self._job: _Job | None = None
         self._run: _Run | None = None
         self._still: Floats | None = None  # the positions while there is no run
@@ -65,6 +68,10 @@ class GraphSolver:
         self._arranged_for = self._wanted  # the settings whose distances the positions follow
         self.iteration = 0
         self.scrubbed = start is not None
+
+    @property
+    def run_length(self) -> int:
+        return self._recipe.run_length(self._wanted, self._limits.n)
 
     @property
     def converged(self) -> bool:
@@ -78,7 +85,7 @@ class GraphSolver:
 
     @property
     def notices(self) -> list[str]:
-        return list(self._spaces(self._wanted).notices)
+        return list(self._dataset.space(self._wanted).notices)
 
     def positions(self) -> Floats | None:
         if self._run is None:
@@ -93,18 +100,32 @@ class GraphSolver:
         return self._loss
 
     def update(self, settings: Settings) -> None:
-        before, self._wanted = self._wanted, self._limits.clamp(settings)
+        before, self._wanted = self._wanted, self._limits.clamp(self._recipe, settings)
         if self._run is None and self.iteration > 0 and not self._same_map(before, self._wanted):
             self._disturb()  # a saved map, which has no run to notice the change
 
-    def adopt(self, positions: Floats, iteration: int, converged: bool, loss: float | None) -> None:
-        """For a solver that has not been stepped."""
-        self._still, self.iteration, self._loss = np.array(positions, np.float32, order="C"), iteration, loss
-        self._final_for = self._wanted if converged else None
-        self._arranged_for = self._wanted
-        self._end = self._recipe.run_length(self._wanted, len(positions))
+    def bookmark(self) -> dict[str, Any]:
+        rearranged = space_key(self._arranged_for) == space_key(self._wanted)
+        return {"begin": self._begin, "end": self._end} if rearranged and self.iteration > 0 else {}
 
-    def step(self) -> None:
+    def adopt(self, saved: Checkpoint) -> None:
+        self._still = np.array(saved.positions, np.float32, order="C")
+        self.iteration, self._loss = saved.iteration, saved.loss
+        self._final_for = self._wanted if saved.converged else None
+        # The momentum is not saved, so an unfinished run will not end where it would have.
+        self.scrubbed = saved.scrubbed or (not saved.converged and saved.iteration > 0)
+        if {"begin", "end"} <= saved.bookmark.keys():
+            self._begin, self._end = int(saved.bookmark["begin"]), int(saved.bookmark["end"])
+        elif saved.converged or not saved.scrubbed:
+            self._end = self.run_length
+        else:  # the last change may have been to the distances
+            self._rearrange()
+
+    def release(self) -> None:
+        if self.converged:
+            vars(self).update(self.__getstate__())
+
+    def step(self, most: int = 1) -> None:
         if self.converged:
             return
         if self._job is not None and not self._worth_finishing(self._job):
@@ -116,17 +137,22 @@ class GraphSolver:
             self._iterate(self._run)
 
     def graph(self) -> Any:
+        """P or v(i,j), as a scipy CSR matrix in input order."""
         if self._run is not None and self._has_wanted_graph():
-            return self._run.graph.to_csr(self._run.order)
-        lists = finish(self._spaces.search(self._wanted, self._limits.width(self._wanted)))
-        return finish(self._weigh(lists, self._wanted)).to_csr(lists.order)
+            graph = self._run.graph.to_csr(self._run.order)
+        else:
+            lists = finish(self._dataset.search(self._wanted, self._width(self._wanted)))
+            graph = finish(self._weigh(lists, self._wanted)).to_csr(lists.order)
+        if self._recipe.sums_to_one:
+            graph.data /= graph.data.sum(dtype=np.float64)
+        return graph
 
     def place(self, rows: Any) -> Floats:
         positions = self.positions()
         if positions is None or not self.converged:
             raise ValueError("New rows can only be placed on a map that has converged.")
         placer = self._placer = self._placer or self._recipe.layout().placer(positions, self._wanted)
-        space = self._spaces(self._wanted)
+        space = self._dataset.space(self._wanted)
         neighbors, distances = space.query(rows, min(placer.width, space.max_neighbors))
         placed = placer(np.ascontiguousarray(neighbors, np.uint32), distances)
         # A row that is already on the map goes where it is.
@@ -144,8 +170,11 @@ class GraphSolver:
             "_placer": None,
         }
 
+    def _width(self, settings: Settings) -> int:
+        return self._limits.width(self._recipe, settings)
+
     def _same_map(self, a: Settings, b: Settings) -> bool:
-        return all(getattr(a, name) == getattr(b, name) for name in PARAMETERS[a.method])
+        return a.live_values() == b.live_values()
 
     def _same_graph(self, a: Settings, b: Settings) -> bool:
         name = self._recipe.parameter
@@ -159,12 +188,12 @@ class GraphSolver:
             return True
         if space_key(job.settings) != space_key(self._wanted) or self._has_wanted_graph():
             return False
-        needed = self._limits.width(self._wanted)
+        needed = self._width(self._wanted)
         if self.iteration == 0:  # the run must equal one that began with the wanted settings
             return job.searching == needed
         if job.searching is None:  # dropping it for every new value would show nothing until a drag ends
             return True
-        return self._spaces.known(self._wanted, needed) is None and job.searching <= 4 * needed
+        return self._dataset.known(self._wanted, needed) is None and job.searching <= 4 * needed
 
     def _prepare(self) -> None:
         job, self._job = self._job or _Job(self._wanted, self._make_graph), None  # kept only if the work goes on
@@ -173,7 +202,7 @@ class GraphSolver:
             job.progress, self._job = progress, job
 
     def _make_graph(self, job: _Job) -> Work[None]:
-        space = self._spaces(job.settings)
+        space = self._dataset.space(job.settings)
         first_run = self.iteration == 0
         if first_run:
             picture = yield from first_picture(space, self._with_start(job.settings))
@@ -181,7 +210,7 @@ class GraphSolver:
             yield _STARTING  # let the picture out before numba is imported
 
         lists = yield from self._find_neighbors(job)
-        if space_key(self._wanted) == space_key(job.settings) and self._limits.width(self._wanted) <= lists.k:
+        if space_key(self._wanted) == space_key(job.settings) and self._width(self._wanted) <= lists.k:
             job.settings = self._wanted  # the slider may have moved during the search
         graph = yield from self._weigh(lists, job.settings)
 
@@ -190,7 +219,7 @@ class GraphSolver:
             start = yield from starting_positions(picture, settings, lambda: graph.to_csr(lists.order))
             self._still = start * np.float32(self._recipe.start_scale)
             self._end = self._recipe.run_length(settings, self._limits.n)
-            self.scrubbed |= not lists.exact and lists.k > self._limits.width(settings)
+            self.scrubbed |= not lists.exact and lists.k > self._width(settings)
         elif space_key(job.settings) != space_key(self._arranged_for):
             self._rearrange()
         elif self._run is not None or self.iteration >= self._end:
@@ -202,14 +231,14 @@ class GraphSolver:
         return settings if self._start is None else replace(settings, init=self._start)
 
     def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
-        settings, k = job.settings, self._limits.width(job.settings)
+        settings, k = job.settings, self._width(job.settings)
         if self.iteration > 0 or self._borrow:
-            if (lists := self._spaces.known(settings, k)) is not None:
+            if (lists := self._dataset.known(settings, k)) is not None:
                 return lists
             if self._run is not None and space_key(self._run.graph_settings) == space_key(settings):
-                k = self._limits.generous_width(settings)
+                k = self._limits.generous_width(self._recipe, settings)
         job.searching = k
-        lists = yield from self._spaces.search(settings, k)
+        lists = yield from self._dataset.search(settings, k)
         job.searching = None
         return lists
 
@@ -217,7 +246,7 @@ class GraphSolver:
         from .._numeric.jit import compiling
         from .graph import KERNELS, symmetrize
 
-        layout, space, k = self._recipe.layout(), self._spaces(settings), self._limits.width(settings)
+        layout, space, k = self._recipe.layout(), self._dataset.space(settings), self._width(settings)
         yield from compiling(*KERNELS, *layout.kernels(len(lists.order)))
 
         def weigh(start: int, stop: int) -> Floats:
@@ -256,7 +285,7 @@ class GraphSolver:
         Settling alone left t-SNE of the wine data, once standardized, at 1.8 times the KL of a fresh run.
         """
         self._begin = self.iteration
-        self._end = self._begin + self._recipe.run_length(self._wanted, self._limits.n)
+        self._end = self._begin + self.run_length
         self.scrubbed = True
 
     def _disturb(self) -> None:

@@ -2,73 +2,45 @@
 
 from dataclasses import replace
 
-from .._numeric.matrix import Matrix
+from .checks import Refusal
 from .recipe import Recipe
-from .settings import Settings
-from .tsne import TSNERecipe
-from .umap import UMAPRecipe
-
-RECIPES: dict[str, Recipe] = {"tsne": TSNERecipe(), "umap": UMAPRecipe()}
+from .settings import Settings, Slider
 
 MAX_PAIRS = 200_000_000  # rows × neighbours
 MAX_ROWS = 2**24  # an edge's word must keep some bits for its weight
 # The lists take 8 bytes a pair, a graph 8 while it is made, and the graph that drives the map meanwhile up to 6.
 _BYTES_PER_PAIR = 22
-_SLIDER_LOW, _SLIDER_HIGH = 2, 200
-
-
-def check_metric(matrix: Matrix, settings: Settings) -> None:
-    if matrix.is_distances and settings.metric != "precomputed":
-        raise ValueError(
-            f"The data are precomputed distances, so the metric cannot become {settings.metric!r}. "
-            "Start again from the features."
-        )
-    if settings.metric == "precomputed" and not matrix.is_distances:
-        raise ValueError(
-            "The data are features, so the metric cannot become 'precomputed'. "
-            "Start again from a matrix of distances, with metric='precomputed'."
-        )
-    if settings.method == "pca" and matrix.is_distances:
-        raise ValueError("PCA needs features, not precomputed distances. Use method 'tsne' or 'umap'.")
 
 
 class Limits:
     def __init__(self, n: int, max_neighbors: int) -> None:
         self.n, self._max_neighbors = n, max_neighbors
 
-    def width(self, settings: Settings) -> int:
+    def width(self, recipe: Recipe, settings: Settings) -> int:
         """How many neighbours each row gets under clamped settings."""
-        recipe = RECIPES[settings.method]
         return min(recipe.width(getattr(settings, recipe.parameter)), self._max_neighbors)
 
-    def generous_width(self, settings: Settings) -> int:
+    def generous_width(self, recipe: Recipe, settings: Settings) -> int:
         """What to search for when a slider outruns the known lists: it is likely to go further."""
-        needed = self.width(settings)
+        needed = self.width(recipe, settings)
         # Headroom is not worth gigabytes.
         return max(needed, min(needed * 3 // 2, self._max_neighbors, MAX_PAIRS // 4 // self.n))
 
-    def clamp(self, settings: Settings) -> Settings:
-        recipe = RECIPES.get(settings.method)
-        if recipe is None:
-            return settings
+    def clamp(self, recipe: Recipe, settings: Settings) -> Settings:
         low, high = recipe.bounds(self._max_neighbors)
         return replace(settings, **{recipe.parameter: min(max(getattr(settings, recipe.parameter), low), high)})
 
-    def sliders(self) -> dict[str, tuple[float, float]]:
-        ranges = {}
-        for recipe in RECIPES.values():
-            low, high = recipe.bounds(self._max_neighbors)
-            high = max(low, min(high, _SLIDER_HIGH, recipe.largest_value(MAX_PAIRS // self.n)))
-            ranges[recipe.parameter] = (_SLIDER_LOW if high > _SLIDER_LOW else low, high)
-        return ranges
+    def narrow(self, recipe: Recipe, slider: Slider) -> Slider:
+        """The part of the slider for the recipe's parameter that this data allows."""
+        low, high = recipe.bounds(self._max_neighbors)
+        high = max(low, min(high, slider.high, recipe.largest_value(MAX_PAIRS // self.n)))
+        return slider._replace(low=slider.low if high > slider.low else low, high=high)
 
-    def check(self, settings: Settings) -> list[str]:
-        """Notices of what is clamped. Raises ValueError for what cannot be done."""
-        if settings.method == "pca":
-            return []
-        clamped = self.clamp(settings)
-        self._check_memory(clamped)
-        name = RECIPES[settings.method].parameter
+    def check(self, recipe: Recipe, settings: Settings) -> list[str]:
+        """Notices of what is clamped. Raises for what cannot be done."""
+        clamped = self.clamp(recipe, settings)
+        self._check_memory(recipe, clamped)
+        name = recipe.parameter
         given, used = getattr(settings, name), getattr(clamped, name)
         if given < used:
             return [f"{name} {given:g} is too small; using {used:g}."]
@@ -78,14 +50,12 @@ class Limits:
             return [f"{name} {given:g} is too large for {cause}; using {used:g}."]
         return []
 
-    def _check_memory(self, settings: Settings) -> None:
+    def _check_memory(self, recipe: Recipe, settings: Settings) -> None:
         if self.n > MAX_ROWS:
-            raise ValueError(
-                f"{self.n:,} rows are past the limit of {MAX_ROWS:,}. Fit a sample, and transform the rest."
-            )
-        recipe, k = RECIPES[settings.method], self.width(settings)
+            raise Refusal(f"{self.n:,} rows are past the limit of {MAX_ROWS:,}. Fit a sample, and transform the rest.")
+        k = self.width(recipe, settings)
         if self.n * k > MAX_PAIRS:
-            raise ValueError(
+            raise Refusal(
                 f"{recipe.parameter} {getattr(settings, recipe.parameter):g} needs {k:,} neighbours for each of "
                 f"{self.n:,} rows, about {self.n * k * _BYTES_PER_PAIR / 1e9:.1f} GB of memory. The limit is "
                 f"{MAX_PAIRS:,} rows × neighbours: lower {recipe.parameter} to "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from .._numeric.arrays import Doubles, Floats
 from .._numeric.components import LABEL
 from .._numeric.encoding import to_float32
 from .._numeric.work import Progress, Work
+from .protocol import Checkpoint
 from .settings import Settings
 
 # Beyond this, squared distances on the map would leave float32, so the map leaves the data's units.
@@ -33,6 +35,9 @@ class _Fit:
 
 class PCASolver:
     """Of the settings, only `standardize` changes its map."""
+
+    run_length = 1
+    scrubbed = False
 
     def __init__(self, space_for: Callable[[Settings], Space], settings: Settings) -> None:
         self._space_for, self._settings = space_for, settings
@@ -64,7 +69,7 @@ class PCASolver:
         """Each axis's share of the total variance."""
         return None if self._fit is None else self._fit.shares
 
-    def step(self) -> None:
+    def step(self, most: int = 1) -> None:
         if self.converged:
             return
         work, self._work = self._work or self._solve(self._settings), None  # kept only if the work goes on
@@ -85,16 +90,24 @@ class PCASolver:
             self._work, self._progress = None, Progress(LABEL, 0.0)
         self._settings = settings
 
-    def adopt(self, positions: Floats, iteration: int, converged: bool, loss: float | None) -> None:
+    def bookmark(self) -> dict[str, Any]:
+        return {}
+
+    def release(self) -> None:
+        self._work = None
+
+    def adopt(self, saved: Checkpoint) -> None:
         """Take a saved map as it is. One that had not converged has nothing worth keeping."""
-        if not converged:
+        if not saved.converged:
             return
+        positions, loss = saved.positions, saved.loss
         variances = positions.var(axis=0, dtype=np.float64)
         shares = None
         if loss is not None and variances.any():
             first, second = variances / variances.sum() * (1 - loss)
             shares = float(first), float(second)
-        self._fit, self._iteration = _Fit(self._settings.standardize, positions.copy(), loss, shares), iteration
+        self._fit = _Fit(self._settings.standardize, positions.copy(), loss, shares)
+        self._iteration = saved.iteration
 
     def _solve(self, settings: Settings) -> Work[_Fit]:
         axes, scores = yield from self._space_for(settings).principal_axes()

@@ -1,10 +1,24 @@
 """What every method offers to whoever drives it."""
 
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 from .._numeric.arrays import Floats
 from .._numeric.work import Progress
 from .settings import Settings
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """A map as it was saved."""
+
+    positions: Floats
+    iteration: int
+    converged: bool
+    loss: float | None = None
+    scrubbed: bool = False
+    # From `Solver.bookmark`. It is empty in a file of version 1, and may come from another release.
+    bookmark: dict[str, Any] = field(default_factory=dict)
 
 
 class Solver(Protocol):
@@ -15,8 +29,16 @@ class Solver(Protocol):
         """How many times the points have been moved."""
 
     @property
+    def run_length(self) -> int:
+        """About how many iterations a fresh run takes."""
+
+    @property
     def converged(self) -> bool:
         """Whether the map is final for the newest settings. If so, `step` does nothing."""
+
+    @property
+    def scrubbed(self) -> bool:
+        """Whether the map may differ from that of a new solver with the same settings."""
 
     @property
     def progress(self) -> Progress | None:
@@ -26,8 +48,12 @@ class Solver(Protocol):
     def notices(self) -> list[str]:
         """What the fit found that the user should know."""
 
-    def step(self) -> None:
-        """Do a bounded piece of work: some preparation, at most one iteration, or both."""
+    @property
+    def explained_variance(self) -> tuple[float, float] | None:
+        """Each axis's share of the total variance, where the axes have a meaning."""
+
+    def step(self, most: int = 1) -> None:
+        """Do a bounded piece of work: some preparation, at most `most` iterations, or both."""
 
     def positions(self) -> Floats | None:
         """An (n, 2) copy in input order; None until the start is known."""
@@ -37,3 +63,12 @@ class Solver(Protocol):
 
     def update(self, settings: Settings) -> None:
         """Go on from the current positions under new settings. The work is left to `step`."""
+
+    def bookmark(self) -> dict[str, Any]:
+        """Where the run stands in its schedule, as JSON."""
+
+    def adopt(self, saved: Checkpoint) -> None:
+        """Before the first step: go on from a saved map. If it had converged, nothing is computed until an update."""
+
+    def release(self) -> None:
+        """Give up the memory of whatever `step` can make again. An unfinished run still ends on the same map."""

@@ -1,8 +1,9 @@
-"""The plain facts about t-SNE and UMAP, which the engine needs before numba is imported."""
+"""The plain facts about t-SNE and UMAP, which are needed before numba is imported."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
+from .._numeric.arrays import Doubles
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -14,6 +15,12 @@ class Recipe(ABC):
 
     parameter: ClassVar[str]  # the setting that decides the size of a neighbourhood
     start_scale: ClassVar[float]  # the standard deviation of the start's first axis
+    symbol: ClassVar[str]  # for the weight that a row gives a neighbour
+    sums_to_one: ClassVar[bool] = False  # whether the graph's weights are probabilities
+
+    def rho(self, distances: Doubles) -> float | None:
+        """Of a row's distances, nearest first, the one up to which weights do not fall; if the method has one."""
+        return None
 
     @abstractmethod
     def bounds(self, max_neighbors: int) -> tuple[float, float]:

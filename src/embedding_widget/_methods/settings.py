@@ -1,34 +1,73 @@
-"""Everything that decides a map, other than the data."""
+"""Everything that decides a map, other than the data.
 
-from dataclasses import dataclass, field
+A field made by `live` is the whole declaration of a parameter that can change during a run. Its trait, its check,
+its control in the view, its key in a saved file and its place in the copied code all follow from it.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple, TypeVar
 
 from .._numeric.arrays import Floats
+from .checks import Choice, Number, Rule, flag
 
-METHODS = ("tsne", "umap", "pca")
+T = TypeVar("T")
+
 METRICS = ("euclidean", "cosine", "correlation", "manhattan", "precomputed")
 STARTS = ("pca", "random", "spectral")
+SEEDS = 2**32
 
-# The settings that can change during a run, by the method that reads them.
-PARAMETERS = {
-    "tsne": ("perplexity", "exaggeration", "metric", "standardize"),
-    "umap": ("n_neighbors", "min_dist", "metric", "standardize"),
-    "pca": ("standardize",),
-}
+
+class Slider(NamedTuple):
+    """The part of a number's range that is worth dragging through."""
+
+    low: float
+    high: float
+    log: bool = True
+    step: float | None = None
+
+
+@dataclass(frozen=True)
+class Parameter:
+    label: str
+    rule: Rule
+    methods: tuple[str, ...]  # those that read it
+    help: str
+    slider: Slider | None = None
+    in_bar: bool = False  # else its control is in a popover
+
+
+def live(default: T, *declaration: Any, **options: Any) -> T:
+    """A default, and the arguments of a `Parameter`."""
+    return field(default=default, metadata={"parameter": Parameter(*declaration, **options)})
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Values as the user gave them; the engine clamps them to the data."""
+    """Values as the user gave them; a solver clamps them to the data."""
 
-    method: str = "tsne"
-    perplexity: float = 30.0
-    exaggeration: float = 1.0
-    n_neighbors: int = 15
-    min_dist: float = 0.1
-    metric: str = "euclidean"
-    standardize: bool = False
+    method: str = "tsne"  # a key of the registry
+    perplexity: float = live(
+        30.0, "Perplexity", Number(1), ("tsne",), "About how many neighbours each point attends to.",
+        slider=Slider(2, 200), in_bar=True,
+    )  # fmt: skip
+    exaggeration: float = live(
+        1.0, "Exaggeration", Number(0.1, 100), ("tsne",), "The factor on attraction after the early phase.",
+        slider=Slider(0.5, 12),
+    )  # fmt: skip
+    n_neighbors: int = live(
+        15, "Neighbours", Number(2, whole=True), ("umap",), "The size of a neighbourhood, the point included.",
+        slider=Slider(2, 200), in_bar=True,
+    )  # fmt: skip
+    min_dist: float = live(
+        0.1, "Min. distance", Number(0, 1), ("umap",), "How tightly points may pack.",
+        slider=Slider(0, 1, log=False, step=0.01), in_bar=True,
+    )  # fmt: skip
+    metric: str = live("euclidean", "Metric", Choice(METRICS), ("tsne", "umap"), "The distance between rows.")
+    standardize: bool = live(
+        False, "Standardize", flag, ("tsne", "umap", "pca"), "Whether each feature is scaled to unit variance."
+    )
 
-    # Fixed for the life of an engine.
+    # Fixed for the life of a solver.
     pca_components: int | None = None
     init: str | Floats = field(default="pca", compare=False)
     seed: int = 0
@@ -39,3 +78,12 @@ class Settings:
     learning_rate: float | None = None  # t-SNE: in scikit-learn's units. UMAP: a factor on the default
     max_iterations: int | None = None  # t-SNE: with the early phase. UMAP: epochs
     spread: float = 1.0
+
+    def live_values(self) -> dict[str, Any]:
+        """The parameters that the method reads. Settings that agree in these ask for the same map."""
+        return {name: getattr(self, name) for name, each in PARAMETERS.items() if self.method in each.methods}
+
+
+PARAMETERS: dict[str, Parameter] = {
+    each.name: each.metadata["parameter"] for each in fields(Settings) if "parameter" in each.metadata
+}

@@ -1,113 +1,126 @@
 """Answers the view's messages, which docs/wire.md lists. None of them is trusted to be well formed."""
 
+import inspect
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .._export.code import constructor_call
+from .._exploration import results
+from .._exploration.background import log
+from .._exploration.exploration import Exploration
+from .._exploration.level import Level
+from .._methods import checks
+from .._methods.checks import Number, Refusal, count, refusing
 from .._scene.colors import color_choices
-from .coloring import FIDELITY, GROUP
-from .trait_types import number, whole_number
-
-if TYPE_CHECKING:
-    from .widget import EmbeddingWidget
+from .presence import Presence
+from .publisher import Publisher
+from .stored_picture import StoredPicture
 
 LISTED_COLUMNS = 200
 EXPLAINED_FEATURES = 6
-MAP_COLORS = [(FIDELITY, "Fidelity", "map"), (GROUP, "Groups", "map")]
 
 
 class Messages:
-    """Each `on_<type>` method takes the fields of one type of message, and returns its result."""
+    """Each `on_<type>` method takes the fields of one type of message, and returns its result.
 
-    def __init__(self, widget: "EmbeddingWidget") -> None:
-        self._widget, self._exploration = widget, widget._exploration
+    What the user does in the view acts on the rows of the map, and on no others.
+    """
+
+    def __init__(
+        self,
+        exploration: Exploration,
+        presence: Presence,
+        publisher: Publisher,
+        picture: StoredPicture,
+        code: Callable[[], str],
+    ) -> None:
+        self._exploration, self._presence, self._publisher = exploration, presence, publisher
+        self._picture, self._code = picture, code
         # A column's name can be any hashable, so the view gets a key that stands for it.
-        self._colors: dict[str, Hashable] = {}
+        self._names: dict[str, Hashable] = {}
 
-    def receive(self, message: object) -> None:
+    def receive(self, message: object, send: Callable[[dict[str, Any]], None]) -> None:
         if not isinstance(message, dict):
             return
         fields = dict(message)
         kind, request = fields.pop("type", None), fields.pop("id", None)
         try:
-            handler: Callable[..., object] | None = getattr(self, f"on_{kind}", None)
-            if handler is None:
-                raise ValueError(f"The view sent an unknown message: {kind!r}.")
-            outcome = {"result": handler(**fields)}
+            outcome = {"result": self._handler(kind, fields)(**fields)}
+        except Refusal as refusal:
+            outcome = {"error": str(refusal)}
         except Exception as error:
-            if request is None:
-                self._widget._alert(str(error))
-            outcome = {"error": str(error)}
+            log.exception("The widget's answer to %r failed.", kind)
+            outcome = {"error": f"{type(error).__name__}: {error}"}
         if isinstance(request, int | str):
-            self._widget.send({"type": "reply", "id": request, **outcome})
+            send({"type": "reply", "id": request, **outcome})
+        elif "error" in outcome:
+            send({"type": "alert", "text": outcome["error"]})
+
+    # The connection.
 
     def on_attach(self, view: object) -> None:
-        self._widget._presence.attach(_text(view))
-        self.on_poll()
+        self._heard(view)
+        self._publisher.publish(everything=True)
+        self._picture.offer_to_views()
 
     def on_detach(self, view: object) -> None:
-        self._widget._presence.detach(_text(view))
+        self._presence.detach(checks.text("view", view))
+
+    def on_here(self, view: object) -> None:
+        self._presence.hear_from(checks.text("view", view))
 
     def on_seen(self, view: object, sequence: object, lag: object) -> None:
-        self._widget._publisher.heard(number("lag", lag, 0))
+        self._heard(view, Number(0)("lag", lag))
 
     def on_ping(self) -> None:
         """The reply alone tells the view that all it sent before has been handled."""
 
-    def on_poll(self) -> None:
-        self._widget._publisher.heard()
-        self._widget._publisher.publish(everything=True)
+    def on_poll(self, view: object) -> None:
+        self._heard(view)
+        self._publisher.publish(everything=True)
+
+    # The run.
 
     def on_pause(self) -> None:
-        self._widget.pause()
+        self._exploration.pause()
 
     def on_resume(self) -> None:
-        self._widget.resume()
+        self._exploration.play(True)
 
     def on_step(self) -> None:
-        self._exploration.level.runner.step(1, block=False)
+        self._exploration.step(1, block=False)
 
     def on_restart(self) -> None:
-        self._widget.restart()
+        self._exploration.restart()
+
+    def on_drill_down(self) -> None:
+        self._exploration.drill_down()
+
+    def on_back(self, levels: object) -> None:
+        self._exploration.back(count("levels", levels))
+
+    def on_code(self) -> object:
+        return {"code": self._code()}
+
+    # Reading rows.
 
     def on_row(self, row: object) -> object:
-        return self._exploration.details.row(self._position(row))
+        return self._exploration.state.details.row(self._position(row))
 
     def on_preview(self) -> object:
-        return self._exploration.details.preview(np.flatnonzero(self._exploration.selection))
-
-    def on_columns(self, query: object) -> object:
-        wanted = _text(query).casefold()
-        own = [entry for entry in MAP_COLORS if wanted in entry[1].casefold()]
-        own = [entry for entry in own if entry[0] != GROUP or self._exploration.groups.names]
-        found = [*own, *color_choices(self._exploration.table, _text(query))]
-        listed = [
-            {"key": self._key(name), "name": text, "group": group} for name, text, group in found[:LISTED_COLUMNS]
-        ]
-        return {"columns": listed, "total": len(found)}
-
-    def on_color(self, key: object) -> None:
-        if key is not None and _text(key) not in self._colors:
-            raise ValueError(f"There is no column {key}.")
-        self._widget.color = None if key is None else self._colors[_text(key)]
-
-    def on_search(self, text: object) -> object:
-        found = self._exploration.table.search(_text(text))
-        found = found[np.isin(found, self._exploration.level.rows)]
-        self._widget.selection = found
-        return {"count": len(found)}
+        return self._exploration.state.details.preview(np.flatnonzero(self._level.selected_on_map))
 
     def on_lens(self, row: object) -> object:
-        neighbors = self._widget.neighbors(self._position(row))
-        rho = neighbors.attrs.get("rho")
+        level = self._level
+        found = results.neighborhood(level, self._position(row))
         return {
-            "rows": neighbors["position"].tolist(),
-            "weights": neighbors["weight"].tolist(),
-            "sigma": min(neighbors.attrs["sigma"], np.finfo(float).max.item()),
-            "rho": rho,
-            "symbol": "p(j|i)" if rho is None else "v(j|i)",
+            "rows": found.rows.tolist(),
+            "weights": found.weights.tolist(),
+            "sigma": min(found.sigma, np.finfo(float).max.item()),
+            "rho": found.rho,
+            "symbol": found.symbol,
+            "ranks": level.method.most_neighbors(level.dataset),
         }
 
     def on_explain(self) -> object:
@@ -119,50 +132,76 @@ class Messages:
                 "selected": np.asarray(difference.selected_histogram).tolist(),
                 "rest": np.asarray(difference.rest_histogram).tolist(),
             }
-            for difference in self._exploration.explain(EXPLAINED_FEATURES)
+            for difference in results.differences(self._level, EXPLAINED_FEATURES)
         ]
         return {"features": features}
 
-    def on_drill_down(self) -> None:
-        self._widget.drill_down()
+    # Colour.
 
-    def on_back(self, levels: object) -> None:
-        self._exploration.back(whole_number("levels", levels, 1))
-        self._widget._mirror_level()
+    def on_columns(self, query: object) -> object:
+        state, wanted = self._exploration.state, checks.text("query", query).strip().casefold()
+        computed = self._exploration.colorings.computed
+        own = [(key, each.title, "map") for key, each in computed.items() if each.offered(state)]
+        columns = [choice for choice in color_choices(state.table, wanted) if choice[0] not in computed]
+        found = [*(choice for choice in own if wanted in choice[1].casefold()), *columns]
+        listed = [{"key": self._key(key), "name": name, "group": group} for key, name, group in found[:LISTED_COLUMNS]]
+        return {"columns": listed, "total": len(found)}
 
-    def on_name_selection(self, name: Any) -> None:
-        self._widget.name_selection(name)
+    def on_color(self, key: object) -> None:
+        self._exploration.set_color(None if key is None else self._name(key))
 
-    def on_rename_group(self, old: Any, new: Any) -> None:
-        self._widget.rename_group(old, new)
+    # The selection and groups.
 
-    def on_remove_group(self, name: Any) -> None:
-        self._widget.remove_group(name)
+    def on_search(self, text: Any) -> object:
+        level = self._level
+        found = level.table.search(checks.text("text", text))
+        on_map = found[level.rows.mask[found]]
+        if len(on_map):
+            self._exploration.select(on_map)
+        return {"count": len(on_map)} | ({"off_map": len(found) - len(on_map)} if len(found) > len(on_map) else {})
 
     def on_select_group(self, name: Any) -> None:
-        self._widget.selection = self._exploration.groups.rows(name)
+        self._exploration.select(self._exploration.state.groups.rows(name), on_map_only=True)
 
-    def on_code(self) -> object:
-        widget, levels = self._widget, self._exploration.levels
-        appearance = {name: getattr(widget, name) for name in ("color", "point_size", "opacity", "height")}
-        code = constructor_call(
-            self._exploration.table,
-            levels[-1].settings,
-            {**widget._data_arguments, **appearance},
-            scrubbed=levels[-1].scrubbed,
-            drilled=len(levels) > 1,
-        )
-        return {"code": code}
+    def on_name_selection(self, name: Any) -> None:
+        self._exploration.name_selection(name, on_map_only=True)
+
+    def on_rename_group(self, old: Any, new: Any) -> None:
+        self._exploration.edit_groups(lambda groups: groups.renamed(old, new))
+
+    def on_remove_group(self, name: Any) -> None:
+        self._exploration.edit_groups(lambda groups: groups.without(name))
+
+    def on_undo(self) -> None:
+        self._exploration.undo()
+
+    def on_redo(self) -> None:
+        self._exploration.redo()
+
+    @property
+    def _level(self) -> Level:
+        return self._exploration.state.level
+
+    def _handler(self, kind: object, fields: dict[str, Any]) -> Callable[..., object]:
+        handler: Callable[..., object] | None = getattr(self, f"on_{kind}", None)
+        if handler is None:
+            raise Refusal(f"The view sent an unknown message: {kind!r}.")
+        with refusing():
+            inspect.signature(handler).bind(**fields)
+        return handler
+
+    def _heard(self, view: object, lag_ms: float | None = None) -> None:
+        self._presence.hear_from(checks.text("view", view))
+        self._publisher.heard(lag_ms)
 
     def _key(self, name: Hashable) -> str:
-        self._colors[repr(name)] = name
+        self._names[repr(name)] = name
         return repr(name)
 
+    def _name(self, key: object) -> Hashable:
+        if checks.text("key", key) not in self._names:
+            raise Refusal(f"There is no column {key}.")
+        return self._names[str(key)]
+
     def _position(self, row: object) -> int:
-        return whole_number("row", row, 0, self._exploration.table.n_rows - 1)
-
-
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"The view sent {value!r} in place of text.")
-    return value
+        return count("row", row, 0, self._level.table.n_rows - 1)

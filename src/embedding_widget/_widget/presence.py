@@ -1,6 +1,5 @@
 """Who cares about a widget now: open views, and callers who wait."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,33 +7,38 @@ from typing import Any, cast
 
 from IPython.core.getipython import get_ipython
 
+from .._exploration.background import Lock
+
 # A view announces itself only once the browser has drawn it, and a small map would be done by then.
 EXPECTED_VIEW_SECONDS = 3.5
+# A view whose tab is closed may get no chance to say so. It is forgotten when it has missed this many roll calls.
+ROLL_CALL_SECONDS, MISSED_CALLS = 2.0, 3
 
 
 class Presence:
-    """Calls `on_deserted(True)` when the last view goes and nobody waits, and `on_deserted(False)` on a return."""
+    """Calls `attend(False)` when the last view goes and nobody waits, and `attend(True)` on a return."""
 
-    def __init__(self, on_deserted: Callable[[bool], None]) -> None:
-        self._on_deserted = on_deserted
-        self._lock = threading.RLock()
-        self._views: set[str] = set()
+    def __init__(self, attend: Callable[[bool], None]) -> None:
+        self._attend = attend
+        self._lock = Lock()
+        self._views: dict[str, int] = {}  # and the roll calls that each has not answered
         self._cells: set[str] = set()
         self._waiters = 0
         self._views_left = self._deserted = False
-        self._expected_until = 0.0
+        self._expected_until = self._roll_call_due = 0.0
+        self._after_this_cell: Callable[[], None] | None = None
         self.cell_running = True
 
-        self._shell = cast(Any, get_ipython())
+        self.shell = cast(Any, get_ipython())
         self._hooks = {"pre_run_cell": self._before_cell, "post_run_cell": self._after_cell} if self.in_kernel else {}
         for event, hook in self._hooks.items():
-            self._shell.events.register(event, hook)
+            self.shell.events.register(event, hook)
         if self.in_kernel:
             self.expect_view()
 
     @property
     def in_kernel(self) -> bool:
-        return hasattr(self._shell, "kernel")
+        return hasattr(self.shell, "kernel")
 
     @property
     def watched(self) -> bool:
@@ -54,18 +58,21 @@ class Presence:
         with self._change():
             self._expected_until = time.monotonic() + EXPECTED_VIEW_SECONDS
             self._views_left = False
-            if self.in_kernel and (cell := self._shell.get_parent().get("metadata", {}).get("cellId")):
+            if self.in_kernel and (cell := self.shell.get_parent().get("metadata", {}).get("cellId")):
                 self._cells.add(cell)
 
-    def attach(self, view: str) -> None:
+    def after_cell(self, action: Callable[[], None]) -> None:
+        """Do this once, when the running cell ends. Outside a cell, as in a button's callback, it is not done."""
+        self._after_this_cell = action if self.cell_running else None
+
+    def hear_from(self, view: str) -> None:
         with self._change():
-            self._views.add(view)
+            self._views[view] = 0
             self._views_left = False
 
     def detach(self, view: str) -> None:
         with self._change():
-            if view in self._views:
-                self._views.remove(view)
+            if self._views.pop(view, None) is not None:
                 self._note_if_none_left()
 
     def forget_views(self) -> None:
@@ -74,8 +81,19 @@ class Presence:
                 self._views.clear()
                 self._note_if_none_left()
 
-    def insist(self) -> None:
-        """The user has asked for work, with or without a view."""
+    def call_the_roll(self) -> bool:
+        """Whether it is time to ask who is there. A running cell holds back the answers, so then nobody is asked."""
+        now = time.monotonic()
+        if not self._views or self.cell_running or now < self._roll_call_due:
+            return False
+        with self._change():
+            self._roll_call_due = now + ROLL_CALL_SECONDS
+            self._views = {view: missed + 1 for view, missed in self._views.items() if missed < MISSED_CALLS}
+            self._note_if_none_left()
+        return True
+
+    def work_without_view(self) -> None:
+        """The user has asked for work, whether or not a view is left."""
         with self._change():
             self._views_left = False
 
@@ -91,7 +109,7 @@ class Presence:
 
     def close(self) -> None:
         while self._hooks:
-            self._shell.events.unregister(*self._hooks.popitem())
+            self.shell.events.unregister(*self._hooks.popitem())
 
     def _before_cell(self, info: Any) -> None:
         self.cell_running = True
@@ -102,6 +120,9 @@ class Presence:
 
     def _after_cell(self, _result: Any) -> None:
         self.cell_running = False
+        action, self._after_this_cell = self._after_this_cell, None
+        if action is not None:
+            action()
 
     def _note_if_none_left(self) -> None:
         if not self._views:
@@ -114,4 +135,4 @@ class Presence:
             deserted = self._views_left and not self._waiters
             if deserted != self._deserted:
                 self._deserted = deserted
-                self._on_deserted(deserted)
+                self._attend(not deserted)

@@ -1,8 +1,9 @@
 """Brings each change of status to the user's observers, in order and never on the worker's thread."""
 
-import threading
 from collections import deque
 from collections.abc import Callable
+
+from .._exploration.background import Lock
 
 # Observers of two widgets may call each other. Giving up after this long turns a deadlock into a late call.
 PATIENCE_SECONDS = 1.0
@@ -13,8 +14,8 @@ class StatusFeed:
         self._notify = notify
         self._last = status
         self._changes: deque[tuple[str, str]] = deque()
-        self._noting = threading.Lock()
-        self._delivering = threading.RLock()
+        self._noting = Lock()
+        self._delivering = Lock()
         self._inside_observer = False
 
     def note(self, read_status: Callable[[], str]) -> None:

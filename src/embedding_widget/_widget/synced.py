@@ -1,97 +1,96 @@
-"""The widget's traits, and the wiring between them, the exploration and the views."""
+"""The wiring between the traits, the exploration and the views."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import anywidget
-import numpy as np
 import traitlets
 from IPython.display import display
 
-from .._methods.settings import METHODS, METRICS, Settings
+from .._exploration.background import BackgroundTask, log
+from .._exploration.exploration import Exploration
+from .._methods.checks import Number, flag
+from .._methods.settings import Settings
 from .._scene.details import RowDetails
-from .._scene.frames import pack_mask, unpack_mask
 from .._table.table import Table
-from .background import Chore, log
-from .coloring import Coloring
-from .exploration import Exploration
+from .doors import Doors
+from .messages import Messages
 from .presence import Presence
 from .publisher import Publisher
 from .status_feed import StatusFeed
-from .still import Still
-from .trait_types import Checked, Derived, Interpreted, choice, flag, number, refusing, whole_number
+from .stored_picture import StoredPicture
+from .trait_types import Checked, Derived
 
 STATIC = Path(__file__).parent.parent / "static"
-PARAMETERS = ("method", "perplexity", "exaggeration", "n_neighbors", "min_dist", "metric", "standardize")
 FRAME_SECONDS = 1 / 40
-SWITCH_SECONDS = 0.2
+APPEARANCE = ("point_size", "opacity", "height")
 
 
-class SyncedWidget(anywidget.AnyWidget):
-    """Until `_connect` has run, the traits only check and hold their values."""
-
+class SyncedWidget(Doors, anywidget.AnyWidget):
     # Given paths, anywidget would keep every widget alive for good, as a listener for changes to the files.
     _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (STATIC / "widget.css").read_text(encoding="utf-8")
 
-    method = Checked("tsne", choice, METHODS, help="'tsne', 'umap' or 'pca'.")
-    perplexity = Checked(30.0, number, 1, help="t-SNE: about how many neighbours each point attends to.")
-    exaggeration = Checked(1.0, number, 0.1, 100, help="t-SNE: the factor on attraction after the early phase.")
-    n_neighbors = Checked(15, whole_number, 2, help="UMAP: the size of a neighbourhood, the point included.")
-    min_dist = Checked(0.1, number, 0, 1, help="UMAP: how tightly points may pack.")
-    metric = Checked("euclidean", choice, METRICS, help="The distance between rows.")
-    standardize = Checked(False, flag, help="Whether each feature is scaled to unit variance.")
-
-    color = Interpreted(help="A column name, one value per row, 'map_fidelity', 'map_group' or None.")
-    point_size: Checked[float | None] = Checked(None, number, 0.1, 100, help="In pixels; None is automatic.")
-    opacity: Checked[float | None] = Checked(None, number, 0, 1, help="From 0 to 1; None is automatic.")
-    height = Checked(520, whole_number, 100, 10_000, help="The height of the view, in pixels.")
-    selection = Interpreted(help="The selected rows, as a sorted list of positions in the data.")
-
-    status: Derived[str] = Derived(
-        lambda self: self._exploration.level.runner.state.status,
+    point_size = Checked(None, Number(0.1, 100), help="In pixels; None is automatic.")
+    opacity = Checked(None, Number(0, 1), help="From 0 to 1; None is automatic.")
+    height = Checked(520, Number(100, 10_000, whole=True), help="The height of the view, in pixels.")
+    status = Derived(
+        lambda self: self._exploration.state.level.run.report.status,
         help="'preparing', 'running', 'paused', 'converged', 'failed' or 'closed'.",
     )
 
-    _selection = traitlets.Bytes().tag(
-        sync=True, from_view=True, from_json=lambda bits, _: bytes(bits) if isinstance(bits, memoryview) else bits
-    )
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
-    _edits = Checked(0, whole_number, 0, help="Counts the view's editing messages, for hosts that react to traits.")
+    _edits = Checked(0, Number(0, whole=True), help="Counts the view's edits, for hosts that react to traits.")
     _frame = Derived(lambda self: self._publisher.frame()).tag(sync=True)
     _run = Derived(lambda self: self._publisher.run()).tag(sync=True)
     _scene = Derived(lambda self: self._publisher.scene()).tag(sync=True)
     _colors = Derived(lambda self: self._publisher.colors()).tag(sync=True)
-    _playground = Derived(lambda self: self._publisher.describe_playground()).tag(sync=True)
 
     _connected = False
 
-    def _connect(self, table: Table, details: RowDetails, settings: Settings, **traits: Any) -> None:
-        """Build the parts, then open the comm. If anything is refused, nothing is left running."""
-        with refusing():
-            self._exploration = Exploration(table, details, settings, on_change=self._changed, paced=self._wants_pace)
-        self._coloring = Coloring(self._exploration, self.color, self._changed)
-        self._presence = Presence(self._exploration.suspend)
-        self._publisher = Publisher(self._exploration, self._coloring, self._presence, self.send_state)
-        self._still = Still(self._exploration, self._coloring, self._publisher.identity)
+    def _connect(
+        self, table: Table, details: RowDetails, settings: Settings, playing: bool, traits: Mapping[str, Any]
+    ) -> None:
+        """Build the parts, open the comm and begin. If anything is refused, nothing is left running."""
+        exploration = Exploration(
+            table,
+            details,
+            settings,
+            playing=playing,
+            on_edit=self._edited,
+            on_progress=self._progressed,
+            paced=self._wants_pace,
+        )
+        self._open_doors(exploration)
+        for name in traits.keys() & self._doors:
+            setattr(self, name, traits[name])
+        self._announce_edits()
+
+        self._presence = Presence(exploration.attend)
+        self._publisher = Publisher(exploration, self._presence, self.send_state, self.send)
+        self._picture = StoredPicture(exploration, self._presence, self._publisher.identity, self.send)
         self._status_feed = StatusFeed(self.status, self._notify_status)
-        self._updater = Chore("publisher", self._flush, rest=FRAME_SECONDS)
+        self._updater = BackgroundTask("publisher", self._flush, rest=FRAME_SECONDS)
         self._owns_layout = "layout" not in traits
         self._connected = True
         try:
-            self.selection = traits.pop("selection", [])
-            super().__init__(**traits)
+            super().__init__(**{name: value for name, value in traits.items() if name not in self._doors})
         except BaseException:
             self.close()
             raise
+        messages = Messages(exploration, self._presence, self._publisher, self._picture, self._code)
+        self.on_msg(lambda _widget, content, _buffers: messages.receive(content, self.send))
+        self._picture.stand_in_for(self)
+        exploration.begin()
 
     def close(self) -> None:
         """Stop the run for good and remove the view. The results stay readable."""
-        if self._connected and not self._exploration.closed:
+        if self._connected and not self._exploration.state.closed:
             self._exploration.close()
             self._updater.stop()
-            for part in (self._presence, self._coloring, self._still):
-                part.close()
+            self._presence.close()
+            self._picture.close()
             self._flush()
             super().close()
             if self._owns_layout:
@@ -102,84 +101,36 @@ class SyncedWidget(anywidget.AnyWidget):
 
     def __repr__(self) -> str:
         if not self._connected:
-            return super().__repr__()
-        return f"EmbeddingWidget({self._exploration.table.n_rows:,} rows, method={self.method!r})"
+            return object.__repr__(self)
+        return f"EmbeddingWidget({self._exploration.state.table.n_rows:,} rows, method={self.method!r})"
 
-    # From traits to the exploration.
+    def _appearance(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in APPEARANCE}
 
-    @traitlets.validate(*PARAMETERS)
-    def _check_parameter(self, proposal: traitlets.Bunch) -> Any:
-        if self._connected:
-            with refusing():
-                self._exploration.level.check(**{**self._parameters(), proposal.trait.name: proposal.value})
-        return proposal.value
+    def _code(self) -> str:
+        raise NotImplementedError
 
-    @traitlets.observe(*PARAMETERS)
-    def _apply_parameters(self, change: traitlets.Bunch) -> None:
-        if self._connected:
-            self._exploration.apply(self._parameters)
-            if change.name == "method":
-                # A map that the method already has is back by the time the assignment returns.
-                self._exploration.level.runner.current(SWITCH_SECONDS)
+    # From the exploration to observers and views.
 
-    @traitlets.validate("color")
-    def _choose_color(self, proposal: traitlets.Bunch) -> Any:
-        # Building the scale is the check, so it is kept here and not built again by an observer.
-        if self._connected:
-            with refusing():
-                self._coloring.choose(proposal.value)
-            self._changed()
-        return proposal.value
+    def _edited(self) -> None:
+        try:
+            self._announce_edits()
+        finally:
+            self._flush()
 
-    @traitlets.validate("selection")
-    def _read_selection(self, proposal: traitlets.Bunch) -> Any:
-        with refusing():
-            return self._exploration.table.positions(proposal.value).tolist()
-
-    @traitlets.observe("selection")
-    def _apply_selection(self, _change: traitlets.Bunch) -> None:
-        self._selection = pack_mask(self._exploration.select(self.selection))
-        self._changed()
-
-    @traitlets.validate("_selection")
-    def _check_bitmask(self, proposal: traitlets.Bunch) -> Any:
-        with refusing():
-            return pack_mask(unpack_mask(proposal.value, self._exploration.table.n_rows))
-
-    @traitlets.observe("_selection")
-    def _apply_bitmask(self, _change: traitlets.Bunch) -> None:
-        mask = unpack_mask(self._selection, self._exploration.table.n_rows)
-        if not np.array_equal(mask, self._exploration.selection):
-            self.selection = mask
-
-    def _parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in PARAMETERS}
-
-    # From the exploration to traits, observers and views.
-
-    def _mirror_level(self) -> None:
-        """Make the traits say what another level of the map, or a restored one, has brought with it."""
-        settings, selection = self._exploration.level.settings, self._exploration.selection
-        self._coloring.follow_groups()
-        with self.hold_trait_notifications():
-            for name in PARAMETERS:
-                setattr(self, name, getattr(settings, name))
-            self.selection = selection
-        self._flush()
-
-    def _changed(self) -> None:
+    def _progressed(self) -> None:
         """Safe on any thread, the worker's too: it only leaves a note."""
         self._status_feed.note(lambda: self.status)
         self._updater.request()
 
     def _flush(self) -> None:
         if getattr(self.comm, "_closed", False):
-            # marimo closes the comm of a cell that it runs again, so the view's farewell never arrives.
+            # marimo closes the comm of a cell that it runs again, so the view's `detach` never arrives.
             self._presence.forget_views()
         elif self.comm is not None:
             self._publisher.publish()
-        self._coloring.follow_map()
-        self._still.follow_map()
+        self._exploration.colorings.follow(self._exploration.state)
+        self._picture.follow()
         self._status_feed.deliver()
 
     def _notify_status(self, old: str, new: str) -> None:
@@ -189,42 +140,46 @@ class SyncedWidget(anywidget.AnyWidget):
                 self, traitlets.Bunch(name="status", old=old, new=new, owner=self, type="change")
             )
         except Exception as error:
-            self._report_observer(error, "status")
+            self._report(f"An observer of status raised {type(error).__name__}: {error}", error)
 
-    def _report_observer(self, error: Exception, name: str) -> None:
-        text = f"An observer of {name} raised {type(error).__name__}: {error}"
+    def _report(self, text: str, error: Exception) -> None:
         log.error(text, exc_info=error)
-        self._alert(text)
-
-    def _alert(self, text: str) -> None:
         self.send({"type": "alert", "text": text})
 
     def _wants_pace(self) -> bool:
-        return self._paced and self._presence.watched and not self._presence.awaited
+        return bool(self._paced) and self._presence.watched and not self._presence.awaited
+
+    # From the views.
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take the view's changes one by one. A refused one is undone there, with the reason."""
         for name in sync_data.keys() & self.trait_names(from_view=True):
-            before = getattr(self, name)
+            before, value = getattr(self, name), sync_data[name]
             try:
-                super().set_state({name: sync_data[name]})
+                super().set_state({name: bytes(value) if isinstance(value, memoryview) else value})
             except Exception as error:
-                if getattr(self, name) is before:
-                    self._alert(str(error))
+                cause = f"{type(error).__name__}: {error}"
+                if getattr(self, name) != before:
+                    self._report(f"An observer of {name.lstrip('_')} raised {cause}", error)
+                elif isinstance(error, traitlets.TraitError):
+                    self.send({"type": "alert", "text": str(error)})
                 else:
-                    self._report_observer(error, name.lstrip("_"))
+                    self._report(f"Setting {name.lstrip('_')} failed with {cause}", error)
                 self.send_state(name)
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+    def _view_bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """This output is never renewed, so its text says nothing that can change."""
         self._presence.expect_view()
-        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        self._exploration.level.runner.current()
-        return ({**data, "image/png": png} if (png := self._still.png()) else data), metadata
+        data, metadata = super()._repr_mimebundle_() or ({}, {})
+        return {**data, "text/plain": f"EmbeddingWidget({self._exploration.state.table.n_rows:,} rows)"}, metadata
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        data, metadata = self._view_bundle()
+        return ({**data, "image/png": png} if (png := self._picture.first_png()) else data), metadata
 
     def _ipython_display_(self) -> None:
         if self.comm is not None:
-            self._presence.expect_view()
-            data, metadata = super()._repr_mimebundle_() or ({}, {})
+            data, metadata = self._view_bundle()
             display(data, metadata=metadata, raw=True)
         if self._presence.in_kernel:
-            self._still.display()
+            self._picture.display()

@@ -1,82 +1,49 @@
-"""Trait types that take numpy's scalars, and say what a good value would be."""
+"""Traits that check their values by the project's rules, and traits that are worked out when they are read."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from numbers import Real
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
-import numpy as np
 from traitlets import TraitError, TraitType
 
-T = TypeVar("T")
+from .._methods.checks import Refusal, Rule
 
 
 class BadValue(TraitError, ValueError):
     """A refused value. It is bad data and a bad trait value at once, so either `except` catches it."""
 
 
+class BadType(BadValue, TypeError):
+    """Likewise, for a value of the wrong kind."""
+
+
 @contextmanager
-def refusing() -> Iterator[None]:
-    """Report a complaint from the layers below as a refused trait value."""
+def as_trait_errors() -> Iterator[None]:
     try:
         yield
-    except (ValueError, TypeError) as error:
-        raise BadValue(str(error)) from None
+    except Refusal as error:
+        raise (BadType if isinstance(error, TypeError) else BadValue)(str(error)) from None
 
 
-def number(name: str, value: object, low: float, high: float = math.inf) -> float:
-    bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
-    with suppress(OverflowError):  # an integer that no float can hold
-        is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-        if is_number and low <= (checked := float(cast(Real, value))) <= high:
-            return checked
-    raise BadValue(f"{name} must be a finite number, {bounds}; got {value!r}.")
+class Checked(TraitType[Any, Any]):
+    """A trait of the view's own, which it shares and may set."""
 
-
-def whole_number(name: str, value: object, low: int, high: float = math.inf) -> int:
-    checked = number(name, value, low, high)
-    if not checked.is_integer():
-        raise BadValue(f"{name} must be a whole number; got {value!r}.")
-    return int(checked)
-
-
-def choice(name: str, value: object, options: Sequence[str]) -> str:
-    if not isinstance(value, str) or value not in options:
-        raise BadValue(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
-    return str(value)
-
-
-def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise BadValue(f"{name} must be True or False; got {value!r}.")
-    return bool(value)
-
-
-class Checked(TraitType[T, T]):
-    """A trait that the view shares and may set, validated by one of the functions above."""
-
-    def __init__(self, default: T, check: Callable[..., T], *rule: object, help: str) -> None:
+    def __init__(self, default: object, rule: Rule, *, help: str) -> None:
         super().__init__(default, allow_none=default is None, help=help)
-        self._check, self._rule = check, rule
+        self._rule = rule
         self.tag(sync=True, from_view=True)
 
-    def validate(self, _owner: object, value: object) -> T:
-        return self._check(self.name, value, *self._rule)
+    def validate(self, _owner: object, value: object) -> Any:
+        with as_trait_errors():
+            return self._rule(str(self.name), value)
 
 
-class Interpreted(TraitType[Any, Any]):
-    """Takes whatever the owner's validator does. `traitlets.Any` would let None pass that validator unseen."""
-
-    default_value = None
-
-
-class Derived(TraitType[T, T]):
+class Derived(TraitType[Any, Any]):
     """A read-only trait that is worked out when it is read, so that no thread has to keep it up to date."""
 
-    def __init__(self, read: Callable[[Any], T], *, help: str = "") -> None:
+    def __init__(self, read: Callable[[Any], object], *, help: str = "") -> None:
         super().__init__(read_only=True, help=help)
         self._read = read
 
-    def get(self, obj: Any, cls: object = None) -> T:
+    def get(self, obj: Any, cls: object = None) -> Any:
         return self._read(obj)

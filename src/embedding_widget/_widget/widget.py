@@ -2,36 +2,44 @@
 
 import asyncio
 import inspect
-import os
 import time
-from collections.abc import Callable, Generator, Hashable, Iterable
+from collections.abc import Generator, Hashable, Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, Self
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from .._analysis.sweep import sweep
+from .._exploration import results
+from .._exploration.arguments import read_settings
+from .._exploration.colorings import fidelity_of
+from .._exploration.exports import export_code, export_page
+from .._exploration.level import Level
+from .._exploration.run import SLICE_SECONDS, Run
+from .._exploration.saving import saved_work
 from .._export.figure import draw_figure
-from .._export.page import write_page
+from .._export.files import FilePath
 from .._export.saved import read_work, write_work
-from .._methods.settings import PARAMETERS, Settings
+from .._methods.checks import Choice, count, flag, refusing
+from .._methods.registry import LIVE_RULES
+from .._methods.settings import Settings
 from .._numeric.arrays import Floats
 from .._numeric.work import finish
-from .._runner.runner import SLICE_SECONDS, Runner
 from .._scene.details import RowDetails
+from .._table.missing import POLICIES
 from .._table.read import read_table
-from .arguments import read_init, read_jobs, read_seed, refuse_unknown
-from .groups import Groups
-from .messages import Messages
 from .synced import SyncedWidget
-from .trait_types import choice, flag, refusing, whole_number
+from .trait_types import as_trait_errors
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-KEYWORD_TRAITS = ("layout", "tooltip", "tabbable", "point_size", "opacity", "selection")
+KEYWORD_TRAITS = ("layout", "tooltip", "tabbable", "point_size", "opacity", "selection", "groups", *LIVE_RULES)
+FIXED_ARGUMENTS = (
+    "metadata", "hover", "images", "missing", "pca_components", "init", "random_state", "n_jobs", "autostart",
+)  # fmt: skip
 
 
 class EmbeddingWidget(SyncedWidget):
@@ -87,13 +95,13 @@ class EmbeddingWidget(SyncedWidget):
         color: Any = None,
         hover: Any = None,
         images: Any = None,
-        method: str = "tsne",
-        perplexity: float = 30.0,
-        exaggeration: float = 1.0,
-        n_neighbors: int = 15,
-        min_dist: float = 0.1,
-        metric: str = "euclidean",
-        standardize: bool = False,
+        method: str = Settings.method,
+        perplexity: float = Settings.perplexity,
+        exaggeration: float = Settings.exaggeration,
+        n_neighbors: int = Settings.n_neighbors,
+        min_dist: float = Settings.min_dist,
+        metric: str = Settings.metric,
+        standardize: bool = Settings.standardize,
         missing: str = "drop",
         pca_components: int | None = None,
         init: Any = "pca",
@@ -103,88 +111,75 @@ class EmbeddingWidget(SyncedWidget):
         height: int = 520,
         **kwargs: Any,
     ) -> None:
-        refuse_unknown(kwargs, [*KEYWORD_TRAITS, *inspect.getfullargspec(EmbeddingWidget.__init__).kwonlyargs])
-        self.method, self.metric, self.standardize = method, metric, standardize
-        self.perplexity, self.exaggeration = perplexity, exaggeration
-        self.n_neighbors, self.min_dist = n_neighbors, min_dist
-        self.color, self.height = color, height
-        playing = flag("autostart", autostart)
-        missing = choice("missing", missing, ("drop", "impute", "raise"))
-        fixed: dict[str, Any] = {
-            "pca_components": None if pca_components is None else whole_number("pca_components", pca_components, 1),
-            "seed": read_seed(random_state),
-            "n_jobs": read_jobs(n_jobs),
-        }
-        table = read_table(data, features=features, metadata=metadata, color=color, missing=missing, metric=metric)
-        settings = Settings(**(self._parameters() | fixed), init=read_init(init, table))
-        self._data_arguments = {
-            "features": features,
-            "metadata": metadata,
-            "hover": hover,
-            "images": images,
-            "missing": missing,
-        }
-        self._connect(table, RowDetails(table, hover, images), settings, **kwargs)
-        messages = Messages(self)
-        self.on_msg(lambda _widget, content, _buffers: messages.receive(content))
-        self._exploration.level.runner.start(playing=playing)
+        _refuse_unknown(kwargs)
+        live = {name: kwargs.pop(name) for name in kwargs.keys() & LIVE_RULES}
+        live |= {"method": method, "perplexity": perplexity, "exaggeration": exaggeration, "n_neighbors": n_neighbors}
+        live |= {"min_dist": min_dist, "metric": metric, "standardize": standardize}
+        self._given = {"data": data, "features": features, "metadata": metadata, "color": color, "hover": hover}
+        self._given |= {"images": images, "missing": missing, "init": init}
+        with as_trait_errors(), refusing():
+            live = {name: LIVE_RULES[name](name, value) for name, value in live.items()}
+            playing, missing = flag("autostart", autostart), Choice(POLICIES)("missing", missing)
+            table = read_table(data, features=features, metadata=metadata, color=color, missing=missing, metric=metric)
+            settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
+            details = RowDetails(table, hover, images)
+        with as_trait_errors():
+            self._connect(table, details, settings, playing, {"color": color, "height": height, **kwargs})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in FIXED_ARGUMENTS and not hasattr(type(self), name):
+            raise AttributeError(
+                f"{name} is fixed when the widget is made. Pass it as EmbeddingWidget(..., {name}=...)."
+            )
+        super().__setattr__(name, value)
+
+    def __getstate__(self) -> NoReturn:
+        raise TypeError(
+            "A widget has threads and a view, so it cannot be pickled or copied. Keep its work with w.save(path), and "
+            "take it up again with restore(path). For a model to pickle, use the TSNE or UMAP estimator."
+        )
 
     # Results.
 
     @property
     def embedding(self) -> Floats:
         """The current coordinates: an (n, 2) copy in input order, NaN for rows that are not on the map."""
-        level = self._exploration.level
-        return level.spread(level.positions())
+        return self._level.embedding()
 
     @property
     def iteration(self) -> int:
         """How many times the optimizer has moved the points of this map."""
-        return self._exploration.level.runner.current().iteration
+        return self._level.run.current().iteration
 
     @property
     def loss(self) -> float | None:
         """t-SNE: KL(P‖Q). UMAP: cross-entropy. PCA: the unexplained share of variance. None before it is known."""
-        return self._exploration.level.runner.current().trace.loss
+        return self._level.run.current().trace.loss
 
     @property
     def loss_history(self) -> pd.DataFrame:
         """The loss of this map so far, with the columns ``iteration`` and ``loss``."""
-        points = self._exploration.level.runner.current().trace.points
-        return pd.DataFrame(points, columns=["iteration", "loss"]).astype({"iteration": int, "loss": float})
+        return results.loss_history(self._level)
 
     @property
     def selected(self) -> Any:
         """The selected rows, with all their columns and their index, in the kind of table that came in."""
-        return self._exploration.table.rows(np.flatnonzero(self._exploration.selection))
+        level = self._level
+        return level.table.rows(np.flatnonzero(level.selection))
 
     @property
     def features(self) -> list[Hashable]:
         """The names of the columns that the map is made from."""
-        return list(self._exploration.table.features)
+        return list(self._level.table.features)
 
     @property
     def notices(self) -> list[str]:
         """All that was dropped, ignored or clamped."""
-        return self._exploration.notices()
-
-    @property
-    def groups(self) -> dict[str, list[int]]:
-        """The positions of the rows in each named group."""
-        groups = self._exploration.groups
-        return {name: groups.rows(name).tolist() for name in groups.names}
+        return self._exploration.state.notices()
 
     def to_frame(self) -> Any:
         """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, once there are groups, ``map_group``."""
-        embedding, groups = self.embedding, self._exploration.groups
-        columns = {
-            "map_x": embedding[:, 0],
-            "map_y": embedding[:, 1],
-            "map_selected": self._exploration.selection.copy(),
-        }
-        if groups.names:
-            columns["map_group"] = pd.Categorical.from_codes(groups.codes, groups.names)
-        return self._exploration.table.with_columns(columns)
+        return results.labelled_table(self._exploration.state)
 
     # The run.
 
@@ -194,40 +189,34 @@ class EmbeddingWidget(SyncedWidget):
         Starts or resumes the run if need be. Raises the worker's error, or TimeoutError after `timeout` seconds.
         """
         with closing(self._until_converged(timeout)) as turns:
-            for runner, seconds in turns:
-                runner.wait(seconds)
+            for run, seconds in turns:
+                run.wait(seconds)
         return self
 
     async def settled(self, timeout: float | None = None) -> Self:
         """Like `wait`, but the kernel stays free to serve the view: ``await w.settled()``."""
         with closing(self._until_converged(timeout)) as turns:
-            for _runner, seconds in turns:
+            for _run, seconds in turns:
                 await asyncio.sleep(seconds / 5)
         return self
 
     def pause(self) -> None:
         """Hold the map still. Changes of parameters take effect on `resume`."""
         self._exploration.pause()
-        self._flush()
 
     def resume(self) -> None:
         """Go on with a paused run."""
-        self._presence.insist()
-        self._exploration.level.runner.resume()
-        self._flush()
+        self._presence.work_without_view()
+        self._exploration.play(True)
 
     def step(self, n: int = 1) -> None:
         """Run `n` iterations, block until they are done, and stay paused."""
-        count = whole_number("n", n, 1)
-        self.pause()
-        self._exploration.level.runner.step(count)
-        self._flush()
+        self._exploration.step(_count("n", n))
 
     def restart(self) -> None:
         """Run from scratch. The result equals that of a new widget with the same parameters."""
-        self._presence.insist()
-        self._exploration.level.restart()
-        self._flush()
+        self._presence.work_without_view()
+        self._exploration.restart()
 
     # Understanding the map.
 
@@ -236,35 +225,27 @@ class EmbeddingWidget(SyncedWidget):
 
         The weight is p(j|i) for t-SNE and v(j|i) for UMAP. ``attrs`` holds ``sigma`` and, for UMAP, ``rho``.
         """
-        level = self._exploration.level
-        found = level.engine.neighborhood(level.find(whole_number("i", i, 0)), level.settings)
-        frame = pd.DataFrame({"position": level.rows[found.rows], "distance": found.distances, "weight": found.weights})
-        frame.attrs = {"sigma": float(found.sigma)} | ({} if found.rho is None else {"rho": float(found.rho)})
-        return frame
+        return results.neighbors(self._level, _count("i", i, 0))
 
     def fidelity(self, k: int = 10) -> Floats:
         """For each row, the share of its `k` nearest neighbours in the data that are so on the map too."""
-        level = self._exploration.level
-        return finish(level.fidelity(whole_number("k", k, 1, level.most_neighbors)))
+        level = self._level
+        return finish(fidelity_of(level, _count("k", k, 1, len(level.rows) - 1)))
 
     def explain(self, top: int = 10) -> pd.DataFrame:
         """The features that best separate the selection from the rest of the map, strongest first.
 
         ``auc`` is above 0.5 where the selection is higher, and below it where the selection is lower.
         """
-        columns = ["feature", "auc", "mean_selected", "mean_rest"]
-        found = self._exploration.explain(whole_number("top", top, 1))
-        return pd.DataFrame([[getattr(difference, name) for name in columns] for difference in found], columns=columns)
+        return results.explanation(self._level, _count("top", top))
 
     def drill_down(self) -> None:
         """Re-embed only the selected rows, starting from where they are. `back` undoes it."""
         self._exploration.drill_down()
-        self._mirror_level()
 
     def back(self) -> None:
         """Return to the map, parameters and selection from before the last `drill_down`."""
         self._exploration.back()
-        self._mirror_level()
 
     def sweep(self, **one_parameter: Iterable[Any]) -> pd.DataFrame:
         """Fit each value of one parameter from scratch, as in ``sweep(perplexity=[5, 30, 100])``.
@@ -272,82 +253,79 @@ class EmbeddingWidget(SyncedWidget):
         Returns a row per value, with its scores and its ``embedding``. The live map is left alone.
         Compare the scores, not ``loss``: each value has a loss function of its own.
         """
-        level = self._exploration.level
-        if len(one_parameter) != 1:
-            raise TypeError("sweep() takes one parameter with its values, as in sweep(perplexity=[5, 30, 100]).")
-        [(name, values)] = one_parameter.items()
-        choice(f"With method={self.method!r}, the parameter to sweep", name, ("method", *PARAMETERS[self.method]))
-        if isinstance(values, str) or not isinstance(values, Iterable):
-            raise TypeError(f"sweep() takes a list of values, as in sweep({name}=[{values!r}]).")
-        checked = [self._checked(name, value) for value in values]
-        with refusing():
-            for value in checked:
-                level.check(**{name: value})
-        results = sweep(level.engine, level.matrix, level.settings, name, checked)
-        return pd.DataFrame([{**row, "embedding": level.spread(row["embedding"])} for row in results])
+        with as_trait_errors():
+            return results.swept(self._level, one_parameter)
 
     # Groups.
 
     def name_selection(self, name: str) -> None:
         """Put the selected rows in the group `name`. A row has one group, and the latest wins."""
-        self._edit_groups(lambda groups: groups.with_rows(name, self._exploration.selection))
+        self._exploration.name_selection(name)
 
-    def rename_group(self, old: str, new: str) -> None:
-        """Give a group a name that no other group has."""
-        self._edit_groups(lambda groups: groups.renamed(old, new))
+    def rename_group(self, old: str, new: str, *, merge: bool = False) -> None:
+        """Give a group a name that no other group has or, with `merge`, join it to the group of that name."""
+        self._exploration.edit_groups(lambda groups: groups.renamed(old, new, merge=flag("merge", merge)))
 
     def remove_group(self, name: str) -> None:
         """Dissolve a group. Its rows stay on the map."""
-        self._edit_groups(lambda groups: groups.without(name))
+        self._exploration.edit_groups(lambda groups: groups.without(name))
 
     # Keeping work.
 
     def plot(self, ax: "Axes | None" = None) -> "Figure":
         """Draw the map with matplotlib, with the view's colours, legend and selection, and return the figure."""
-        scale, selection = self._coloring.current_scale(), self._exploration.selection
-        return draw_figure(self.embedding, scale, selection, ax=ax, point_size=self.point_size, opacity=self.opacity)
+        state = self._exploration.state
+        level, scale = state.level, self._exploration.colorings.scale(state, exact=True)
+        look = {"point_size": self.point_size, "opacity": self.opacity}
+        return draw_figure(level.embedding(), scale, level.selection, ax=ax, **look)
 
-    def to_html(self, path: str | os.PathLike[str]) -> None:
-        """Write the map as one page that works offline. It holds the colours and the tooltips, and no other column."""
-        self._exploration.level.positions()
-        traits = self.get_state([*self.trait_names(from_view=True), "_scene", "_run"])
-        traits |= {"_frame": self._publisher.frame(exact=True), "_colors": self._coloring.current_scale().to_wire()}
-        write_page(path, traits | {"_playground": None}, self._exploration.details)
+    def to_html(self, path: FilePath) -> None:
+        """Write the map as one page that works offline.
 
-    def save(self, path: str | os.PathLike[str]) -> None:
+        It holds the rows on the map with their colours and tooltips, and no other row or column.
+        """
+        export_page(path, self._exploration.state, self._exploration.colorings, self._appearance())
+
+    def save(self, path: FilePath) -> None:
         """Write the map, parameters, selection and groups to one ``.npz`` file. The data is not in it."""
-        write_work(path, self._exploration.saved())
+        write_work(path, saved_work(self._exploration.state))
 
-    def restore(self, path: str | os.PathLike[str]) -> None:
+    def restore(self, path: FilePath) -> None:
         """Take up what `save` wrote, without recomputing. Raises ValueError if the file is not of this data."""
-        work = read_work(path)
-        for saved in work.maps:
-            for name in self._parameters():
-                self._checked(name, getattr(saved.settings, name))
-        self._exploration.restore(work)
-        self._mirror_level()
+        self._exploration.restore(read_work(path))
 
-    def _checked(self, trait: str, value: object) -> Any:
-        return self.traits()[trait].validate(self, value)
+    @property
+    def _level(self) -> Level:
+        return self._exploration.state.level
 
-    def _edit_groups(self, edit: Callable[[Groups], Groups]) -> None:
-        self._exploration.edit_groups(edit)
-        self._coloring.follow_groups()
-        self._flush()
+    def _code(self) -> str:
+        return export_code(self._exploration.state, self._given, self._appearance(), self)
 
-    def _until_converged(self, timeout: float | None) -> Generator[tuple[Runner, float], None, None]:
-        """Yields the runner to wait on and for how long, until the map has converged."""
+    def _until_converged(self, timeout: float | None) -> Generator[tuple[Run, float], None, None]:
+        """Yields the run to wait on and for how long, until the map has converged."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         resumed = None
         with self._presence.waiting():
-            while not (runner := self._exploration.level.runner).finished():
-                # A pause from the view holds meanwhile; only a map that is new to this wait is resumed.
-                if runner is not resumed:
-                    runner.resume()
-                    resumed = runner
+            while not (run := self._level.run).finished():
+                # A pause from the view holds meanwhile; only a level that is new to this wait is resumed.
+                if self._level.rows is not resumed:
+                    resumed = self._level.rows
+                    self._exploration.play(True)
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"The map has not converged after {timeout:g} s. The run goes on.")
-                yield runner, min(left, SLICE_SECONDS)
-        self._flush()
-        # A tool that runs the notebook unseen takes only the updates that a running cell sends.
-        self._still.update(even_if_unchanged=True)
+                yield run, min(left, SLICE_SECONDS)
+            self._flush()
+            self._picture.settle()
+
+
+def _refuse_unknown(given: Iterable[str]) -> None:
+    known = [*KEYWORD_TRAITS, *inspect.getfullargspec(EmbeddingWidget.__init__).kwonlyargs]
+    for name in given:
+        if name not in known:
+            hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, known, n=1))
+            raise TypeError(f"EmbeddingWidget() got an unexpected keyword argument {name!r}.{hint}")
+
+
+def _count(name: str, value: object, *bounds: int) -> int:
+    with as_trait_errors():
+        return count(name, value, *bounds)

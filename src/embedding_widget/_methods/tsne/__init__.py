@@ -14,6 +14,8 @@ ITERATIONS = 750
 class TSNERecipe(Recipe):
     parameter = "perplexity"
     start_scale = 1e-4  # Kobak and Berens, 2019
+    symbol = "p(j|i)"
+    sums_to_one = True
 
     def bounds(self, max_neighbors: int) -> tuple[float, float]:
         # Nearer to the number of rows P is almost uniform, and the map says nothing.

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ..._numeric.arrays import Doubles
 from ..recipe import Recipe
 from ..settings import Settings
 
@@ -18,6 +19,10 @@ def epochs(settings: Settings, n: int) -> int:
 class UMAPRecipe(Recipe):
     parameter = "n_neighbors"  # counts the point itself, as in umap-learn
     start_scale = 3.0
+    symbol = "v(j|i)"
+
+    def rho(self, distances: Doubles) -> float:
+        return float(next(iter(distances[distances > 0]), 0.0))
 
     def bounds(self, max_neighbors: int) -> tuple[float, float]:
         return 2, max(2, max_neighbors + 1)

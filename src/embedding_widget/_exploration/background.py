@@ -1,20 +1,58 @@
-"""A chore that is redone on a thread whenever it is asked for."""
+"""Work that is done again on a thread of its own whenever it is out of date."""
 
 import logging
+import os
 import threading
+import weakref
 from collections.abc import Callable
 
 from .._numeric.daemon import Daemon
 
 log = logging.getLogger("embedding_widget")
 
+_locks: "weakref.WeakSet[Lock]" = weakref.WeakSet()
 
-class Chore:
-    """Runs `task` soon after `request()`. Requests that pile up become one, and an idle chore has no thread."""
+
+class Lock:
+    """A reentrant lock that is free in a forked process, where the thread that held it does not exist."""
+
+    def __init__(self) -> None:
+        self.renew()
+        _locks.add(self)
+
+    def renew(self) -> None:
+        self._lock = threading.RLock()
+
+    def acquire(self, timeout: float) -> bool:
+        return self._lock.acquire(timeout=timeout)
+
+    def release(self) -> None:
+        self._lock.release()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, *_error: object) -> None:
+        self._lock.release()
+
+
+def after_fork(action: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):  # Windows cannot fork
+        os.register_at_fork(after_in_child=action)
+
+
+@after_fork
+def _free_locks() -> None:
+    for lock in list(_locks):
+        lock.renew()
+
+
+class BackgroundTask:
+    """Runs `task` soon after `request()`. Requests that pile up become one, and there is no thread between them."""
 
     def __init__(self, name: str, task: Callable[[], None], *, rest: float) -> None:
         self._name, self._task, self._rest = name, task, rest
-        self._lock = threading.Lock()
+        self._lock = Lock()
         self._stopped = threading.Event()
         self._requested = self._running = False
 

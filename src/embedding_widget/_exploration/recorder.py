@@ -1,0 +1,78 @@
+"""Turns a solver's changing state into snapshots that other threads can read."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._methods.protocol import Solver
+from .._methods.settings import Settings
+from .._methods.trace import Trace
+from .._numeric.arrays import Floats
+from .._numeric.work import Progress
+
+# The loss costs about as much as an iteration, so a large map takes it less often.
+LARGE_MAP = 20_000
+LOSS_EVERY, LOSS_EVERY_WHEN_LARGE = 10, 25
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One moment of a run. Nobody writes to `positions`, which is None until the first picture."""
+
+    positions: Floats | None = None
+    iteration: int = 0
+    converged: bool = False
+    scrubbed: bool = False
+    progress: Progress | None = None
+    trace: Trace = field(default_factory=Trace)
+    notices: tuple[str, ...] = ()
+    explained_variance: tuple[float, float] | None = None
+    bookmark: dict[str, Any] = field(default_factory=dict)
+
+
+class Recorder:
+    """Drives a solver and keeps its trace. Only the worker thread uses it."""
+
+    def __init__(self, solver: Solver, settings: Settings, trace: Trace) -> None:
+        self.solver = solver
+        self._values, self._trace = settings.live_values(), trace
+        self._positions: Floats | None = None
+        self._pictured_iteration = 0
+
+    def update(self, settings: Settings) -> None:
+        before, self._values = self._values, settings.live_values()
+        self.solver.update(settings)
+        for name, value in self._values.items():
+            if value != before[name] and self.solver.iteration > 0:
+                self._trace = self._trace.with_change(self.solver.iteration, name, value)
+
+    def step(self, most: int) -> int:
+        """Step once, and return how many iterations that was."""
+        before = self.solver.iteration
+        large = self._positions is not None and len(self._positions) > LARGE_MAP
+        every = LOSS_EVERY_WHEN_LARGE if large else LOSS_EVERY
+        next_loss = before - before % every + every if before else 1
+        self.solver.step(min(most, next_loss - before))
+        now = self.solver.iteration
+        if now == next_loss or self.solver.converged:
+            self._trace = self._trace.with_loss(now, self.solver.loss())
+        return now - before
+
+    def snapshot(self, *, resting: bool = False) -> Snapshot:
+        """A resting run also gets its exact loss. That is not kept, so pauses leave no mark on the history."""
+        solver = self.solver
+        if self._positions is None or solver.converged or solver.iteration != self._pictured_iteration:
+            self._positions, self._pictured_iteration = solver.positions(), solver.iteration
+        trace = self._trace
+        if resting and not solver.converged:
+            trace = trace.with_loss(solver.iteration, solver.loss())
+        return Snapshot(
+            positions=self._positions,
+            iteration=solver.iteration,
+            converged=solver.converged,
+            scrubbed=solver.scrubbed,
+            progress=solver.progress,
+            trace=trace,
+            notices=tuple(solver.notices),
+            explained_variance=solver.explained_variance,
+            bookmark=solver.bookmark(),
+        )

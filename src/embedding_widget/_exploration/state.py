@@ -1,0 +1,87 @@
+"""All that an exploration knows, as one immutable value, so that any thread can read it whole without a lock."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from .._numeric.arrays import Mask
+from .._scene.colors import ColorScale
+from .._scene.details import RowDetails
+from .._table.table import Table
+from .groups import Groups
+from .level import Level
+
+UNDO_STEPS = 50
+
+
+def same(a: object, b: object) -> bool:
+    """For parts of a state. Arrays are never changed in place, so they are the same only if they are one."""
+    return a is b or (isinstance(a, str | int | float | tuple) and type(a) is type(b) and a == b)
+
+
+class Step(NamedTuple):
+    """What undo or redo would put back. None leaves that part alone."""
+
+    selection: Mask | None = None
+    groups: Groups | None = None
+
+    @property
+    def label(self) -> str:
+        return "the selection" if self.groups is None else "the groups"
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    levels: tuple[Level, ...]  # from the map of all rows to the one that is shown
+    groups: Groups
+    details: RowDetails
+    color: Any = None  # as the user gave it
+    column_colors: ColorScale | None = None  # None while `color` names a computed colouring
+    undos: tuple[Step, ...] = ()
+    redos: tuple[Step, ...] = ()
+    groups_came_in: bool = False  # from a column of the table
+    reading_notices: tuple[str, ...] = ()
+    data_version: int = 0  # goes up when the rows themselves are replaced
+    closed: bool = False
+
+    @property
+    def level(self) -> Level:
+        return self.levels[-1]
+
+    @property
+    def table(self) -> Table:
+        return self.level.table
+
+    def notices(self) -> list[str]:
+        level = self.level
+        of_table = [*self.table.notices(level.settings.standardize), *self.reading_notices]
+        return list(dict.fromkeys([*of_table, *level.check(), *level.run.report.snapshot.notices]))
+
+    def with_level(self, **changes: Any) -> "State":
+        return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))
+
+    def with_levels(self, levels: tuple[Level, ...]) -> "State":
+        """A selection belongs to its level, so only edits of the groups can still be undone."""
+        undos, redos = (tuple(step for step in steps if step.selection is None) for steps in (self.undos, self.redos))
+        return replace(self, levels=levels, undos=undos, redos=redos)
+
+    def edited(self, step: Step) -> "State":
+        """With another selection or other groups, as one step that can be undone."""
+        state, inverse = self._taking(step)
+        return replace(state, undos=(*self.undos, inverse)[-UNDO_STEPS:], redos=())
+
+    def undone(self) -> "State":
+        if not self.undos:
+            return self
+        state, inverse = self._taking(self.undos[-1])
+        return replace(state, undos=self.undos[:-1], redos=(*self.redos, inverse))
+
+    def redone(self) -> "State":
+        if not self.redos:
+            return self
+        state, inverse = self._taking(self.redos[-1])
+        return replace(state, undos=(*self.undos, inverse), redos=self.redos[:-1])
+
+    def _taking(self, step: Step) -> "tuple[State, Step]":
+        if step.groups is not None:
+            return replace(self, groups=step.groups), Step(groups=self.groups)
+        return self.with_level(selection=step.selection), Step(selection=self.level.selection)

@@ -1,0 +1,97 @@
+"""Rules for the values that users pass. Each takes numpy's scalars, and says what a good value would be."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+# Called with a value's name and the value. Returns it as a plain Python value, or raises Refusal.
+Rule = Callable[[str, object], Any]
+
+
+class Refusal(ValueError):
+    """The user asked for what cannot be done. Unlike other errors, it is no fault of the program."""
+
+
+class WrongType(Refusal, TypeError):
+    """A value of the wrong kind, so that either `except` catches it."""
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Around code that reads a user's input, and complains of it with plain errors."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except (ValueError, TypeError) as error:
+        raise (WrongType if isinstance(error, TypeError) else Refusal)(str(error)) from error.__cause__
+
+
+@dataclass(frozen=True)
+class Number:
+    low: float
+    high: float = math.inf
+    whole: bool = False
+    above: bool = False  # `low` itself is refused
+
+    def __call__(self, name: str, value: object) -> Any:
+        if not isinstance(value, Real) or isinstance(value, bool):
+            raise WrongType(self._complaint(name, value))
+        with suppress(OverflowError):  # an integer that no float can hold
+            number = float(value)
+            if math.isfinite(number) and self.low <= number <= self.high and not (self.above and number == self.low):
+                if self.whole and not number.is_integer():
+                    raise WrongType(f"{name} must be a whole number; got {value!r}.")
+                return int(number) if self.whole else number
+        raise Refusal(self._complaint(name, value))
+
+    def _complaint(self, name: str, value: object) -> str:
+        bounds = f"{'above' if self.above else 'at least'} {self.low:.10g}"
+        if self.high < math.inf:
+            bounds = (
+                f"{bounds} and at most {self.high:.10g}" if self.above else f"from {self.low:g} to {self.high:.10g}"
+            )
+        return f"{name} must be a finite number, {bounds}; got {value!r}."
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: Sequence[str]
+
+    def __call__(self, name: str, value: object) -> str:
+        if not isinstance(value, str) or value not in self.options:
+            raise Refusal(f"{name} must be one of {', '.join(map(repr, self.options))}; got {value!r}.")
+        return str(value)
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise WrongType(f"{name} must be True or False; got {value!r}.")
+    return bool(value)
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise WrongType(f"{name} must be text; got {value!r}.")
+    return str(value)
+
+
+def optional(rule: Rule) -> Rule:
+    return lambda name, value: None if value is None else rule(name, value)
+
+
+def count(name: str, value: object, low: int = 1, high: float = math.inf) -> int:
+    return int(Number(low, high, whole=True)(name, value))
+
+
+def threads(name: str, value: object) -> int:
+    """As in scikit-learn, None is one thread."""
+    jobs = 1 if value is None else count(name, value, -1024, 1024)
+    if jobs == 0:
+        raise Refusal(f"{name} cannot be 0. Give a number of threads, or -1 for all cores.")
+    return jobs

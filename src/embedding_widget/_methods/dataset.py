@@ -1,0 +1,122 @@
+"""The rows that are mapped, with the neighbours found among them so far. Any thread may ask it questions."""
+
+import copy
+import threading
+from typing import Any
+
+import numpy as np
+
+from .._neighbors.given import usual_degree
+from .._neighbors.space import Neighbors, Space
+from .._numeric.arrays import Rows
+from .._numeric.matrix import Matrix
+from .._numeric.work import Work
+from .checks import Refusal
+from .limits import Limits
+from .settings import Settings
+
+SpaceKey = tuple[str, bool]
+
+_KEPT_SPACES = 2  # enough to flip a switch and flip it back; each may hold large lists
+
+
+def space_key(settings: Settings) -> SpaceKey:
+    """The live settings that decide the distances."""
+    return settings.metric, settings.standardize
+
+
+class Dataset:
+    """Shared by every method's run. It keeps a space for each metric and scaling lately in use."""
+
+    def __init__(self, matrix: Matrix) -> None:
+        self.matrix = matrix
+        n = matrix.shape[0]
+        self.limits = Limits(n, usual_degree(matrix.values) if matrix.is_distances else n - 1)
+        self._spaces: dict[SpaceKey, Space] = {}
+        self._true_neighbors: tuple[tuple[int, SpaceKey], Rows] | None = None
+        self._lock = threading.Lock()
+
+    def check(self, settings: Settings) -> None:
+        """Raise, with what to change, if the data has no distances under these settings."""
+        if self.matrix.is_distances and settings.metric != "precomputed":
+            raise Refusal(
+                f"The data are precomputed distances, so the metric cannot become {settings.metric!r}. "
+                "Start again from the features."
+            )
+        if settings.metric == "precomputed" and not self.matrix.is_distances:
+            raise Refusal(
+                "The data are features, so the metric cannot become 'precomputed'. "
+                "Start again from a matrix of distances, with metric='precomputed'."
+            )
+
+    def space(self, settings: Settings) -> Space:
+        key = space_key(settings)
+        with self._lock:
+            space = self._spaces.pop(key, None) or Space(
+                self.matrix,
+                metric=settings.metric,
+                standardize=settings.standardize,
+                pca_components=settings.pca_components,
+                seed=settings.seed,
+                n_jobs=settings.n_jobs,
+            )
+            self._spaces = dict([*self._spaces.items(), (key, space)][-_KEPT_SPACES:])
+        return space
+
+    def known(self, settings: Settings, k: int) -> Neighbors | None:
+        return self.space(settings).known(k)
+
+    def search(self, settings: Settings, k: int) -> Work[Neighbors]:
+        return self.space(settings).search(k)
+
+    def true_neighbors(self, k: int, settings: Settings) -> Work[Rows]:
+        """Each row's k nearest rows, or as many as it can have. Asking leaves the lists that runs use as they were."""
+        space = self.space(settings)
+        k = min(k, space.max_neighbors)
+        key, known = (k, space_key(settings)), self._true_neighbors
+        if known is None or known[0] != key:
+            lists = yield from space.side_search(k)
+            rows = np.empty((len(lists.order), k), np.intp)
+            rows[lists.order] = lists.order[lists.indices[:, :k]]
+            known = self._true_neighbors = key, rows
+        return known[1]
+
+    def release(self) -> None:
+        """Forget all that can be found again."""
+        with self._lock:
+            self._spaces, self._true_neighbors = {}, None
+
+    def lend(self) -> "Dataset":
+        """For other runs, which may read the lists found so far but must not change them."""
+        with self._lock:
+            return _BorrowedDataset(self.matrix, copy.copy(self._spaces))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_lock": None, "_true_neighbors": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.Lock())
+
+
+class _BorrowedDataset(Dataset):
+    """Keeps what it finds to itself."""
+
+    def __init__(self, matrix: Matrix, spaces: dict[SpaceKey, Space]) -> None:
+        super().__init__(matrix)
+        self._spaces = spaces
+        self._found: tuple[SpaceKey, Neighbors] | None = None
+
+    def known(self, settings: Settings, k: int) -> Neighbors | None:
+        found = self._found
+        if found is not None and found[0] == space_key(settings) and found[1].k >= k:
+            return found[1]
+        return super().known(settings, k)
+
+    def search(self, settings: Settings, k: int) -> Work[Neighbors]:
+        lists = yield from self.space(settings).side_search(k)
+        self._found = space_key(settings), lists
+        return lists
+
+    def release(self) -> None:
+        super().release()
+        self._found = None

@@ -1,0 +1,116 @@
+"""Each method, declared once: what it is called, what it needs and can do, and how its solver is made.
+
+Nothing above this module tests a method's name. The parameters are declared in `settings.py`.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from .._numeric.arrays import Doubles, Floats, Rows
+from .checks import Choice, Refusal, Rule
+from .dataset import Dataset
+from .graph_solver import GraphSolver
+from .pca import PCASolver
+from .protocol import Solver
+from .recipe import Recipe
+from .settings import PARAMETERS, Settings
+from .tsne import TSNERecipe
+from .umap import UMAPRecipe
+
+
+class Neighborhood(NamedTuple):
+    """A row's nearest rows in the data with their weights, nearest first. Lengths are in the data's units."""
+
+    rows: Rows
+    distances: Doubles
+    weights: Doubles
+    sigma: float
+    rho: float | None
+    symbol: str
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    label: str
+    loss: str  # the short name of its loss
+    recipe: Recipe | None = None  # how it weighs a row's neighbours, if it does
+    # A method without iterations has nothing to pause: it follows its settings at once.
+    iterates: ClassVar[bool] = False
+
+    @abstractmethod
+    def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
+        """`start` replaces `settings.init`. `borrow` allows neighbour lists that another run has found."""
+
+    def obstacle(self, dataset: Dataset) -> str | None:
+        """Why this data rules the method out, whatever the settings."""
+        return None
+
+    def check(self, dataset: Dataset, settings: Settings) -> list[str]:
+        """Notices of what would be clamped. Raises, with what to change, for what cannot be done."""
+        dataset.check(settings)
+        if obstacle := self.obstacle(dataset):
+            raise Refusal(obstacle)
+        return []
+
+    def most_neighbors(self, dataset: Dataset) -> int:
+        """How many neighbours it weighs at the high end of its slider."""
+        if (recipe := self.recipe) is None or (slider := PARAMETERS[recipe.parameter].slider) is None:
+            return 0
+        return min(recipe.width(dataset.limits.narrow(recipe, slider).high), dataset.limits.n - 1)
+
+    def neighborhood(self, dataset: Dataset, row: int, settings: Settings) -> Neighborhood:
+        if (recipe := self.recipe) is None:
+            raise Refusal(f"{self.label} does not weigh neighbours. Use method 'tsne' or 'umap'.")
+        settings = dataset.limits.clamp(recipe, settings)
+        space, k = dataset.space(settings), dataset.limits.width(recipe, settings)
+        rows, distances = space.nearest_to(row, k)
+        linked = np.isfinite(space.edge_lengths(distances[None], k)[0])
+        rows, distances = rows[linked].astype(np.intp), distances[linked]
+        if len(rows) == 0:
+            return Neighborhood(rows, distances, np.empty(0), 0.0, recipe.rho(distances), recipe.symbol)
+        unit = float(distances[-1]) or 1.0  # the data's units may not fit in float32
+        scaled = (distances[None] / unit).astype(np.float32)
+        weights, sigmas = recipe.layout().calibrate(scaled, len(rows), settings)
+        sigma = float(sigmas[0]) * unit
+        return Neighborhood(rows, distances, weights[0].astype(np.float64), sigma, recipe.rho(distances), recipe.symbol)
+
+
+@dataclass(frozen=True)
+class GraphMethod(Method):
+    """Lays out a graph of neighbours."""
+
+    recipe: Recipe
+    iterates: ClassVar[bool] = True
+
+    def solver(
+        self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False
+    ) -> GraphSolver:
+        return GraphSolver(self.recipe, dataset, settings, start, borrow)
+
+    def check(self, dataset: Dataset, settings: Settings) -> list[str]:
+        return super().check(dataset, settings) + dataset.limits.check(self.recipe, settings)
+
+
+class LinearMethod(Method):
+    def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
+        return PCASolver(dataset.space, settings)
+
+    def obstacle(self, dataset: Dataset) -> str | None:
+        if dataset.matrix.is_distances:
+            return f"{self.label} needs features, not precomputed distances. Use method 'tsne' or 'umap'."
+        return None
+
+
+GRAPH_METHODS = {
+    "tsne": GraphMethod("t-SNE", "KL", TSNERecipe()),
+    "umap": GraphMethod("UMAP", "cross-entropy", UMAPRecipe()),
+}
+METHODS: dict[str, Method] = {**GRAPH_METHODS, "pca": LinearMethod("PCA", "unexplained")}
+
+# The check of each setting that can change during a run.
+LIVE_RULES: dict[str, Rule] = {"method": Choice(tuple(METHODS))} | {
+    name: each.rule for name, each in PARAMETERS.items()
+}

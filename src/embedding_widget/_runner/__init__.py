@@ -1,1 +1,0 @@
-"""The background thread that drives a solver. It knows only the solver protocol."""

@@ -1,0 +1,107 @@
+"""Traits that hold nothing: each reads a part of the exploration's state, and writes through a command."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from .._exploration.background import Lock
+from .._exploration.exploration import Exploration
+from .._exploration.state import State, same
+from .._methods.checks import refusing
+from .._methods.settings import PARAMETERS
+from .._scene.frames import pack_mask, unpack_mask
+from .trait_types import as_trait_errors
+
+
+class Door(traitlets.TraitType[Any, Any]):
+    """`present` turns the part into what users get: a new list or dict each time, so that `+=` is a change."""
+
+    def __init__(
+        self,
+        part: Callable[[State], Any],
+        command: Callable[[Exploration, Any], None],
+        *,
+        present: Callable[[Any], object] = lambda part: part,
+        help: str = "",
+    ) -> None:
+        super().__init__(allow_none=True, help=help)
+        self.part, self.present, self.command = part, present, command
+
+    def get(self, obj: "Doors", cls: object = None) -> Any:  # type: ignore[override]
+        return self.present(self.part(obj._exploration.state))
+
+    def set(self, obj: "Doors", value: object) -> None:  # type: ignore[override]
+        with as_trait_errors():
+            self.command(obj._exploration, self._validate(obj, value))
+
+
+def _setting(name: str, help: str) -> Door:
+    door = Door(
+        lambda state: getattr(state.level.settings, name),
+        lambda exploration, value: exploration.change(**{name: value}),
+        help=help,
+    )
+    return door.tag(sync=True, from_view=True)
+
+
+def _select_bits(exploration: Exploration, bits: Any) -> None:
+    with refusing():
+        mask = unpack_mask(bits, exploration.state.table.n_rows)
+    exploration.select(mask)
+
+
+_Parameters: Any = type(
+    "Parameters", (traitlets.HasTraits,), {name: _setting(name, each.help) for name, each in PARAMETERS.items()}
+)
+
+
+class Doors(_Parameters):  # type: ignore[misc]
+    """However the state changes, by a trait, a method or the view, `_announce_edits` tells the observers."""
+
+    method = _setting("method", "'tsne', 'umap' or 'pca'.")
+    color = Door(
+        lambda state: state.color,
+        Exploration.set_color,
+        help="A column name, one value per row, 'map_fidelity', 'map_group' or None.",
+    )
+    selection = Door(
+        lambda state: state.level.selection,
+        Exploration.select,
+        present=lambda mask: np.flatnonzero(mask).tolist(),
+        help="The selected rows, as a sorted list of positions in the data.",
+    )
+    _selection = Door(selection.part, _select_bits, present=pack_mask).tag(sync=True, from_view=True)
+    groups = Door(
+        lambda state: state.groups,
+        Exploration.set_groups,
+        present=lambda groups: groups.to_dict(),
+        help="The positions of the rows in each named group.",
+    )
+
+    _exploration: Exploration
+
+    def _open_doors(self, exploration: Exploration) -> None:
+        self._exploration = exploration
+        # The view's traits come first, so that it is right whatever an observer of the others does.
+        doors = sorted(self.traits().items(), key=lambda item: not item[1].metadata.get("sync"))
+        self._doors = {name: trait for name, trait in doors if isinstance(trait, Door)}
+        self._announced: dict[str, object] = {}
+        self._announcing = Lock()
+
+    def _announce_edits(self) -> None:
+        """The first call only notes the values. If observers raise, all are still called, and the first error wins."""
+        errors = []
+        for name, door in self._doors.items():
+            with self._announcing:
+                new = door.part(self._exploration.state)
+                old, self._announced[name] = self._announced.get(name, new), new
+            if not same(old, new):
+                change = traitlets.Bunch(name=name, old=door.present(old), new=door.present(new))
+                try:
+                    self.notify_change(traitlets.Bunch(change, owner=self, type="change"))
+                except Exception as error:
+                    errors.append(error)
+        if errors:
+            raise errors[0]

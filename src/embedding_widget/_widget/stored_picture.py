@@ -1,0 +1,118 @@
+"""The picture that stands in for the view where there is no kernel, as on GitHub or after nbconvert.
+
+It is an output of its own, which a live view hides. Were it part of the widget's output, each update would
+rebuild the view, and JupyterLab without a kernel would show an error in its place.
+"""
+
+import base64
+import weakref
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import ipywidgets
+from IPython.display import display, update_display
+
+from .._exploration.background import BackgroundTask, Lock
+from .._exploration.exploration import Exploration
+from .._export.still import still_png
+from .presence import Presence
+
+# How long showing a finished map waits for colours that are still being worked out.
+COLOR_SECONDS = 3.0
+
+_pictures: "weakref.WeakValueDictionary[int, StoredPicture]" = weakref.WeakValueDictionary()  # by id of the widget
+
+
+class StoredPicture:
+    def __init__(
+        self, exploration: Exploration, presence: Presence, identity: str, send: Callable[[dict[str, Any]], None]
+    ) -> None:
+        self._exploration, self._presence, self._name, self._send = exploration, presence, f"ew-still-{identity}", send
+        self._updater = BackgroundTask("stored picture", self.update, rest=0.5)
+        self._lock = Lock()
+        self._displayed = False
+        self._subject: tuple[object, ...] = ()
+        self._png = b""
+
+    def stand_in_for(self, widget: object) -> None:
+        """A box does not display its children, so IPython is asked to say when one is shown."""
+        if self._presence.in_kernel:
+            _pictures[id(widget)] = self
+            self._presence.shell.display_formatter.mimebundle_formatter.for_type(ipywidgets.Box, _show_box)
+
+    def first_png(self) -> bytes:
+        """For a new output, which may be the last: a tool that runs a notebook unseen takes no later update."""
+        state = self._exploration.state
+        if state.level.run.current().converged:
+            self._exploration.colorings.wait(state, COLOR_SECONDS)
+        return self._draw()
+
+    def display(self) -> None:
+        self.first_png()
+        with self._lock:
+            self._displayed = True
+            display(self._bundle(), raw=True, display_id=self._name)
+
+    def display_after_cell(self) -> None:
+        self._presence.expect_view()
+        self._presence.after_cell(self.display)
+
+    def update(self, *, even_if_unchanged: bool = False) -> None:
+        with self._lock:
+            shown = self._png
+            if self._displayed and (self._draw() is not shown or even_if_unchanged):
+                update_display(self._bundle(), raw=True, display_id=self._name)
+                self.offer_to_views()
+
+    def settle(self) -> None:
+        """Renew it from the running cell, with the colours of the finished map."""
+        if self._displayed:
+            self._exploration.colorings.wait(self._exploration.state, None)
+            self.update(even_if_unchanged=True)
+
+    def offer_to_views(self) -> None:
+        """After a reload the host no longer knows the output by its id, so a view has to renew it."""
+        if self._displayed:
+            self._send({"type": "still", "data": self._bundle()})
+
+    def follow(self) -> None:
+        if self._displayed and not (self._png and self._exploration.state.level.run.report.busy):
+            self._updater.request()
+
+    def close(self) -> None:
+        self._updater.stop()
+        self.update()
+
+    def _draw(self) -> bytes:
+        """The map as it is now; empty before the first picture."""
+        with self._lock:
+            state = self._exploration.state
+            level, scale = state.level, self._exploration.colorings.scale(state)
+            positions = level.run.report.snapshot.positions
+            subject = (positions, scale, level.selection)
+            if positions is not None and list(map(id, subject)) != list(map(id, self._subject)):
+                self._subject = subject
+                self._png = still_png(level.rows.for_every_row(positions), scale, level.selection)
+            return self._png
+
+    def _bundle(self) -> dict[str, Any]:
+        if not (png := base64.b64encode(self._png).decode()):
+            return {"text/html": f'<span class="{self._name}">The map is being prepared.</span>'}
+        level = self._exploration.state.level
+        text = f"{level.method.label} map of {len(level.rows):,} rows"
+        source = f"data:image/png;base64,{png}"
+        image = f'<img class="{self._name}" alt="Embedding: {text}" style="max-width: 100%" src="{source}">'
+        return {"text/html": image, "image/png": png, "text/plain": text}
+
+
+def _show_box(box: Any) -> Any:
+    for picture in _pictures_in(box):
+        picture.display_after_cell()
+    return box._repr_mimebundle_()
+
+
+def _pictures_in(widget: Any) -> Iterator[StoredPicture]:
+    if (picture := _pictures.get(id(widget))) is not None:
+        yield picture
+    for child in widget.children if isinstance(widget, ipywidgets.Box) else ():
+        yield from _pictures_in(child)
