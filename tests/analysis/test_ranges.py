@@ -14,8 +14,8 @@ from embedding_widget._analysis.ranges import robust_range
         ([0] * 5000 + list(range(1, 21)) + [9999], (0, 20)),
         ([0] * 99 + [7], (0, 7)),
         ([0, 1] * 10, (0, 1)),
-        ([3, 3], (2.5, 3.5)),
-        ([np.nan], (0, 1)),
+        ([3, 3], (3, 3)),
+        ([np.nan], None),
     ],
 )
 def test_outliers_do_not_stretch_the_range(values, expected):

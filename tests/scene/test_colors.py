@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.colors import to_hex
 from numpy.testing import assert_array_equal
 from support.tables import TABLE_KINDS, cells, clusters, flowers
 
@@ -58,14 +59,15 @@ def test_a_categorical_keeps_its_order_and_unused_levels(make):
     "values",
     [
         pd.to_datetime(["1970-01-02", None, "1970-01-03"]),
-        pd.to_datetime(["1970-01-02 01:00", None, "1970-01-03 01:00"]).tz_localize("Europe/Oslo"),
+        pd.to_datetime(["1970-01-02", None, "1970-01-03"]).tz_localize("Asia/Tokyo"),
         [datetime.date(1970, 1, 2), None, datetime.date(1970, 1, 3)],
     ],
 )
-def test_dates_are_milliseconds_in_utc(make, values):
+def test_dates_are_milliseconds_on_the_columns_own_clock(make, values):
     wire = wire_of(values, make)
     assert (wire["kind"], wire["domain"]) == ("dates", [864e5, 1728e5])
     assert_array_equal(np.frombuffer(wire["values"]), [864e5, np.nan, 1728e5])
+    assert wire["name"] == ("y (Asia/Tokyo)" if getattr(values, "tz", None) else "y")
 
 
 @every_table
@@ -79,7 +81,14 @@ def test_numbers_and_durations(make):
     wire = wire_of([*np.linspace(0, 1, 50), 1e9, np.nan], make)
     assert (wire["kind"], wire["domain"]) == ("numbers", [0, 1])
     assert_array_equal(np.frombuffer(wire["values"])[-2:], [1e9, np.nan])
-    assert wire_of(pd.to_timedelta([1, None, 2], "min"), make)["domain"] == [60, 120]
+    for unit, name in [("D", "days"), ("min", "minutes"), ("ms", "milliseconds")]:
+        wire = wire_of(pd.to_timedelta([2, None, 96], unit), make)
+        assert (wire["name"], wire["domain"]) == (f"y ({name})", pytest.approx([2, 96]))
+
+
+def test_a_column_with_one_value_or_none_has_no_range():
+    assert wire_of([3.5, np.nan, 3.5], TABLE_KINDS["pandas"])["domain"] == [3.5, 3.5]
+    assert wire_of([np.nan] * 3, TABLE_KINDS["pandas"])["domain"] is None
 
 
 def test_shades_follow_the_wire_format():
@@ -120,7 +129,31 @@ def test_stored_colours_are_used_if_there_are_enough():
     adata = cells()
     assert color_scale(read_table(adata), "type").palette == ["#112233", "#ff0000", "#445566"]
     adata.uns["type_colors"] = ["#112233", "red"]
-    assert color_scale(read_table(adata), "type").palette == palettes.categorical(3)
+    scale = color_scale(read_table(adata), "type")
+    assert scale.palette == palettes.categorical(3)
+    assert "2 colours for 3 categories" in scale.notices[0]
+    adata.uns["type_colors"] = ["red", "bleu", "green"]
+    assert "'bleu' is not a colour" in color_scale(read_table(adata), "type").notices[0]
+
+
+@pytest.mark.parametrize(
+    "colors",
+    [["tab:blue", "C2", "g"], [(1, 0, 0.5), (0, 0, 0), (0.2, 0.4, 0.6)], np.eye(3), ["0.5", "xkcd:sky", "k"]],
+)
+def test_each_category_keeps_the_colour_that_matplotlib_gives_it(colors):
+    adata = cells()
+    adata.uns["type_colors"], adata.uns[7] = colors, "a key that is no text"
+    expected = [to_hex(color) for color in colors]
+    assert color_scale(read_table(adata), "type").palette == expected
+    subset = color_scale(read_table(adata[adata.obs["type"] != "B"]), "type")
+    assert dict(zip(subset.labels, subset.palette, strict=True)) == {"T": expected[0], "NK": expected[2]}
+
+
+def test_stored_colours_of_text_go_by_scanpys_order():
+    adata = cells()
+    adata.obs["type"] = np.tile(["a", "B10", "B9"], 30)
+    scale = color_scale(read_table(adata), "type")
+    assert dict(zip(scale.labels, scale.palette, strict=True)) == {"B9": "#112233", "B10": "#ff0000", "a": "#445566"}
 
 
 def test_every_choice_can_be_coloured_by():

@@ -50,8 +50,8 @@ def draw_figure(
     axes.set_aspect("equal", adjustable="datalim")
     axes.set(xticks=[], yticks=[], frame_on=False)
     axes.margins(0.03)
-    if scale.kind in ("numbers", "dates"):
-        _add_color_bar(axes, scale, on_map)
+    if scale.kind in ("numbers", "dates") and scale.domain and scale.domain[0] < scale.domain[1]:
+        _add_color_bar(axes, scale, scale.domain, on_map)
     if entries:
         _add_legend(axes, entries, scale)
 
@@ -101,12 +101,11 @@ def _add_legend(axes: "Axes", entries: list[Entry], scale: ColorScale) -> None:
         text.set(text=entry.label, **PLAIN_TEXT)
 
 
-def _add_color_bar(axes: "Axes", scale: ColorScale, on_map: Mask) -> None:
+def _add_color_bar(axes: "Axes", scale: ColorScale, domain: tuple[float, float], on_map: Mask) -> None:
     from matplotlib import cm, colors
 
     dates: Any = import_module("matplotlib.dates")  # it has no type hints
 
-    domain = scale.domain
     if scale.kind == "dates":
         domain = tuple(dates.date2num(np.array(domain).astype("datetime64[ms]")))
     shades = cm.ScalarMappable(colors.Normalize(*domain), colors.ListedColormap(scale.shades(0)[0][:-1] / 255))

@@ -1,6 +1,7 @@
 """What the two pictures of a map, the still and the figure, have in common."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,11 +9,12 @@ from numpy.typing import NDArray
 from .._numeric.arrays import Floats, Mask, Rows
 from .._scene import palettes
 from .._scene.colors import NO_CATEGORY, ColorScale
-from .._scene.texts import MISSING_TEXT, shortened
+from .._scene.texts import MISSING_TEXT, cell_text, shortened
 
 # The share of its colour that a point keeps while others are selected.
 DIMMED = 0.25
 LABEL_LENGTH = 60
+DAY = 86_400_000  # milliseconds
 
 
 class Entry(NamedTuple):
@@ -32,7 +34,11 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
     gaps = scale.codes == NO_CATEGORY if scale.kind == "categories" else np.isnan(scale.values)
     last = [Entry(MISSING_TEXT, palettes.MISSING, count)] if (count := int((gaps & on_map).sum())) else []
     if scale.kind != "categories":
-        return last
+        if scale.domain is None or scale.domain[0] < scale.domain[1]:
+            return last
+        # One value needs no colour bar.
+        color = scale.palette[len(scale.palette) // 2]
+        return [Entry(value_text(scale, scale.domain[0], 0), color, int((on_map & ~gaps).sum())), *last]
     counts = np.bincount(scale.codes[on_map & ~gaps], minlength=len(scale.labels))
     shown = np.flatnonzero(counts)
     if len(shown) + len(last) > room:
@@ -64,4 +70,13 @@ def point_diameter(count: int) -> float:
 def beyond_domain(scale: ColorScale, on_map: Mask) -> tuple[bool, bool]:
     """Whether any value lies below, and above, the ends of the colour bar."""
     values: NDArray[np.float64] = scale.values[on_map]
-    return bool((values < scale.domain[0]).any()), bool((values > scale.domain[1]).any())
+    low, high = scale.domain or (0.0, 0.0)
+    return bool((values < low).any()), bool((values > high).any())
+
+
+def value_text(scale: ColorScale, value: float, half_range: float) -> str:
+    if scale.kind == "dates":
+        unit: Any = "D" if half_range > 5 * DAY or not (half_range or value % DAY) else "s"
+        return np.datetime_as_string(np.datetime64(int(value), "ms"), unit).replace("T", " ")
+    # Three digits of the range, however far from zero it lies.
+    return cell_text(round(value, 2 - math.floor(math.log10(half_range))) if half_range else value)

@@ -1,8 +1,6 @@
 """A quick PNG of the map with its legend, for a notebook that is read without a kernel."""
 
-import math
 from functools import cache
-from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -10,15 +8,22 @@ from PIL import Image, ImageDraw, ImageFont
 from .._numeric.arrays import Floats, Mask
 from .._scene.colors import ColorScale
 from .._scene.pictures import png_bytes
-from .._scene.texts import cell_text
-from .legend import DIMMED, beyond_domain, drawing_order, legend_entries, one_line, point_diameter, rows_on_map
+from .legend import (
+    DIMMED,
+    beyond_domain,
+    drawing_order,
+    legend_entries,
+    one_line,
+    point_diameter,
+    rows_on_map,
+    value_text,
+)
 
 MAP_WIDTH, LEGEND_WIDTH, HEIGHT = 640, 220, 480
 MARGIN, LINE = 16, 20
 INK, FAINT_INK = "#24292f", "#6e7781"
 # Points are drawn at this many times the size and scaled down, for smooth edges.
 OVERSAMPLING = 2
-DAY = 86_400_000
 
 
 def still_png(positions: Floats, scale: ColorScale, selection: Mask) -> bytes:
@@ -71,13 +76,14 @@ def _draw_legend(picture: Image.Image, scale: ColorScale, on_map: Mask) -> None:
 
     y = MARGIN + LINE // 2
     write(one_line(scale.name), left, y, FAINT_INK)
-    if scale.kind != "categories":
+    if scale.kind != "categories" and scale.domain and scale.domain[0] < scale.domain[1]:
+        low, high = scale.domain
         bar_height = 8 * LINE
         bar = Image.fromarray(scale.shades(0)[0][-2::-1, None]).resize((12, bar_height))
         picture.paste(bar, (left, y + LINE))
         below, above = beyond_domain(scale, on_map)
-        write(_value_text(scale, scale.domain[1]) + " or more" * above, left + 20, y + LINE + 6)
-        write(_value_text(scale, scale.domain[0]) + " or less" * below, left + 20, y + LINE + bar_height - 6)
+        write(value_text(scale, high, high / 2 - low / 2) + " or more" * above, left + 20, y + LINE + 6)
+        write(value_text(scale, low, high / 2 - low / 2) + " or less" * below, left + 20, y + LINE + bar_height - 6)
         y += bar_height + LINE
     for label, color, rows in legend_entries(scale, on_map, room=(HEIGHT - MARGIN - y) // LINE):
         y += LINE
@@ -88,11 +94,3 @@ def _draw_legend(picture: Image.Image, scale: ColorScale, on_map: Mask) -> None:
         count_starts = right - draw.textlength(f"{rows:,}", _font())
         write(label, left + 20, y, INK if color else FAINT_INK, end=count_starts - 8)
         write(f"{rows:,}", count_starts, y, FAINT_INK, end=picture.width)
-
-
-def _value_text(scale: ColorScale, value: float) -> str:
-    if scale.kind == "dates":
-        unit: Any = "D" if scale.domain[1] - scale.domain[0] > 10 * DAY else "s"
-        return np.datetime_as_string(np.datetime64(int(value), "ms"), unit).replace("T", " ")
-    # Three digits of the range, however far from zero it lies.
-    return cell_text(round(value, 2 - math.floor(math.log10(scale.domain[1] / 2 - scale.domain[0] / 2))))

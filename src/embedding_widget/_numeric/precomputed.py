@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from .arrays import Doubles, Floats
 from .encoding import power_of_two, row_blocks, sample_rows, to_float32
+from .not_distances import refuse_other_tables, refuse_similar_edges
 
 # A negative distance within this share of the largest one is round-off.
 _ROUND_OFF = 1e-5
@@ -40,9 +41,13 @@ def read_distances(data: Any) -> tuple[Any, float]:
     if is_sparse(data):
         edges = data.tocoo()
         unit = _unit(edges.data)
-        return _graph(edges, unit, edges.row != edges.col), unit
+        graph = _graph(edges, unit, edges.row != edges.col)
+        refuse_similar_edges(graph, data.diagonal() / unit, unit)
+        return graph, unit
     unit = _unit(data[sample_rows(len(data))])
     square = scale_distances(data, unit)
+    _mirror_triangle(square)
+    refuse_other_tables(square, unit)
     np.fill_diagonal(square, np.inf)
     return square, unit
 
@@ -63,6 +68,16 @@ def _numeric_array(data: Any) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         raise TypeError(f'metric="precomputed" needs numbers, but the distances have the type {array.dtype}.')
     return array
+
+
+def _mirror_triangle(square: Floats) -> None:
+    """Where one triangle is all zeros, the other holds the distances of both."""
+    n = len(square)
+    for half in (square, square.T):
+        if not any(half[row, :row].any() for row in range(n)):
+            for row in range(n):
+                half[row, :row] = half[:row, row]
+            return
 
 
 def _read_condensed(condensed: NDArray[Any]) -> tuple[Floats, float]:

@@ -1,14 +1,12 @@
 """From a column to a colour for each row."""
 
-import re
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from PIL import ImageColor
 
 from .._analysis.ranges import robust_range
 from .._numeric.arrays import Doubles
@@ -16,11 +14,22 @@ from .._table.columns import Column, Kind, as_doubles
 from .._table.table import Table
 from .._table.words import quoted, title_of
 from . import palettes
+from .stored import natural_parts, stored_palette
 from .texts import cell_text
 
 # Past this, a column is an id or free text, and no legend can be read.
 MAX_CATEGORIES = 2_000
 NO_CATEGORY = 65535
+# Each with its length in seconds.
+_TIME_UNITS = {
+    "days": 86_400,
+    "hours": 3_600,
+    "minutes": 60,
+    "seconds": 1,
+    "milliseconds": 1e-3,
+    "microseconds": 1e-6,
+    "nanoseconds": 1e-9,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +39,9 @@ class ColorScale:
     palette: Sequence[str] = palettes.FIRST_COLORS[:1]
     labels: Sequence[str] = ()
     codes: NDArray[np.uint16] = field(default_factory=lambda: np.empty(0, np.uint16))
-    domain: tuple[float, float] = (0.0, 1.0)
+    domain: tuple[float, float] | None = (0.0, 1.0)  # None if there is no value; equal ends if there is one
     values: Doubles = field(default_factory=lambda: np.empty(0))
+    notices: Sequence[str] = ()
 
     def to_wire(self) -> dict[str, Any]:
         wire: dict[str, Any] = {"kind": self.kind, "palette": list(self.palette)}
@@ -40,7 +50,7 @@ class ColorScale:
         wire |= {"name": self.name, "missing": palettes.MISSING}
         if self.kind == "categories":
             return wire | {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
-        return wire | {"domain": list(self.domain), "values": self.values.astype("<f8").tobytes()}
+        return wire | {"domain": self.domain and list(self.domain), "values": self.values.astype("<f8").tobytes()}
 
     def shades(self, n_rows: int) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
         """A table of RGB colours whose last is that of missing values, and each row's place in it."""
@@ -52,7 +62,8 @@ class ColorScale:
         else:
             stops, along = np.linspace(0, 1, len(table)), np.linspace(0, 1, 256)
             table = np.rint([np.interp(along, stops, channel) for channel in table.T]).T.astype(np.uint8)
-            shade = np.rint(np.interp(self.values, self.domain, (0, len(table) - 1)))
+            low, high = self.domain or (0.0, 0.0)
+            shade = np.rint(np.interp(self.values, (low, high), (0, len(table) - 1))) if low < high else len(table) // 2
             places = np.where(np.isnan(self.values), len(table), shade).astype(np.intp)
         return np.vstack([table, palettes.to_rgb([palettes.MISSING])]), places
 
@@ -68,10 +79,10 @@ def color_scale(table: Table, color: object) -> ColorScale:
     if column.kind in (Kind.CATEGORY, Kind.TEXT) or column.holds_labels:
         return _categories(column)
     if column.kind is Kind.DATE:
-        return _continuous("dates", column.title, _milliseconds(column.values))
+        milliseconds, zone = _wall_clock(column.values)
+        return _continuous("dates", f"{column.title} ({zone})" if zone else column.title, milliseconds)
     if column.kind is Kind.DURATION:
-        seconds = pd.to_timedelta(column.values).dt.total_seconds()
-        return _continuous("numbers", f"{column.title} (seconds)", as_doubles(seconds))
+        return _durations(column)
     return _continuous("numbers", column.title, as_doubles(column.values))
 
 
@@ -87,9 +98,9 @@ def group_scale(codes: NDArray[Any], names: Sequence[str]) -> ColorScale:
 
 def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, str]]:
     """What the map can be coloured by, as (name, text, "column" or "feature"), with exact matches for `query` first."""
-    frame, features = table.frame, set(table.features)
+    features = set(table.features) if table.has_feature_columns else set()
     choices: dict[Hashable, tuple[Hashable, str, str]] = {}
-    for name, kind in zip(frame.names, frame.kinds, strict=True):
+    for name, kind in table.column_kinds().items():
         if kind not in (Kind.VECTOR, Kind.OTHER):
             choices.setdefault(name, (name, title_of(name), "feature" if name in features else "column"))
     for measures in table.measures:
@@ -126,36 +137,47 @@ def _categories(column: Column) -> ColorScale:
     if not isinstance(values.dtype, pd.CategoricalDtype):
         order = sorted(range(len(levels)), key=lambda place: _natural_key(levels[place]))
         codes, levels = np.append(np.argsort(order), -1)[codes], [levels[place] for place in order]
-    return _coded(column.title, codes, levels, _stored(column, len(levels)) or palettes.categorical(len(levels)))
+    scale = _coded(column.title, codes, levels, palettes.categorical(len(levels)))
+    if column.stored_colors is None:
+        return scale
+    try:
+        return replace(scale, palette=stored_palette(column, levels))
+    except ValueError as fault:
+        return replace(scale, notices=[f"The colours in uns[{quoted(f'{column.title}_colors')}] are not used. {fault}"])
 
 
 def _natural_key(level: Any) -> Any:
-    """Puts "cluster 2" before "cluster 10"."""
-    if not isinstance(level, str):
-        return level
-    parts = re.split(r"(\d{1,18})", level.casefold())
-    return [int(part) if place % 2 else part for place, part in enumerate(parts)], level
+    return (natural_parts(level.casefold()), level) if isinstance(level, str) else level
 
 
-def _stored(column: Column, count: int) -> list[str] | None:
-    if column.stored_colors is None or len(column.stored_colors) < count:
-        return None
-    try:
-        return palettes.to_hex(np.array([ImageColor.getrgb(color)[:3] for color in column.stored_colors[:count]]))
-    except ValueError:  # a name that only matplotlib knows
-        return None
-
-
-def _milliseconds(values: pd.Series) -> Doubles:
+def _wall_clock(values: pd.Series) -> tuple[Doubles, str]:
+    """Milliseconds since 1970 on a clock in the column's own zone, and that zone if it has one."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     if values.dtype == object:
         # One by one, since to_datetime would overflow on a stand-in such as 9999-12-31.
         codes, distinct = pd.factorize(values.to_numpy())
-        stamps = [pd.Timestamp(getattr(cell, "start_time", cell)).asm8 for cell in distinct]
-        return np.append(np.array(stamps, "datetime64[ms]").astype(np.int64), np.nan).take(np.asarray(codes, np.intp))
-    moments = pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_localize(None).to_numpy().astype("datetime64[ms]")
-    return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
+        stamps = [pd.Timestamp(getattr(cell, "start_time", cell)) for cell in distinct]
+        zones = {str(stamp.tz) for stamp in stamps if stamp.tz is not None}
+        # Moments of several zones have only UTC in common.
+        clock = [(stamp.tz_localize(None) if len(zones) == 1 else stamp).asm8 for stamp in stamps]
+        milliseconds = np.append(np.array(clock, "datetime64[ms]").astype(np.int64), np.nan)
+        return milliseconds.take(np.asarray(codes, np.intp)), "UTC" if len(zones) > 1 else "".join(zones)
+    if isinstance(values.dtype, pd.ArrowDtype):
+        zone = getattr(values.dtype.pyarrow_dtype, "tz", None)
+        index = pd.DatetimeIndex(pd.to_datetime(values, utc=True)).tz_convert(zone)
+    else:
+        index = pd.DatetimeIndex(values)
+    moments = index.tz_localize(None).to_numpy().astype("datetime64[ms]")
+    return np.where(np.isnat(moments), np.nan, moments.astype(np.int64)), str(index.tz or "")
+
+
+def _durations(column: Column) -> ColorScale:
+    """In the largest unit of which the colour bar reaches two or more."""
+    seconds = as_doubles(pd.to_timedelta(column.values).dt.total_seconds())
+    reach = max(map(abs, robust_range(seconds) or (0.0,)))
+    unit = next((unit for unit, length in _TIME_UNITS.items() if reach >= 2 * length), "seconds")
+    return _continuous("numbers", f"{column.title} ({unit})", seconds / _TIME_UNITS[unit])
 
 
 def _continuous(kind: Literal["numbers", "dates"], name: str, values: Doubles) -> ColorScale:

@@ -1,0 +1,64 @@
+"""Colours that the user chose, in any of matplotlib's spellings, and those that an AnnData stores."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import ImageColor
+
+from .._table.columns import Column
+from .._table.words import counted, quoted
+from . import palettes
+
+
+def parse_color(color: Any) -> str:
+    """As "#rrggbb". Only the names that matplotlib alone knows, such as "tab:blue" and "C2", need it installed."""
+    if not isinstance(color, str | bytes):
+        channels = np.asarray(color)
+        if (
+            channels.shape not in ((3,), (4,))
+            or channels.dtype.kind not in "fiuO"
+            or not all(0 <= c <= 1 for c in color)
+        ):
+            raise ValueError(f"{quoted(color)} is not a colour: RGB values run from 0 to 1.")
+        return palettes.to_hex(255 * channels[None, :3].astype(np.float64))[0]
+    name = color.decode(errors="replace") if isinstance(color, bytes) else str(color)
+    if name.startswith("#") or "(" in name or name.lower() in ImageColor.colormap:
+        return palettes.to_hex(np.array([ImageColor.getrgb(name)[:3]]))[0]
+    try:
+        from matplotlib.colors import to_hex
+    except ImportError as error:
+        raise ValueError(f"The colour {quoted(name)} needs matplotlib.") from error
+    try:
+        return to_hex(name)
+    except ValueError as error:
+        raise ValueError(f"{quoted(name)} is not a colour.") from error
+
+
+def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
+    """The colour that scanpy gives each of these levels. ValueError says why there is none."""
+    stored = column.stored_colors
+    if not isinstance(stored, Mapping):
+        if isinstance(stored, str) or not np.iterable(stored):
+            raise ValueError("They are not a list.")
+        stored, order = list(stored), _scanpy_order(column.values, levels)
+        if len(stored) < len(order):
+            raise ValueError(f"They are {counted(len(stored), 'colour')} for {len(order):,} categories.")
+        stored = dict(zip(order, stored, strict=False))
+    if absent := [level for level in levels if level not in stored]:
+        raise ValueError(f"They have none for {quoted(absent[0])}.")
+    return [parse_color(stored[level]) for level in levels]
+
+
+def _scanpy_order(values: pd.Series, levels: Sequence[Any]) -> list[Any]:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return list(values.cat.categories)
+    # scanpy makes categories of text in natural order, with capitals first.
+    return sorted(levels, key=lambda level: natural_parts(level) if isinstance(level, str) else level)
+
+
+def natural_parts(text: str) -> list[Any]:
+    """A key that puts "cluster 2" before "cluster 10"."""
+    return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,18})", text))]
