@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from embedding_widget import score
-from embedding_widget._analysis.explain import explain_selection
+from embedding_widget._analysis.explain import explain
 from embedding_widget._analysis.fidelity import fidelity
 from embedding_widget._table.read import read_table
 
@@ -25,7 +25,7 @@ def main() -> None:
         X, size = rng.standard_normal((n, width), dtype=np.float32), f"{n:,} × {width:,}"
         report(f"read {size}", read_table, pd.DataFrame(X, copy=False))
         halves = np.array_split(np.arange(n), 2)
-        report(f"explain {size}", explain_selection, read_table(X), *halves, 10)
+        report(f"explain {size}", explain, read_table(X), *halves, 10)
         if width == 50:
             report(f"fidelity {n:,}", fidelity, rng.integers(0, n, (n, 10)), X[:, :2].copy())
             report(f"score {size}", score, X, X[:, :2])

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,8 +9,8 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 from support.tables import TABLE_KINDS, cells, clusters
 
-from embedding_widget._analysis import explain
-from embedding_widget._analysis.explain import explain_selection
+from embedding_widget._analysis import clues, differences
+from embedding_widget._analysis.explain import explain, explain_each, explain_for_panel
 from embedding_widget._table.read import read_table
 
 RNG = np.random.default_rng(0)
@@ -17,7 +20,7 @@ X = (RNG.integers(-2, 3, (400, 40)) + CHOSEN[:, None] * RNG.integers(-2, 3, 40))
 
 
 def explained(data, chosen, top, **options):
-    return explain_selection(read_table(data, **options), np.flatnonzero(chosen), np.flatnonzero(~chosen), top)
+    return explain(read_table(data, **options), np.flatnonzero(chosen), np.flatnonzero(~chosen), top)
 
 
 @pytest.mark.parametrize(
@@ -40,7 +43,7 @@ def test_figures_equal_scikit_learn_with_ties(form, chosen):
 
 def test_a_sample_picks_candidates_but_the_figures_are_exact(monkeypatch):
     exact = explained(X, CHOSEN, 3)
-    monkeypatch.setattr(explain, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(differences, "SAMPLE_ROWS", 100)
     assert [each[:5] for each in explained(X, CHOSEN, 3)] == [each[:5] for each in exact]
 
 
@@ -70,7 +73,149 @@ def test_metadata_explains_precomputed_distances():
 
 
 def test_histograms_show_a_small_far_selection_but_not_a_stray_outlier():
-    ours, theirs = explain.histograms(np.array([99.0, 100]), np.append(np.linspace(0, 49, 999), 1e9))
+    ours, theirs = differences.histograms(np.array([99.0, 100]), np.append(np.linspace(0, 49, 999), 1e9))
     assert ours[-1] == 1
     assert theirs[:12].sum() == pytest.approx(0.999)
     assert theirs.max() < 0.1
+
+
+ROWS = np.arange(400)
+SIDES = ROWS[CHOSEN], ROWS[~CHOSEN]
+CODES = np.where(CHOSEN, 0, RNG.integers(-1, 3, 400))
+
+
+def voyages():
+    """The chosen rows sail from Cobh, mostly write of a lost card, and pay a little more."""
+    rng = np.random.default_rng(1)
+    topics = np.where(CHOSEN & (rng.random(400) < 0.8), "I LOST my card, my card!", "Why is the rate so high?")
+    return pd.DataFrame(
+        {
+            "fare": rng.normal(size=400) + CHOSEN,
+            "age": rng.normal(size=400),
+            "town": np.where(CHOSEN, "Cobh", rng.choice(["Cherbourg", "Southampton", None], 400)),
+            "alone": rng.random(400) < 0.4 + 0.3 * CHOSEN,
+            "ticket": [f"T{row}" for row in ROWS],
+            "note": [f"{topic} From cabin c{row}" if row else None for row, topic in enumerate(topics)],
+        }
+    )
+
+
+@pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
+def test_categories_are_shares_with_the_raised_first(make):
+    frame = voyages()
+    found = explain(read_table(make(frame)), *SIDES, 10, "categories")
+    assert [(each.feature, each.value) for each in found[:2]] == [("town", "Cobh"), ("alone", True)]
+    assert [each.auc > 0.5 for each in found] == [True, True, False, False, False]
+    for each in found:
+        holds = (frame[each.feature] == each.value).to_numpy()
+        expected = roc_auc_score(CHOSEN, holds), holds[CHOSEN].mean(), holds[~CHOSEN].mean()
+        assert each[2:5] == pytest.approx(expected)
+        assert each.kind == "categories"
+
+
+@pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
+def test_words_count_once_for_each_text_in_any_case(make):
+    frame = voyages()
+    found = explain(read_table(make(frame)), *SIDES, 1000, "words")
+    assert [(each.feature, each.value) for each in found[:2]] == [("note", "card"), ("note", "lost")]
+    assert not {"my", "the", "why"} & {each.value for each in found}
+    for each in found[:2] + found[-3:]:
+        holds = frame["note"].fillna("").str.contains(rf"\b{each.value}\b", case=False).to_numpy()
+        assert (each.mean_selected, each.mean_rest) == pytest.approx((holds[CHOSEN].mean(), holds[~CHOSEN].mean()))
+
+
+def test_too_many_texts_are_sampled_but_a_small_selection_is_read_whole(monkeypatch):
+    monkeypatch.setattr(clues, "MOST_CHARACTERS", 40 * 4000)
+    texts = np.where(np.arange(20_000) % 4, "the rate is high", "where is my card")
+    texts[:5] = "a rare zebra"
+    table = read_table(pd.DataFrame({"x": np.arange(20_000.0) % 7, "text": texts}))
+    found = {each.value: each for each in explain(table, np.arange(5), np.arange(5, 20_000), 10, "words")}
+    assert found["zebra"][2:5] == (1, 1, 0)
+    assert found["rate"].mean_rest == pytest.approx(0.75, abs=0.08)
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("words", "no column of texts"), ("categories", "no column of categories"), ("x", "kind must")]
+)
+def test_a_kind_with_nothing_to_work_on_says_so(kind, cause):
+    for data in (X, voyages()[["fare", "age", "ticket"]]):
+        with pytest.raises(ValueError, match=cause):
+            explain(read_table(data), *SIDES, 3, kind)
+
+
+@pytest.mark.parametrize(
+    ("data", "kind"),
+    [
+        (X, "features"),
+        (sparse.csr_array(X), "features"),
+        (np.where(RNG.random(X.shape) < 0.1, np.nan, X), "features"),
+        (voyages(), "categories"),
+        (voyages(), "words"),
+    ],
+    ids=["dense", "sparse", "gaps", "categories", "words"],
+)
+def test_each_code_is_explained_as_if_it_were_selected(data, kind):
+    table, rows, codes = read_table(data, missing="impute"), ROWS[50:], CODES[50:]
+    found = explain_each(table, rows, codes, 4, kind)
+    assert len(found) == 3
+    for code, ours in enumerate(found):
+        alone = explain(table, rows[codes == code], rows[codes != code], 4, kind)
+        assert [(each.feature, each.value) for each in ours] == [(each.feature, each.value) for each in alone]
+        assert np.array([each[2:5] for each in ours]) == pytest.approx(np.array([each[2:5] for each in alone]))
+
+
+@pytest.mark.parametrize("kind", ["features", "categories", "words"])
+def test_a_code_with_no_rows_or_no_rest_has_no_differences(kind):
+    assert explain_each(read_table(voyages()), ROWS, np.ones(400, int), 3, kind) == [[], []]
+
+
+def test_the_column_that_gave_the_codes_can_be_left_out():
+    [found] = explain_each(read_table(voyages()), ROWS, CHOSEN - 1, 1, "categories", leave_out=["town"])
+    assert found[0].feature == "alone"
+
+
+def test_the_panel_mixes_kinds_and_never_shows_parts_of_a_vector():
+    vectors = RNG.normal(size=(400, 30)) + 9 * CHOSEN[:, None]
+    tables = [
+        read_table(voyages().assign(vector=list(vectors))),
+        read_table(vectors, metadata=voyages()),
+        read_table(voyages().join(pd.DataFrame(vectors).add_prefix("e"))),
+        read_table(voyages().assign(PC1=vectors[:, 0], PC2=vectors[:, 1], map_x=vectors[:, 2])),
+    ]
+    for table in tables:
+        found = explain_for_panel(table, *SIDES, 3)
+        assert [(each.kind, each.feature, each.value) for each in found] == [
+            ("categories", "town", "Cobh"),
+            ("words", "note", "card"),
+            ("features", "fare", None),
+        ]
+        assert found[2].selected_histogram.sum() == pytest.approx(1)
+    assert explain_for_panel(read_table(vectors), *SIDES, 3) == []
+    assert explain_for_panel(read_table(vectors[:, :3]), *SIDES, 1)[0].title == "feature 0"
+
+
+def test_the_panel_leads_with_raised_genes_and_their_share_of_cells():
+    adata = cells()
+    adata.X.data[::7] = 0
+    codes = adata.obs["type"].cat.codes.to_numpy()
+    table, expressed = read_table(adata), adata.X[:, 2].toarray().ravel() > 0
+    found = explain_for_panel(table, np.flatnonzero(codes == 2), np.flatnonzero(codes != 2), 6)
+    assert (found[0].feature, found[-1].value) == ("G2", "NK")
+    shares = pytest.approx((expressed[codes == 2].mean(), expressed[codes != 2].mean()))
+    assert found[0].expressed == shares
+    assert {each.feature: each.expressed for each in explain_each(table, np.arange(90), codes, 5)[2]}["G2"] == shares
+
+
+def test_scaled_genes_claim_no_share_of_cells():
+    adata = cells()
+    adata.X = adata.X.toarray() - 20
+    assert explain_for_panel(read_table(adata), np.arange(30), np.arange(30, 90), 1)[0].expressed is None
+
+
+def test_what_is_cached_does_not_keep_a_table_alive():
+    table = read_table(voyages())
+    explain_for_panel(table, *SIDES, 3)
+    watched = weakref.ref(table)
+    del table
+    gc.collect()
+    assert watched() is None

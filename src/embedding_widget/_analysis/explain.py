@@ -1,127 +1,145 @@
-"""Which features set a selection apart from the rest."""
+"""What sets some rows apart from others: their numbers, their categories or their words."""
 
-from collections.abc import Hashable, Iterator
-from itertools import pairwise
-from typing import Any, NamedTuple
+from collections.abc import Collection, Hashable, Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._numeric.arrays import Doubles, Rows
+from .._numeric.work import finish
+from .._table.columns import Kind
 from .._table.features import Features
 from .._table.table import Table
-from .ranges import robust_range
+from .._table.words import listed, quoted, title_of
+from .clues import clues_of
+from .differences import Difference, number_differences, number_differences_each, strongest
+from .shares import fair_sample, shares_each
 
-# Past this many rows on a side, a sample of it picks the candidates. The standard error of an AUC is then about 0.004.
-SAMPLE_ROWS = 10_000
-SPARE_CANDIDATES = 10
-HISTOGRAM_BINS = 24
+__all__ = ["KINDS", "Difference", "explain", "explain_each", "explain_for_panel"]
 
-
-class Difference(NamedTuple):
-    feature: Hashable  # as `color` takes it
-    title: str
-    auc: float
-    mean_selected: float
-    mean_rest: float
-    selected_histogram: Doubles
-    rest_histogram: Doubles
-
-
-class Values(NamedTuple):
-    """One group's finite values in one column. The zeros of a sparse column are only counted."""
-
-    ordered: NDArray[Any]
-    zeros: int = 0
-
-    @property
-    def size(self) -> int:
-        return len(self.ordered) + self.zeros
-
-    @property
-    def mean(self) -> float:
-        return float(self.ordered.sum(dtype=np.float64)) / self.size
-
-    def filled(self) -> Doubles:
-        return np.concatenate([self.ordered, np.zeros(self.zeros)], dtype=np.float64)
+KINDS = ("features", "categories", "words")
+# Where a column has too many texts to read, each question reads this part of what may be read.
+_SAMPLED_PART = 8
+# The panel leaves out a level or a word that is not this much more common in the selection.
+_LEAST_SHOWN_LEAD = 0.1
+_NOTHING = {
+    "categories": "There is no column of categories to explain a selection.",
+    "words": "There is no column of texts, with several words each, to explain a selection.",
+}
 
 
-def finite_values(column: NDArray[Any], zeros: int = 0) -> Values:
-    # Sorting and searching are slow for half floats.
-    values = column[np.isfinite(column)].astype(np.promote_types(column.dtype, np.float32), copy=False)
-    values.sort()
-    return Values(values, zeros)
+def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "features") -> list[Difference]:
+    """The strongest differences first; of categories and words, those that the selection has more of."""
+    table.check_unchanged()
+    if kind == "features":
+        return number_differences(_features(table), selected, rest, top, are_genes=_explains_by_genes(table))
+    return _held_each(table, _columns(table, kind), *_two_sides(selected, rest), top, kind)[0]
 
 
-def auc(selected: Values, rest: Values) -> float:
-    """The chance that a selected value is above one of the rest, with a tie as a half. NaN if a group has no values."""
-    if selected.size == 0 or rest.size == 0:
-        return np.nan
-    half_wins = _half_wins(selected.ordered, rest.ordered) + selected.zeros * rest.zeros
-    if selected.zeros or rest.zeros:
-        zero = np.zeros(1, rest.ordered.dtype)
-        half_wins += selected.zeros * _half_wins(zero, rest.ordered) + rest.zeros * _half_wins(selected.ordered, zero)
-    return half_wins / (2 * selected.size * rest.size)
+def explain_each(
+    table: Table, rows: Rows, codes: Rows, top: int, kind: str = "features", leave_out: Collection[Hashable] = ()
+) -> list[list[Difference]]:
+    """As `explain` for each code from 0 against all other `rows`, without histograms. The code -1 is only ever rest.
+
+    `leave_out` names the column that the codes came from, whose levels would only explain themselves.
+    """
+    table.check_unchanged()
+    if kind == "features":
+        return number_differences_each(_features(table), rows, codes, top, are_genes=_explains_by_genes(table))
+    return _held_each(table, _columns(table, kind, leave_out), rows, codes, top, kind)
 
 
-def _half_wins(ours: NDArray[Any], theirs: NDArray[Any]) -> int:
-    """Over all pairs of two sorted arrays: 2 where ours is greater, 1 for a tie."""
-    if len(ours) > len(theirs):
-        return 2 * len(ours) * len(theirs) - _half_wins(theirs, ours)
-    return int(theirs.searchsorted(ours, "left").sum() + theirs.searchsorted(ours, "right").sum())
+def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> list[Difference]:
+    """Whatever a person can read, of all kinds, and so perhaps nothing. Raised genes come first."""
+    table.check_unchanged()
+    clues, kinds, sides = clues_of(table), table.frame.kinds, _two_sides(selected, rest)
+    # Each column shows once: truth values as levels, and other numbers as numbers.
+    numeric = [place for place in clues.measurements if kinds[place] is not Kind.BOOL]
+    columns = {"categories": sorted(set(clues.categories) - set(numeric)), "words": clues.texts}
+    by_kind = [
+        [each for each in _held_each(table, places, *sides, top, kind)[0] if _is_worth_showing(each, len(selected))]
+        for kind, places in columns.items()
+    ]
+    sources = [clues.numbers(numeric) if numeric else None, clues.array_columns]
+    by_kind += [number_differences(features, selected, rest, top) for features in sources if features is not None]
+    if clues.genes is None:
+        return _mixed(by_kind, top)
+    others = _mixed([[each for each in found if _is_strong(each)] for found in by_kind], top // 3)
+    markers = number_differences(clues.genes, selected, rest, top - len(others), are_genes=True, raised_first=True)
+    return markers + others
 
 
-def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
-    """Both groups on the same bins, each summing to 1. A small selection is no outlier to be cut off."""
-    thinned = [group[:: 1 + len(group) // SAMPLE_ROWS] for group in (selected, rest)]
-    ranges = [robust_range(group) if np.ptp(group) else (group[0], group[0]) for group in thinned]
-    low, high = np.min(ranges), np.max(ranges)
-
-    def shares(group: Doubles) -> Doubles:
-        bins = np.interp(group, (low, high), (0, HISTOGRAM_BINS)).astype(np.intp).clip(max=HISTOGRAM_BINS - 1)
-        return np.bincount(bins, minlength=HISTOGRAM_BINS) / len(group)
-
-    return shares(selected), shares(rest)
-
-
-def explain_selection(table: Table, selected: Rows, rest: Rows, top: int) -> list[Difference]:
-    """The strongest differences first. The figures are over all rows, in the user's units, with gaps left out."""
+def _features(table: Table) -> Features:
     if not table.measures:
-        raise ValueError("Precomputed distances have no features to explain a selection. Pass numeric metadata=.")
-    features = table.measures[0]
-    candidates = np.arange(len(features.names))
-    if len(candidates) > top + SPARE_CANDIDATES:
-        aucs = np.array([auc(*pair) for pair in _columns(features, _sample(selected), _sample(rest), candidates)])
-        candidates = np.sort(_strongest(aucs)[: top + SPARE_CANDIDATES])
-
-    differences = []
-    for place, (ours, theirs) in zip(candidates.tolist(), _columns(features, selected, rest, candidates), strict=True):
-        if ours.size and theirs.size:
-            shapes = histograms(ours.filled(), theirs.filled())
-            name, title = features.names[place], features.title(place)
-            differences.append(Difference(name, title, auc(ours, theirs), ours.mean, theirs.mean, *shapes))
-    return [differences[place] for place in _strongest(np.array([each.auc for each in differences]))[:top]]
+        raise ValueError(
+            "Distances or coordinates alone have no features to explain a selection. Pass numeric metadata=."
+        )
+    if not table.measures[0].names:
+        raise ValueError('None of the features is a number. Explain the selection with kind="categories".')
+    return table.measures[0]
 
 
-def _strongest(aucs: Doubles) -> Rows:
-    # Rounded, so that 0.1 and 0.9 tie and keep their columns' order.
-    return np.argsort(-np.abs(aucs - 0.5).round(12), kind="stable")
+def _explains_by_genes(table: Table) -> bool:
+    return clues_of(table).genes is table.measures[0]
 
 
-def _sample(rows: Rows) -> Rows:
-    return rows if len(rows) <= SAMPLE_ROWS else np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, False))
+def _columns(table: Table, kind: str, leave_out: Collection[Hashable] = ()) -> list[int]:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise ValueError(f"kind must be one of {listed(KINDS)}, not {quoted(kind)}.")
+    clues, names = clues_of(table), table.frame.names
+    places = clues.texts if kind == "words" else clues.categories
+    if not places:
+        found = f"The columns are {listed(names)}." if names else "Pass a table that describes the rows as metadata=."
+        raise ValueError(f"{_NOTHING[kind]} {found}")
+    return [place for place in places if names[place] not in leave_out] or places
 
 
-def _columns(features: Features, selected: Rows, rest: Rows, places: Rows) -> Iterator[tuple[Values, Values]]:
-    split = len(selected)
-    for _, block in features.column_blocks(np.concatenate([selected, rest]), places):
-        yield from zip(_values(block[:split]), _values(block[split:]), strict=True)
+def _two_sides(selected: Rows, rest: Rows) -> tuple[Rows, Rows]:
+    return np.concatenate([selected, rest]), np.repeat([0, -1], [len(selected), len(rest)])
 
 
-def _values(block: Any) -> Iterator[Values]:
-    if isinstance(block, np.ndarray):
-        return map(finite_values, np.ascontiguousarray(block.T))
-    columns = block.tocsc(copy=True)
-    columns.sum_duplicates()
-    spans = pairwise(columns.indptr.tolist())
-    return (finite_values(columns.data[start:stop], columns.shape[0] - (stop - start)) for start, stop in spans)
+def _held_each(table: Table, places: list[int], rows: Rows, codes: Rows, top: int, kind: str) -> list[list[Difference]]:
+    found: list[list[Difference]] = [[] for _ in range(int(codes.max(initial=-1)) + 1)]
+    for place in places:
+        name = table.frame.names[place]
+        values, shares = _shares(table, place, rows, codes, kind)
+        for differences, (ours, theirs) in zip(found, shares, strict=True):
+            aucs = 0.5 + (ours - theirs) / 2
+            held = np.flatnonzero(ours + theirs > 0)
+            for at in held[strongest(aucs[held], raised_first=True)[:top]]:
+                figures = float(aucs[at]), float(ours[at]), float(theirs[at])
+                differences.append(Difference(name, title_of(name), *figures, kind=kind, value=values[at]))
+    return [_ranked(differences, raised_first=True)[:top] for differences in found]
+
+
+def _shares(
+    table: Table, place: int, rows: Rows, codes: Rows, kind: str
+) -> tuple[Any, Iterator[tuple[Doubles, Doubles]]]:
+    clues, count = clues_of(table), int(codes.max(initial=-1)) + 1
+    if kind == "categories":
+        levels, holds = clues.levels(place)
+        return levels, shares_each(holds[rows], codes, count)
+    most = clues.most_texts(place)
+    sampled, weights = fair_sample(codes, len(codes) if table.n_rows <= most else most // _SAMPLED_PART)
+    vocabulary, texts = finish(clues.vocabulary(place, rows[sampled]))
+    return vocabulary.words, shares_each(vocabulary.word_matrix[texts], codes[sampled], count, weights)
+
+
+def _ranked(differences: list[Difference], raised_first: bool = False) -> list[Difference]:
+    return [differences[at] for at in strongest(np.array([each.auc for each in differences]), raised_first)]
+
+
+def _is_worth_showing(difference: Difference, size: int) -> bool:
+    is_fluke = size > 1 and round(difference.mean_selected * size) < 2
+    return difference.mean_selected - difference.mean_rest >= _LEAST_SHOWN_LEAD and not is_fluke
+
+
+def _is_strong(difference: Difference) -> bool:
+    return abs(difference.auc - 0.5) >= 0.25
+
+
+def _mixed(by_kind: list[list[Difference]], top: int) -> list[Difference]:
+    """The strongest overall, but with the best of each kind among them if there is room."""
+    best = _ranked([found[0] for found in by_kind if found])
+    others = _ranked([each for found in by_kind for each in found[1:]])
+    return _ranked((best + others)[:top])

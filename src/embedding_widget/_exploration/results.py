@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from .._analysis.explain import Difference, explain_selection
+from .._analysis.explain import Difference, explain
 from .._analysis.sweep import sweep
 from .._methods.checks import Choice, refusing
 from .._methods.registry import LIVE_RULES, Neighborhood
@@ -47,7 +47,7 @@ def neighbors(level: Level, position: int) -> pd.DataFrame:
 def differences(level: Level, top: int) -> list[Difference]:
     selected, rest = level.split("to explain")
     with refusing():
-        return explain_selection(level.table, selected, rest, top)
+        return explain(level.table, selected, rest, top)
 
 
 def explanation(level: Level, top: int) -> pd.DataFrame:

@@ -1,0 +1,62 @@
+"""Coordinates for rows that have only distances, by landmark scaling (de Silva and Tenenbaum)."""
+
+from typing import Any
+
+import numpy as np
+
+from ..._neighbors.points import Points
+from ..._numeric.arrays import Floats, Indices, Rows
+from ..._numeric.encoding import row_blocks, sample_rows
+from ..._numeric.precomputed import is_sparse
+from ..._numeric.work import Progress, Work
+
+_LABEL = "Measuring distances"
+# (landmarks, axes). Paths cost a search each, and are too rough for the finer axes.
+_FROM_TABLE = 256, 64
+_FROM_PATHS = 64, 10
+
+
+def landmark_points(distances: Any, indices: Indices, lengths: Floats, node_of_row: Rows) -> Work[Points]:
+    """From a full table of distances where there is one, and else from the shortest paths among the nodes' lists."""
+    if not is_sparse(distances):
+        landmarks = sample_rows(len(node_of_row), _FROM_TABLE[0])
+        reach = distances[landmarks]
+        reach[np.arange(len(landmarks)), landmarks] = 0
+        if np.isfinite(reach).all():
+            return (yield from _scaled(reach, landmarks, _FROM_TABLE[1]))
+    landmarks = sample_rows(len(node_of_row), _FROM_PATHS[0])
+    reach = yield from _path_lengths(indices, lengths, node_of_row[landmarks])
+    return (yield from _scaled(reach[:, node_of_row], landmarks, _FROM_PATHS[1]))
+
+
+def _path_lengths(indices: Indices, lengths: Floats, sources: Rows) -> Work[Floats]:
+    from scipy import sparse
+    from scipy.sparse.csgraph import dijkstra
+
+    n, linked = len(indices), np.isfinite(lengths)
+    ends = np.nonzero(linked)[0], indices[linked]
+    # An edge between copies must not be taken for no edge.
+    one_way = sparse.csr_matrix((lengths[linked].astype(np.float64) + 1e-30, ends), shape=(n, n))
+    edges = one_way.maximum(one_way.T)
+    reach = np.empty((len(sources), n), np.float32)
+    for place, source in enumerate(sources):
+        yield Progress(_LABEL, place / len(sources))
+        reach[place] = dijkstra(edges, indices=source)
+    # What no path reaches is simply far.
+    reach[np.isinf(reach)] = reach.max(initial=0, where=np.isfinite(reach))
+    return reach
+
+
+def _scaled(reach: Floats, landmarks: Rows, width: int) -> Work[Points]:
+    """`reach[i, j]` is the distance from the ith landmark to row j."""
+    among = reach[:, landmarks].astype(np.float64) ** 2
+    among = (among + among.T) / 2
+    middle = among.mean(axis=1)
+    variances, axes = np.linalg.eigh((middle + middle[:, None] - middle.mean() - among) / 2)
+    kept = np.flatnonzero(variances > 1e-6 * variances[-1])[-width:]
+    projection = axes[:, kept] / np.sqrt(variances[kept]) / 2
+    coordinates = np.empty((reach.shape[1], len(kept)), np.float32)
+    for rows in row_blocks(reach.shape[1], len(landmarks), 1 << 22):
+        yield Progress(_LABEL, 1.0)
+        coordinates[rows] = (middle - reach.T[rows].astype(np.float64) ** 2) @ projection
+    return Points.from_coordinates(coordinates)

@@ -1,0 +1,84 @@
+"""Short names for clusters, from the data: telling words, marker genes, or what a table's rows have in common."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from ..._numeric.arrays import Rows
+from ..._numeric.work import Progress, Work
+from ..._table.table import Table
+from ..clues import clues_of
+from .conditions import Conditions
+from .markers import MarkerGenes, TellingWords
+
+_USUAL_TERMS = 3
+_USUAL_LENGTH = 36  # a name takes no further term past this, unless it has to differ from another
+_LONGEST_TERM = 40
+
+
+class _Describer(Protocol):
+    def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
+        """For each cluster, the terms that describe it, best first; and spare ones, to tell it from a namesake."""
+
+
+class ClusterNamer:
+    """`rows` are the positions in the table that codes speak of. What does not depend on the codes is found once."""
+
+    def __init__(self, table: Table, rows: Rows) -> None:
+        self._table, self._rows = table, rows
+        self._describer: _Describer | None = None
+
+    def names(self, codes: Rows) -> Work[list[str]]:
+        """A different name for each cluster. One that nothing describes is "Cluster" and its number."""
+        self._describer = self._describer or (yield from self._choose_describer())
+        count = int(codes.max()) + 1
+        described: list[tuple[list[str], list[str]]] = [([], [])] * count
+        if self._describer is not None:
+            for cluster, terms in enumerate(self._describer.terms(codes, count)):
+                yield Progress("Naming clusters", cluster / count)
+                described[cluster] = terms
+        return _distinct_names(described)
+
+    def _choose_describer(self) -> Work[_Describer | None]:
+        """By what the map was made from. A column that was held out of it may be the answer that the user looks for."""
+        table, rows, clues = self._table, self._rows, clues_of(self._table)
+        table.check_unchanged()
+        if clues.genes is not None:
+            return (yield from MarkerGenes.of(clues.genes, rows, are_counts=table.prepared == "counts"))
+        numeric = [place for place in clues.measurements if place in clues.features]
+        categories = [place for place in clues.categories if place in clues.features]
+        if numeric or categories:
+            return (yield from Conditions.of_columns(table, numeric, categories, rows))
+        if clues.texts:
+            # The features are vectors, and most likely those of the longest texts.
+            return (yield from TellingWords.of(clues, max(clues.texts, key=clues.text_length), rows))
+        if clues.array_columns is not None:
+            return (yield from Conditions.of_numbers(clues.array_columns, rows))
+        return None
+
+
+def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
+    terms = [[_shortened(term) for term in (*best, *spare)] for best, spare in described]
+    used = [_fitting(each[: len(best)]) for each, (best, _) in zip(terms, described, strict=True)]
+    # The same terms in another order are no other name.
+    namesakes = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
+    names, seen = [], Counter[frozenset[str]]()
+    for cluster, (each, count) in enumerate(zip(terms, used, strict=True)):
+        chosen = each[: count + (namesakes[frozenset(each[:count])] > 1)]
+        seen[frozenset(chosen)] += 1
+        repeat = seen[frozenset(chosen)]
+        names.append(", ".join(chosen) + (f" ({repeat})" if repeat > 1 else "") if count else f"Cluster {cluster}")
+    return names
+
+
+def _fitting(terms: list[str]) -> int:
+    """How many of these terms make a name of the usual length."""
+    ends = np.cumsum([len(term) + 2 for term in terms[:_USUAL_TERMS]]) - 2
+    return max(min(1, len(terms)), int(np.count_nonzero(ends <= _USUAL_LENGTH)))
+
+
+def _shortened(term: str) -> str:
+    term = " ".join(term.split())
+    return term if len(term) <= _LONGEST_TERM else f"{term[: _LONGEST_TERM - 1]}…"

@@ -1,0 +1,147 @@
+"""Whether a cluster is real: how far the density falls between it and its nearest clusters.
+
+Looking for a valley on the line between two clusters is the idea of ISO-SPLIT (Magland and Barnett).
+"""
+
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._numeric.arrays import Doubles, Mask, Rows
+from ..._numeric.encoding import row_blocks, sample_rows
+from ..._numeric.precomputed import is_sparse
+from ..._numeric.work import Progress, Work
+from .neighbor_graph import ClusterGraph
+
+# About 1 in 100 clusters of pure noise passes, and Gaussians of 50 rows, five deviations apart, do.
+SEPARATE_FROM = 0.2
+_LABEL = "Checking clusters"
+_RIVALS = 3
+_SAMPLE_ROWS = 1000
+_SAMPLE_CELLS = 1 << 20
+_FEWEST_SAMPLED = 200
+_NEARBY_ROWS = 60
+# The smoothing, as a share of the gap between two clusters, and where on that gap the density is read.
+_BANDWIDTH = 1 / 10
+_STOPS = np.linspace(0, 1, 21)
+_CHANCE = 1.0  # standard errors
+# A row this many times farther from the mean than is usual would turn the line towards itself.
+_OUTLIER = 5
+
+
+class _Sample(NamedTuple):
+    coordinates: Any
+    mean: Doubles
+    spreads: Doubles  # each row's squared distance from the mean
+    weight: float  # how many of the cluster's nodes each row stands for
+
+
+def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
+    """For each cluster, the depth of its shallowest valley from 0 to 1, less what chance gives; and if that is deep."""
+    groups = codes[graph.row_of_node]
+    sizes = np.bincount(groups)
+    if len(sizes) == 1:
+        return np.zeros(1), np.zeros(1, np.bool_)
+    contacts = yield from _contacts(graph.weights, groups)
+    members = np.split(graph.row_of_node[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
+
+    @lru_cache(maxsize=16)
+    def sample(cluster: int) -> _Sample:
+        return _sample(graph.points, members[cluster])
+
+    @cache
+    def depth(first: int, second: int) -> float:
+        pair = sample(first), sample(second)
+        return max(_valley_depth(*pair), _valley_depth(*_where_nearest(*pair)))
+
+    found = np.empty(len(sizes))
+    for cluster, size in enumerate(sizes):
+        yield Progress(_LABEL, cluster / len(sizes))
+        span = slice(*contacts.indptr[cluster : cluster + 2])
+        rivals = contacts.indices[span][np.argsort(-contacts.data[span], kind="stable")[:_RIVALS]].tolist()
+        # With no edge to another cluster, it is an island of any shape; unless its rows just lack neighbours.
+        found[cluster] = min((depth(*sorted((cluster, rival))) for rival in rivals), default=float(size > graph.k))
+    return found, found >= SEPARATE_FROM
+
+
+def _contacts(weights: Any, groups: Rows) -> Work[Any]:
+    """The weight of the edges between each two clusters, as a CSR array."""
+    from scipy import sparse
+
+    n = len(groups)
+    membership = sparse.csr_array((np.ones(n, np.float32), groups, np.arange(n + 1)))
+    contacts = sparse.csr_array((membership.shape[1],) * 2)
+    for nodes in row_blocks(n, weights.nnz // n, 1 << 21):
+        yield Progress(_LABEL, 0.0)
+        contacts += membership[nodes].T @ (weights[nodes] @ membership)
+    contacts.setdiag(0)
+    contacts.eliminate_zeros()
+    return contacts
+
+
+def _sample(points: Any, rows: Rows) -> _Sample:
+    count = int(np.clip(_SAMPLE_CELLS // max(1, points.row_cost), _FEWEST_SAMPLED, _SAMPLE_ROWS))
+    coordinates = points.block(rows[sample_rows(len(rows), count)])
+    weight = len(rows) / coordinates.shape[0]
+    spreads = _squared_distances(coordinates, coordinates.mean(axis=0))
+    return _described(coordinates[spreads <= _OUTLIER**2 * np.median(spreads)], weight)
+
+
+def _where_nearest(first: _Sample, second: _Sample) -> list[_Sample]:
+    """The rows around the place where two clusters come closest. No one line runs between two curved shapes."""
+    left, right = (side.coordinates[sample_rows(len(side.spreads))] for side in (first, second))
+    products, origin = left @ right.T, np.zeros_like(first.mean)
+    squares = _squared_distances(left, origin)[:, None] + _squared_distances(right, origin)
+    i, j = np.unravel_index(
+        np.argmin(squares - 2 * (products.toarray() if is_sparse(products) else products)), squares.shape
+    )
+    middle = (left[[i]] + right[[j]]).sum(axis=0) / 2
+    nearby = []
+    for side in (first, second):
+        nearest = np.argsort(_squared_distances(side.coordinates, middle), kind="stable")[:_NEARBY_ROWS]
+        nearby.append(_described(side.coordinates[nearest], side.weight))
+    return nearby
+
+
+def _described(coordinates: Any, weight: float) -> _Sample:
+    mean = coordinates.mean(axis=0)
+    return _Sample(coordinates, mean, _squared_distances(coordinates, mean), weight)
+
+
+def _squared_distances(coordinates: Any, centre: Doubles) -> Doubles:
+    if is_sparse(coordinates):
+        squares = coordinates.power(2).sum(axis=1) - 2 * (coordinates @ centre) + np.square(centre).sum()
+        return np.asarray(np.maximum(squares, 0))
+    gaps = coordinates - centre
+    return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
+
+
+def _lean(own: _Sample, other: _Sample) -> Doubles:
+    """Where a cluster's rows lie on the line through the two means: 0 midway, and positive on their own side.
+
+    Each row is left out of its own mean. In many dimensions, its pull on that mean alone would open a gap.
+    """
+    count = len(own.spreads)
+    return _squared_distances(own.coordinates, other.mean) - own.spreads * (count / (count - 1)) ** 2
+
+
+def _valley_depth(first: _Sample, second: _Sample) -> float:
+    """1 - (the lowest density between the two medians) / (the density at the lower of them), less chance."""
+    if min(len(first.spreads), len(second.spreads)) < 2:
+        return 0.0
+    left, right = -_lean(first, second), _lean(second, first)
+    start, gap = np.median(left), np.median(right) - np.median(left)
+    if gap <= 0:
+        return 0.0
+    places = (np.concatenate([left, right]) - start) / gap
+    weights = np.repeat([first.weight, second.weight], [len(left), len(right)])
+    shares = weights * np.exp(-0.5 * ((places - _STOPS[:, None]) / _BANDWIDTH) ** 2)
+    density = shares.sum(axis=1)
+    lower = 0 if density[0] < density[-1] else -1
+    if density[lower] == 0:
+        return 0.0
+    # The square root of a count has the same standard error whatever the count.
+    error = np.sqrt(np.square(shares[lower]).sum() / density[lower]) / 2
+    valley, peak = np.sqrt(density.min()) + _CHANCE * error, np.sqrt(density[lower]) - _CHANCE * error
+    return float(1 - (valley / peak) ** 2) if peak > valley else 0.0

@@ -1,0 +1,84 @@
+"""Where new rows belong on any map, and how far they are from all that it holds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._methods.dataset import Dataset
+from .._methods.settings import Settings
+from .._neighbors.space import Space
+from .._numeric.arrays import Doubles, Floats, Rows
+from .._numeric.encoding import row_blocks
+from .._numeric.work import Progress, Work
+
+_NEIGHBORS = 15
+# On sentence vectors, 2 or 3 told unseen topics from known ones best: an AUC of 0.91, where 15 gave 0.89.
+_NOVELTY_NEIGHBORS = 3
+_REACH = 5  # neighbours this many gaps apart on the map are in one place
+# Of the search for one piece of new rows: some tenths of a second.
+_CELLS_PER_PIECE = 1 << 32
+_FEWEST_PER_PIECE, _MOST_PER_PIECE = 64, 4096
+
+
+class Placed(NamedTuple):
+    """One entry for each new row. A row with no edges has -1 for `nearest` and NaN for the rest."""
+
+    positions: Floats  # NaN too where all its neighbours are off the map
+    nearest: Rows  # among the dataset's rows
+    distance: Doubles  # to that row, in the data's units
+    novelty: Doubles  # the share of the dataset's rows that lie closer to their neighbours
+
+
+def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows: Any) -> Work[Placed]:
+    """`new_rows` are as `Space.query` takes them. Each row's result does not depend on the others."""
+    space, count = dataset.space(settings), new_rows.shape[0]
+    lists = yield from space.side_search(min(_NEIGHBORS, space.max_neighbors), repeatable=True)
+    known = np.sort(_remoteness(lists.distances)[lists.point_of_row])
+    placed = Placed(np.empty((count, 2), np.float32), np.empty(count, np.intp), np.empty(count), np.empty(count))
+
+    step = int(np.clip(_CELLS_PER_PIECE // dataset.matrix.values.size, _FEWEST_PER_PIECE, _MOST_PER_PIECE))
+    for rows in row_blocks(count, 1, step):
+        yield Progress("Placing rows", rows.start / count)
+        neighbors, distances = space.query(new_rows[rows], lists.k)
+        lengths = space.edge_lengths(distances, distances.shape[1], lists.unit)
+        linked = np.isfinite(lengths[:, 0])
+        placed.positions[rows] = _among(positions[neighbors].astype(np.float64), lengths.astype(np.float64))
+        placed.nearest[rows] = np.where(linked, neighbors[:, 0].astype(np.intp), -1)
+        placed.distance[rows] = np.where(linked, distances[:, 0].astype(np.float64) * lists.unit, np.nan)
+        placed.novelty[rows] = np.where(linked, known.searchsorted(_remoteness(distances)) / len(known), np.nan)
+    if settings.method == "pca" and count:
+        placed.positions[:] = yield from _projected(space, positions, new_rows)
+    return placed
+
+
+def _remoteness(distances: Floats) -> Doubles:
+    """The mean distance to the nearest few, as far as a row has them."""
+    nearest = np.ma.masked_invalid(distances[:, :_NOVELTY_NEIGHBORS].astype(np.float64))
+    return np.asarray(nearest.mean(axis=1).filled(np.inf))
+
+
+def _among(places: Doubles, lengths: Doubles) -> Doubles:
+    """A point amid each row's neighbours. Where they lie in several clusters it is in the weightiest, not between."""
+    usable = np.isfinite(lengths) & np.isfinite(places).all(axis=2)
+    places, lengths = np.where(usable[..., None], places, 0), np.where(usable, lengths, np.inf)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        # A copy of a mapped row gets all the weight, and lands on it.
+        shortest = lengths.min(axis=1, keepdims=True)
+        weights = (
+            usable * np.where(lengths == shortest, 1, (shortest / lengths) ** 2) / np.arange(1, 1 + usable.shape[1])
+        )
+        apart = np.linalg.norm(places[:, :, None] - places[:, None], axis=3)
+        # The map's own scale there: how far a neighbour that has company lies from the next.
+        paired = usable[:, :, None] & usable[:, None, :] & ~np.eye(usable.shape[1], dtype=np.bool_)
+        gaps = np.sort(np.where(paired, apart, np.inf).min(axis=2), axis=1)
+        each = np.arange(len(gaps))
+        together = apart <= _REACH * gaps[each, usable.sum(axis=1) // 4, None, None]
+        support = np.einsum("rij,rj->ri", together, weights)
+        weights *= together[each, np.where(usable, support, -1).argmax(axis=1)]
+        return np.asarray(np.einsum("ri,rij->rj", weights, places) / weights.sum(axis=1, keepdims=True))
+
+
+def _projected(space: Space, positions: Floats, new_rows: Any) -> Work[Doubles]:
+    """PCA has a formula for any row, also one outside the map. Only the map's unit has to be read off."""
+    axes, scores = yield from space.principal_axes()
+    return np.asarray(axes.project(new_rows) @ np.linalg.lstsq(scores, positions, rcond=None)[0])
