@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { type Camera, fit, followed, type Point, zoomed } from "../src/geometry/camera";
-import { centreOf, densestSpots, withoutOverlap } from "../src/geometry/names";
-import { insideTest, nearest, rectangle } from "../src/geometry/pick";
+import { centreOf, densestSpots, withoutOverlap, wrapped } from "../src/geometry/names";
+import { insideTest, nearest, nearestOf, rectangle } from "../src/geometry/pick";
+import { findPiles, othersAt } from "../src/geometry/piles";
 import { automaticOpacity, automaticRadius, pixelRatio } from "../src/geometry/sizing";
 import { linearTrack, logTrack, nudged } from "../src/geometry/track";
 import { random } from "./support";
@@ -65,6 +66,7 @@ describe("picking", () => {
     const screen = Float32Array.from([NaN, NaN, 10, 10, 13, 10]);
     expect(nearest(screen, [12, 10], 5)).toBe(2);
     expect(nearest(screen, [30, 10], 5)).toBeNull();
+    expect(nearestOf([0, 1], screen, [12, 10], 5)).toBe(1);
   });
 });
 
@@ -108,6 +110,20 @@ describe("sizing", () => {
   });
 });
 
+test("piles are the rows with equal coordinates, largest first", () => {
+  const next = random(4);
+  const spots = Array.from({ length: 3000 }, () => [Math.floor(60 * next() ** 3), Math.floor(8 * next())]);
+  const xy = Float32Array.from([...spots.flat(), NaN, NaN, NaN, NaN, 0.5, 0.5]);
+  const bySpot = new Map<string, number[]>();
+  for (const [row, spot] of spots.entries()) bySpot.set(`${spot}`, [...(bySpot.get(`${spot}`) ?? []), row]);
+  const expected = [...bySpot.values()].filter(({ length }) => length > 1).sort((a, b) => b.length - a.length);
+  const piles = findPiles(xy);
+  expect(piles.map(({ length }) => length)).toEqual(expected.map(({ length }) => length));
+  expect(new Set(piles.map(String))).toEqual(new Set(expected.map(String)));
+  expect([expected[0][0], 3000, 3002].map((row) => othersAt(xy, row))).toEqual([expected[0].length - 1, 0, 0]);
+  expect([findPiles(new Float32Array()), findPiles(Float32Array.of(1, 2))]).toEqual([[], []]);
+});
+
 describe("names", () => {
   function twoClumps(first: number, second: number): Float32Array {
     const next = random(1);
@@ -130,6 +146,44 @@ describe("names", () => {
 
   test("names step aside, or give way to earlier ones", () => {
     const boxes = Array.from({ length: 5 }, () => ({ x: 50, y: 50, width: 40, height: 16 }));
-    expect(withoutOverlap(boxes).map(({ y }) => y)).toEqual([50, 34, 66]);
+    expect(withoutOverlap(boxes, size).map(({ y }) => y)).toEqual([50, 34, 66]);
+    const mark = { x: 60, y: 48, width: 8, height: 8 };
+    expect(withoutOverlap(boxes, size, [mark]).map(({ y }) => y)).toEqual([34, 66]);
+  });
+
+  test("of 2,000 categories the largest are named, none overlap, and zooming in names others", () => {
+    const next = random(2);
+    const centres = Array.from({ length: 2000 }, () => [next() * size.width, next() * size.height]);
+    const codes = Uint16Array.from(centres.flatMap((_, code) => Array(code < 10 ? 200 : 12).fill(code)));
+    const whole = Float32Array.from([...codes].flatMap((code) => centres[code].map((at) => at + next())));
+    const named = (zoom: number) => {
+      const screen = whole.map((at) => at * zoom);
+      const boxes = [...densestSpots(screen, codes, 2000, size)].map(([code, rows]) => {
+        const [x, y] = centreOf(screen, rows);
+        return { code, x, y, width: 60, height: 18 };
+      });
+      const placed = withoutOverlap(boxes, size);
+      for (const a of placed) {
+        expect(placed.filter((b) => Math.abs(a.x - b.x) < 59.99 && Math.abs(a.y - b.y) < 17.99)).toEqual([a]);
+        expect(a.x >= 30 && a.x <= size.width - 30 && a.y >= 9 && a.y <= size.height - 9).toBe(true);
+      }
+      return placed.map(({ code }) => code);
+    };
+    expect(named(1).slice(0, 10).sort()).toEqual([0, 1, 2, 3, 4, 5, 6, 7, 8, 9]);
+    const inCorner = [...centres.keys()].filter((code) =>
+      centres[code].every((at, axis) => (at + 1) * 12 < [644, 444][axis]),
+    );
+    expect(inCorner.length).toBeGreaterThan(8);
+    expect(named(12)).toEqual(expect.arrayContaining(inCorner));
+  });
+
+  test.each([
+    ["short", ["short"]],
+    ["lost_or_stolen_card", ["lost_or_", "stolen_card"]],
+    ["sex = female, high fare, young", ["sex = female,", "high fare, yo…"]],
+    ["Donaudampfschifffahrt", ["Donaudampfsch…"]],
+    ["🙂".repeat(20), [`${"🙂".repeat(13)}…`]],
+  ])("%s wraps between words, and is cut between letters", (name, lines) => {
+    expect(wrapped(name, (text) => [...text].length <= 14)).toEqual(lines);
   });
 });

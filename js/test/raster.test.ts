@@ -15,6 +15,7 @@ function draw(dots: number[][], options: Partial<Points> = {}, raster = new Rast
     emphasis: null,
     dimmed: 0.25,
     radius: 3,
+    emphasisRadius: 3,
     opacity: 1,
     background: WHITE,
     ...options,
@@ -26,17 +27,36 @@ function pixel(data: Uint8ClampedArray, x: number, y: number): number[] {
   return [...data.subarray(4 * (y * SIDE + x), 4 * (y * SIDE + x) + 3)];
 }
 
-test("row order does not change the picture", () => {
+test.each([
+  ["sorted", (row: number) => row < 5000],
+  ["sorted backwards", (row: number) => row >= 15_000],
+  ["in turn", (row: number) => row % 4 === 0],
+])("in a crowd %s, a class gets its share of the pixels, and no pixel a mixed colour", (_order, isRed) => {
   const next = random(3);
-  const dots = Array.from({ length: 400 }, (_, row) => [next() * SIDE, next() * SIDE, row < 200 ? RED : BLUE]);
-  const [forwards, backwards] = [draw(dots), draw(dots.toReversed())];
-  expect(Math.max(...forwards.map((value, i) => Math.abs(value - backwards[i])))).toBeLessThanOrEqual(1);
+  const dots = Array.from({ length: 20_000 }, (_, row) => [next() * SIDE, next() * SIDE, isRed(row) ? RED : BLUE]);
+  const data = draw(dots, { radius: 1 });
+  const seen = Array.from({ length: SIDE * SIDE }, (_, i) => pixel(data, i % SIDE, Math.floor(i / SIDE)).join());
+  expect(new Set(seen)).toEqual(new Set(["255,0,0", "0,0,255"]));
+  expect(seen.filter((color) => color === "255,0,0").length / seen.length).toBeCloseTo(0.25, 1);
 });
 
-test("points on one spot mix their colours and stack their opacity", () => {
+test("points on one spot stack their opacity", () => {
   const at = (color: number) => [20, 20, color];
-  expect(pixel(draw([at(RED), at(BLUE)]), 20, 20)).toEqual([128, 0, 128]);
   expect(pixel(draw([at(RED), at(RED)], { opacity: 0.5 }), 20, 20)).toEqual([255, 64, 64]);
+});
+
+test("emphasised points can be larger than the rest", () => {
+  const data = draw(
+    [
+      [10, 10, RED],
+      [30, 30, BLUE],
+    ],
+    { emphasis: Uint8Array.of(1), radius: 1, emphasisRadius: 6 },
+  );
+  expect([pixel(data, 14, 10), pixel(data, 34, 30)]).toEqual([
+    [255, 0, 0],
+    [255, 255, 255],
+  ]);
 });
 
 test.each([1.5, 3, 7])("a point of radius %d has a disc's area, centred where it is", (radius) => {

@@ -2,11 +2,11 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { type Categories, categoryCounts, type Ramp, readColoring, rowColors } from "../src/state/coloring";
 import { formatNumber, formatOnRamp } from "../src/state/format";
 import { readFrame } from "../src/state/frame";
+import { rampEntries } from "../src/state/legend";
 import { combined, count, firstRows, maskOf } from "../src/state/mask";
 import { Motion } from "../src/state/motion";
-import { Store } from "../src/state/store";
 import { throttled } from "../src/state/timing";
-import { BLANK_TRAITS, type Request } from "../src/state/wire";
+import { boxText, readTyped } from "../src/state/typed";
 import { frameOf, misaligned } from "./support";
 
 afterEach(() => vi.useRealTimers());
@@ -41,7 +41,7 @@ test("masks put row i in bit i & 7 of byte i >> 3, and combine as sets", () => {
 
 describe("colours", () => {
   const common = { name: "x", missing: "#808080" };
-  const ramp = (kind: Ramp["kind"], domain: [number, number], ...values: number[]) =>
+  const ramp = (kind: Ramp["kind"], domain: Ramp["domain"], ...values: number[]) =>
     readColoring({
       ...common,
       kind,
@@ -53,6 +53,16 @@ describe("colours", () => {
   test("a ramp interpolates, clamps, and greys what is missing", () => {
     const colors = rowColors(ramp("numbers", [0, 4], -9, 2, 3, Infinity, NaN), 5);
     expect([...colors]).toEqual([0, 0xff0000, 0xff007f, 0xff00fe, 0x808080]);
+  });
+
+  test("the legend counts the map's rows that the bar cannot show", () => {
+    const entries = (coloring: Ramp) =>
+      rampEntries(coloring, Uint8Array.of(0b1111110)).map(({ label, count }) => `${label}: ${count}`);
+    const fares = ramp("numbers", [5, 147], 999, 0, 5, 147, 512, Infinity, NaN);
+    expect(entries(fares)).toEqual(["below 5: 1", "above 147: 2", "(missing): 1"]);
+    expect(entries(ramp("numbers", [3.5, 3.5], 3.5, 3.5, 3.5))).toEqual(["3.5: 2"]);
+    expect(entries(ramp("numbers", null, NaN, NaN))).toEqual(["(missing): 1"]);
+    expect(entries(ramp("dates", [0, 1e12], 0, 2e12))).toEqual(["after 2001-09-09: 1"]);
   });
 
   test("missing is counted as a category of its own", () => {
@@ -145,21 +155,22 @@ test("a throttle passes the first value at once and the last one always", () => 
   expect(seen).toEqual([1, 3]);
 });
 
-test("the lens has one request in flight, asks again for the newest state, and drops an answer about another row", async () => {
-  const asked: { request: Request; answer(value: unknown): void }[] = [];
-  const ask = (request: Request) => new Promise((answer) => asked.push({ request, answer }));
-  const store = new Store({ live: true, set() {}, ask }, new AbortController().signal);
-  const turn = () => new Promise((resolve) => setTimeout(resolve));
-  store.receive("_scene", { ...BLANK_TRAITS._scene, rows: 8 });
-  store.select(Uint8Array.of(1 << 2));
-  await turn();
-  for (const perplexity of [5, 6, 7]) store.set("perplexity", perplexity);
-  asked[0].answer("narrow");
-  await turn();
-  expect(store.lens.value?.value).toBe("narrow");
-  store.select(Uint8Array.of(1 << 5));
-  asked[1].answer("about row 2");
-  await turn();
-  expect(store.lens.value).toBeNull();
-  expect(asked.map(({ request }) => request)).toEqual([2, 2, 5].map((row) => ({ type: "lens", row })));
+test.each([
+  ["12.5", { value: 12.5 }],
+  [" 1e9 ", { value: 1e9 }],
+  ["3,5", { value: 3.5, note: "Read as 3.5" }],
+  ["1,000", { note: "Leave out the comma, or use a point" }],
+  ["abc", { note: "Not a number" }],
+  ["0x10", { note: "Not a number" }],
+  ["1e999", { note: "Not a number" }],
+  ["-3", { note: "Must be at least 1" }],
+  ["", {}],
+])("typing %j into a number box", (text, outcome) => {
+  expect(readTyped(text, { least: 1, most: null, whole: false })).toEqual(outcome);
+});
+
+test("a number box keeps to whole numbers and an upper limit, and shows large values in short", () => {
+  const notes = ["2.5", "11"].map((text) => readTyped(text, { least: 1, most: 10, whole: true }).note);
+  expect(notes).toEqual(["Must be a whole number", "Must be at most 10"]);
+  expect([0.1, 898, 1e9].map(boxText)).toEqual(["0.1", "898", "1e9"]);
 });

@@ -74,6 +74,16 @@ def test_a_lasso_is_exact_after_a_zoom_and_a_pan(notebook, view):
     np.testing.assert_allclose(positions(notebook, view), before, atol=0.01)
 
 
+def test_a_box_that_leaves_the_canvas_takes_only_what_can_be_seen(notebook, view):
+    view.canvas.press("+")
+    width, height = view.size
+    points = positions(notebook, view)
+    assert (points[:, 1] > height + 2).any()
+    surely, possibly = enclosed(np.array([(5, 300), (width - 5, 300), (width - 5, height), (5, height)]), points)
+    view.button("Box").click()
+    assert surely <= selection_after(notebook, lambda: view.drag([(5, 300), (width - 5, height + 150)])) <= possibly
+
+
 def test_the_wheel_scrolls_the_page_until_the_map_has_focus(notebook, view):
     notebook.add("\n" * 40)
     view.bring_into_view()
@@ -156,6 +166,18 @@ def test_a_selection_from_python_dims_the_rest_without_hiding_it(notebook, view)
     dimmed = view.at_rest().pixels()
     assert np.array_equal(dimmed[y0, x0], bright[y0, x0])
     assert bright[y1, x1].sum() < dimmed[y1, x1].sum() < 3 * 250
+
+
+def test_a_small_selection_is_marked_and_preferred_by_the_pointer(notebook):
+    view = notebook.show(
+        "rows = plane(20_000); rows.iloc[1, :2] = [0.9, 0.2]\n"
+        "w = EmbeddingWidget(rows, color='mark', method='pca', selection=[0, 1]).wait(); w"
+    )
+    view.toggle("Names on the map")
+    view.button("Colour by").click()
+    assert (np.abs(view.converged().pixels() - view.color_of("second")).sum(axis=2) < 40).sum() > 12
+    view.move(view.centre_of("second") + np.array([4, 2]))
+    expect(view.tooltip).to_contain_text("second")
 
 
 def test_the_tooltip_shows_the_row_even_when_the_kernel_does_not_answer(notebook, view):

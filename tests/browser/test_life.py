@@ -1,12 +1,16 @@
 """Reloads, second views, re-runs, interrupts and restarts."""
 
+import base64
+import io
+
 import numpy as np
+from PIL import Image
 from playwright.sync_api import expect
 from support.browser import until
 from support.map_view import MapView
 
 
-def test_a_reload_shows_the_map_selection_and_controls(notebook, view):
+def test_a_reload_shows_the_map_selection_and_controls_and_renews_the_stored_picture(notebook, view):
     notebook.execute("w.perplexity = 12; w.selection = range(50); w.wait()")
     expect(view.status_line).to_contain_text("50 selected")
     before = view.converged().ink()
@@ -15,6 +19,24 @@ def test_a_reload_shows_the_map_selection_and_controls(notebook, view):
     expect(view.number("Perplexity")).to_have_value("12")
     expect(view.status_line).to_contain_text("50 selected")
     assert (view.ink() == before).mean() > 0.995
+
+    def stored_picture() -> np.ndarray:
+        notebook.command("docmanager:save")
+        png = notebook.saved()["cells"][1]["outputs"][1]["data"]["image/png"]
+        return np.asarray(Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB"), dtype=int)
+
+    bee = view.color_of("bee")
+    assert (np.abs(stored_picture() - bee).sum(axis=2) < 40).any()
+    notebook.execute("w.color = None")
+    until(lambda: not (np.abs(stored_picture() - bee).sum(axis=2) < 40).any(), "a picture without the old colours")
+
+
+def test_closing_the_notebooks_tab_stops_the_run(notebook):
+    view = notebook.show("w = looping(EmbeddingWidget(blobs())); heard = []; w")
+    expect(view.state).to_have_text("Running")
+    notebook.execute("w.on_msg(lambda _widget, message, _buffers: heard.append(message['type']))")
+    with notebook.closed():
+        notebook.until("'detach' in heard and w.status == 'paused'")
 
 
 def test_a_reload_in_mid_run_goes_on(notebook):

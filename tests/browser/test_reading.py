@@ -46,6 +46,9 @@ def test_the_picker_searches_thousands_of_columns_and_leaves_the_run_alone(noteb
     view.page.keyboard.type("gene1234\n")
     notebook.until("w.color == 'gene1234'")
     view.page.keyboard.press("ArrowDown")
+    expect(view.root.get_by_role("option", name="gene0", exact=True)).to_be_attached()
+    expect(view.root.get_by_role("option", selected=True)).to_have_text("gene1234")
+    view.page.keyboard.press("ArrowUp")
     view.page.keyboard.press("Enter")
     notebook.until("w.color is None")
     until(lambda: np.array_equal(view.pixels(), plain))
@@ -56,6 +59,38 @@ def test_dates_get_a_colour_bar(notebook):
         "EmbeddingWidget(blobs().assign(day=pd.date_range('2020-02-01', periods=300)), color='day', method='pca')"
     )
     expect(view.root.locator(".ew-ticks span")).to_contain_text(["2020-02", "2020-11"])
+
+
+def test_what_a_colour_bar_cannot_show_is_counted_and_can_be_selected(notebook):
+    view = notebook.show(
+        "rows = blobs().assign(fare=np.r_[[np.nan] * 5, 9000, np.linspace(0, 1, 294)], same=3.5, empty=np.nan)\n"
+        "w = EmbeddingWidget(rows, features=list('abcd'), color='fare', method='pca'); w"
+    )
+    above = view.legend.filter(has_text="above")
+    above.click()
+    assert 5 in (selection := notebook.until("w.selection"))
+    expect(above.locator(".ew-count")).to_have_text(str(len(selection)))
+    view.legend.filter(has_text="(missing)").click()
+    notebook.until("w.selection == [0, 1, 2, 3, 4]")
+    for column, entry in [("same", "3.5300"), ("empty", "(missing)300")]:
+        notebook.execute(f"w.selection = []; w.color = {column!r}")
+        expect(view.legend).to_have_text([entry])
+        expect(view.root.get_by_role("img", name="Colour bar")).to_have_count(0)
+
+
+def test_a_pile_is_larger_and_says_so_and_a_long_text_leaves_room(notebook):
+    view = notebook.show(
+        "rows = pd.DataFrame({'x': [0.0] * 2500 + [1, 2], 'y': [0.0] * 2500 + [1, 0]})\n"
+        "rows = rows.assign(kind=['many'] * 2500 + ['one', 'other'], long='word ' * 200, more='text ' * 200, end='z')\n"
+        "EmbeddingWidget(rows, color='kind', hover=['long', 'more', 'end'], method='pca', opacity=1, height=300)"
+    ).converged()
+    view.toggle("Names on the map")
+    pixels = view.at_rest().pixels()
+    many, one = ((np.abs(pixels - view.color_of(kind)).sum(axis=2) < 40).sum() for kind in ("many", "one"))
+    assert many > 5 * one > 0
+    view.move(view.centre_of("many"))
+    expect(view.tooltip).to_contain_text("word word")
+    expect(view.tooltip.get_by_text("and 2,499 more rows here")).to_be_in_viewport(ratio=0.99)
 
 
 def test_appearance_follows_the_settings(notebook, view):

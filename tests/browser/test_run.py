@@ -43,7 +43,8 @@ def test_the_slider_reaches_python_during_the_drag(notebook, view):
     notebook.until(f"w.perplexity == {last}")
     view.converged()
     assert float(view.number("Perplexity").input_value()) == notebook.value("w.perplexity") == last
-    low, high = notebook.value("w._scene['limits']['perplexity']")
+    control = notebook.value("next(c for c in w._scene['controls'] if c['name'] == 'perplexity')")
+    low, high = control["low"], control["high"]
     assert abs(last / np.sqrt(low * high) - 1) < 0.1, "the middle of a logarithmic slider is the geometric mean"
     expect(view.root.locator(".ew-mark").last).to_contain_text("perplexity")
 
@@ -58,6 +59,13 @@ def test_the_number_box_and_python_set_each_other(notebook, view):
 
 def test_a_refused_value_is_undone_with_the_reason(notebook, view):
     view.type_number("Perplexity", -3)
+    expect(view.root.get_by_text("Must be at least")).to_be_visible()
+    notebook.execute(
+        "import traitlets\n"
+        "def refuse(_widget, _proposal): raise traitlets.TraitError('No other perplexity, please.')\n"
+        "w._trait_validators = {**w._trait_validators, 'perplexity': refuse}"
+    )
+    view.type_number("Perplexity", 9)
     expect(view.root.get_by_role("alert")).to_contain_text("perplexity")
     expect(view.number("Perplexity")).to_have_value("30")
     assert notebook.value("(w.perplexity, w.status)") == (30, "converged")

@@ -57,7 +57,7 @@ class Notebook:
     def execute(self, code: str = "", expression: str = "None"):
         """Run code outside any cell, then give the value of an expression that is a Python literal."""
         reply = self.page.evaluate(
-            f"""async ([code, value]) => (await {KERNEL}.requestExecute(
+            f"""async ([code, value]) => (await (window.kernelOfClosed ?? {KERNEL}).requestExecute(
                 {{code, user_expressions: {{value}}, store_history: false}}).done).content""",
             [code, f"repr({expression})"],
         )
@@ -121,6 +121,23 @@ class Notebook:
                 notebook.deleteCellRange(1, notebook.cells.length);
             }}"""
         )
+
+    def saved(self) -> dict:
+        """The notebook's file, as it is on disk."""
+        return self.page.evaluate("jupyterapp.serviceManager.contents.get('map.ipynb').then((file) => file.content)")
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        """Close the notebook's tab for a while. Its kernel lives on, and `execute` still reaches it."""
+        self.command("docmanager:save")
+        self.page.evaluate(f"() => {{ window.kernelOfClosed = {KERNEL}.clone(); {PANEL}.close(); }}")
+        self.page.locator(".jp-NotebookPanel").wait_for(state="detached")
+        try:
+            yield
+        finally:
+            self.page.evaluate("() => { kernelOfClosed.dispose(); delete window.kernelOfClosed; }")
+            self.command("docmanager:open", path="map.ipynb")
+            self.wait_for_kernel()
 
     def reload(self) -> None:
         self.command("docmanager:save")

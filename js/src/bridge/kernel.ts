@@ -1,9 +1,10 @@
 import { Store } from "../state/store";
-import { type Backend, type Request, TRAIT_NAMES, type Traits } from "../state/wire";
-import type { Model } from "./model";
+import type { Backend, Request } from "../state/wire";
+import { listenUntil, type MimeBundle, type Model, renewStill } from "./model";
 import { pollWhenSilent, reportFrames } from "./stream";
 
-type Incoming = { type: "reply"; id: string; result?: unknown; error?: string } | { type: "alert"; text: string };
+type Reply = { type: "reply"; id: string; result?: unknown; error?: string };
+type Incoming = Reply | { type: "alert"; text: string } | { type: "roll_call" } | { type: "still"; data: MimeBundle };
 
 const CONNECTION_CHECK_MS = 500;
 const ENDINGS = ["restarting", "autorestarting", "dead"];
@@ -20,6 +21,8 @@ const EDITS: readonly Request["type"][] = [
   "rename_group",
   "remove_group",
   "select_group",
+  "undo",
+  "redo",
 ];
 
 function sameBytes(a: DataView, b: DataView): boolean {
@@ -47,16 +50,21 @@ export class Kernel implements Backend {
     this.store = new Store(this, lifetime);
     this.listen("msg:custom", (message: Incoming) => this.handle(message));
     this.announce();
-    for (const name of TRAIT_NAMES) {
-      this.pull(name);
-      this.listen(`change:${name}`, () => this.pull(name));
-    }
     this.watchConnection(host);
     reportFrames(this.store, (report) => this.send({ type: "seen", view: this.view, ...report }));
     this.expectNews = pollWhenSilent(this.store);
   }
 
-  set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void {
+  follow(name: string, changed: (value: unknown) => void): unknown {
+    this.listen(`change:${name}`, () => {
+      const value = this.model.get(name);
+      // An echo of the view's own selection is a new object, and must not count as a change.
+      if (name !== "_selection" || !sameBytes(value as DataView, this.store.traits._selection.peek())) changed(value);
+    });
+    return this.model.get(name);
+  }
+
+  set(name: string, value: unknown): void {
     this.unconfirmed = true;
     this.transmit(() => {
       this.model.set(name, value);
@@ -94,27 +102,32 @@ export class Kernel implements Backend {
     return new Promise((resolve, reject) => {
       const id = `${this.view}-${this.requests++}`;
       this.waiting.set(id, { resolve, reject });
-      this.send({ ...request, id });
+      this.send({ ...request, id, ...(request.type === "poll" && { view: this.view }) });
     });
   }
 
   private handle(message: Incoming): void {
-    if (message.type === "alert") {
-      this.store.alert.value = { text: message.text };
-      return;
+    switch (message.type) {
+      case "reply":
+        this.settle(message);
+        break;
+      case "alert":
+        this.store.alert.value = { text: message.text };
+        break;
+      case "roll_call":
+        this.send({ type: "here", view: this.view });
+        break;
+      case "still":
+        renewStill(this.model.widget_manager?.context, this.store.traits._scene.peek().id, message.data);
     }
-    // Every view of the widget hears every reply.
-    const asker = this.waiting.get(message.id);
-    this.waiting.delete(message.id);
-    if (message.error) asker?.reject(new Error(message.error));
-    else asker?.resolve(message.result ?? null);
   }
 
-  private pull(name: keyof Traits): void {
-    const value = this.model.get(name) as Traits[typeof name] | undefined;
-    if (value === undefined) return;
-    if (name === "_selection" && sameBytes(value as DataView, this.store.traits._selection.peek())) return;
-    this.store.receive(name, value);
+  /** Every view of the widget hears every reply. */
+  private settle(reply: Reply): void {
+    const asker = this.waiting.get(reply.id);
+    this.waiting.delete(reply.id);
+    if ("error" in reply) asker?.reject(new Error(reply.error || "The kernel failed, and gave no reason."));
+    else asker?.resolve(reply.result ?? null);
   }
 
   private listen(event: string, listener: (message: never) => void): void {
@@ -146,6 +159,8 @@ export class Kernel implements Backend {
     const say = (type: string) => () => this.send({ type, view: this.view });
     say("attach")();
     this.lifetime.addEventListener("abort", say("detach"));
+    // A notebook's tab that closes drops its connection to the kernel before the view hears of its own end.
+    listenUntil(this.lifetime, this.model.widget_manager?.context?.sessionContext?.disposed, say("detach"));
     addEventListener("pagehide", say("detach"), { signal: this.lifetime });
     addEventListener("pageshow", (event) => event.persisted && say("attach")(), { signal: this.lifetime });
   }
@@ -157,9 +172,7 @@ export class Kernel implements Backend {
   private watchConnection(host: HTMLElement): void {
     const kernel = this.model.widget_manager?.kernel;
     let ended = false;
-    const noteEnd = (_sender: unknown, status: string) => (ended ||= ENDINGS.includes(status));
-    kernel?.statusChanged?.connect(noteEnd);
-    this.lifetime.addEventListener("abort", () => kernel?.statusChanged?.disconnect(noteEnd));
+    listenUntil(this.lifetime, kernel?.statusChanged, (status) => (ended ||= ENDINGS.includes(status)));
     const check = () => {
       if (ended || kernel?.isDisposed || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
       else this.store.kernelGone.value = false;

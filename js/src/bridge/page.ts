@@ -1,6 +1,6 @@
-import { count, firstRows, maskOf } from "../state/mask";
+import { count, firstRows } from "../state/mask";
 import { Store } from "../state/store";
-import { type Backend, type Request, type RowDetails, TRAIT_NAMES, type Traits } from "../state/wire";
+import type { Backend, Request, RowDetails } from "../state/wire";
 
 export interface Snapshot {
   traits: Record<string, unknown>;
@@ -10,6 +10,7 @@ export interface Snapshot {
 }
 
 const PREVIEW_ROWS = 12;
+const MOST_UNDOS = 100;
 
 function withBytes(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
@@ -24,19 +25,30 @@ function withBytes(value: unknown): unknown {
 export class Page implements Backend {
   readonly live = false;
   readonly store: Store;
+  private readonly history = { undo: [] as DataView[], redo: [] as DataView[] };
+  private selection: DataView;
 
   constructor(
     private readonly snapshot: Snapshot,
     lifetime: AbortSignal,
   ) {
     this.store = new Store(this, lifetime);
-    for (const name of TRAIT_NAMES) {
-      if (name in snapshot.traits) this.store.receive(name, withBytes(snapshot.traits[name]) as Traits[typeof name]);
-    }
+    this.selection = this.store.traits._selection.peek();
+    this.tellHistory();
   }
 
-  /** The store's own copy is the only one. */
-  set(): void {}
+  follow(name: string): unknown {
+    return withBytes(this.snapshot.traits[name]);
+  }
+
+  /** The store has the only copy of each trait. Earlier selections are kept here, as a kernel would keep them. */
+  set(name: string, value: unknown): void {
+    if (name !== "_selection") return;
+    this.history.undo = [...this.history.undo, this.selection].slice(-MOST_UNDOS);
+    this.history.redo = [];
+    this.selection = value as DataView;
+    this.tellHistory();
+  }
 
   async ask(request: Request): Promise<unknown> {
     switch (request.type) {
@@ -46,9 +58,28 @@ export class Page implements Backend {
         return { rows: firstRows(this.store.selection.peek(), PREVIEW_ROWS).map((row) => this.preview(row)) };
       case "search":
         return this.search(request.text.toLowerCase());
+      case "undo":
+        return this.travel(this.history.undo, this.history.redo);
+      case "redo":
+        return this.travel(this.history.redo, this.history.undo);
       default:
         throw new Error("This needs a running notebook.");
     }
+  }
+
+  private travel(from: DataView[], to: DataView[]): null {
+    const selection = from.pop();
+    if (!selection) return null;
+    to.push(this.selection);
+    this.store.traits._selection.value = this.selection = selection;
+    this.tellHistory();
+    return null;
+  }
+
+  private tellHistory(): void {
+    const { _scene } = this.store.traits;
+    const [undo, redo] = [this.history.undo, this.history.redo].map(({ length }) => (length ? "the selection" : null));
+    _scene.value = { ..._scene.peek(), history: { undo, redo } };
   }
 
   private details(row: number): RowDetails {
@@ -66,11 +97,11 @@ export class Page implements Backend {
   }
 
   private search(wanted: string) {
-    const found = maskOf(this.store.rows.peek(), (row) => {
+    const found = this.store.rowsWhere((row) => {
       const { label, fields } = this.details(row);
       return [label, ...fields.map(([, text]) => text)].some((text) => text.toLowerCase().includes(wanted));
     });
-    this.store.select(found);
+    if (count(found) > 0) this.store.select(found);
     return { count: count(found) };
   }
 }

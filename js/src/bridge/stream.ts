@@ -34,11 +34,7 @@ export function pollWhenSilent(store: Store): () => void {
     newsDue = true;
   }
 
-  const { method, perplexity, exaggeration, n_neighbors, min_dist, metric, standardize, clusters } = store.traits;
-  store.on(
-    [method, perplexity, exaggeration, n_neighbors, min_dist, metric, standardize, clusters, store.traits.case],
-    expectNews,
-  );
+  store.on([store.settings, store.traits.clusters, store.traits.case], expectNews);
   store.on([store.traits._frame, store.traits._run], () => {
     heardAt = performance.now();
     newsDue = false;

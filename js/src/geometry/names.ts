@@ -1,5 +1,5 @@
 /** Where the names of categories go on the map. */
-import type { Size } from "./camera";
+import { clamp, type Size } from "./camera";
 
 /** For each category, largest first, the rows at its densest spot. A name rides on their mean, so it moves smoothly. */
 export type Anchors = Map<number, number[]>;
@@ -14,7 +14,12 @@ export interface Box {
 const CELL = 16;
 const REACH = 3;
 const SAMPLE = 20_000;
-const MOST_NAMES = 100;
+/** Of the categories in sight. No map has room for more. */
+const MOST_NAMES = 300;
+/** The share of the canvas that names may take. The rest wait until zooming in has left the larger ones outside. */
+const MOST_COVERED = 0.13;
+const FEWEST_NAMES = 24;
+const GOLDEN = 0.6180339887;
 
 export function centreOf(screen: Float32Array, rows: readonly number[]): [number, number] {
   let x = 0;
@@ -26,16 +31,23 @@ export function centreOf(screen: Float32Array, rows: readonly number[]): [number
   return [x / rows.length, y / rows.length];
 }
 
+function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}
+
+/** A sample of the rows in sight, which takes in more of the small categories as the view narrows. */
 function visibleMembers(screen: Float32Array, codes: Uint16Array, categories: number, size: Size): Anchors {
   const members: Anchors = new Map();
-  const picks = Math.min(SAMPLE, codes.length);
-  for (let pick = 0; pick < picks; pick++) {
-    // Multiples of the golden ratio sample evenly, where a stride could fall in step with the labels.
-    const row = picks === codes.length ? pick : Math.floor(((pick * 0.6180339887) % 1) * codes.length);
+  // This stride reaches every row once, and evenly, where a short one could fall in step with the labels.
+  let stride = Math.round(GOLDEN * codes.length);
+  while (greatestCommonDivisor(stride, codes.length) > 1) stride++;
+  for (let pick = 0, row = 0, found = 0; pick < codes.length && found < SAMPLE; pick++) {
+    row = (row + stride) % codes.length;
     if (codes[row] >= categories) continue;
     const x = screen[2 * row];
     const y = screen[2 * row + 1];
     if (!(x >= 0 && x < size.width && y >= 0 && y < size.height)) continue;
+    found++;
     const rows = members.get(codes[row]);
     if (rows) rows.push(row);
     else members.set(codes[row], [row]);
@@ -80,18 +92,46 @@ export function densestSpots(
   return anchors;
 }
 
-/** Boxes are given by their centres. Each stays, moves a line up or down, or is left out; earlier ones win. */
-export function withoutOverlap<T extends Box>(boxes: readonly T[]): T[] {
+function apart(a: Box, b: Box): boolean {
+  return Math.abs(a.x - b.x) >= (a.width + b.width) / 2 || Math.abs(a.y - b.y) >= (a.height + b.height) / 2;
+}
+
+/** Boxes are given by their centres. Each stays, moves up or down by its height, or is left out; earlier ones win. */
+export function withoutOverlap<T extends Box>(boxes: readonly T[], size: Size, obstacles: readonly Box[] = []): T[] {
   const placed: T[] = [];
+  let room = MOST_COVERED * size.width * size.height;
   for (const box of boxes) {
-    const y = [box.y, box.y - box.height, box.y + box.height].find((y) =>
-      placed.every(
-        (other) =>
-          Math.abs(other.x - box.x) >= (other.width + box.width) / 2 ||
-          Math.abs(other.y - y) >= (other.height + box.height) / 2,
-      ),
-    );
-    if (y !== undefined) placed.push({ ...box, y });
+    if (room < 0 && placed.length >= FEWEST_NAMES) break;
+    const x = clamp(box.x, box.width / 2, size.width - box.width / 2);
+    const spot = [box.y, box.y - box.height, box.y + box.height]
+      .map((y) => ({ ...box, x, y: clamp(y, box.height / 2, size.height - box.height / 2) }))
+      .find((moved) => [placed, obstacles].every((others) => others.every((other) => apart(moved, other))));
+    if (!spot) continue;
+    placed.push(spot);
+    room -= box.width * box.height;
   }
   return placed;
+}
+
+type Fits = (text: string) => boolean;
+
+/** No line is wider than this many characters, so a name of any length is quick to fit. */
+const LONGEST_LINE = 60;
+
+export function shortened(text: string, fits: Fits): string {
+  if (fits(text)) return text;
+  const letters = [...text].slice(0, LONGEST_LINE);
+  while (letters.length > 1 && !fits(`${letters.join("")}…`)) letters.pop();
+  return `${letters.join("").trimEnd()}…`;
+}
+
+/** One line, or two that break between words as evenly as they can. What is still too long ends in "…". */
+export function wrapped(name: string, fits: Fits): string[] {
+  if (fits(name)) return [name];
+  const splits = [...name.slice(0, LONGEST_LINE).matchAll(/[\s_/-]+(?=.)/g)]
+    .map(({ 0: gap, index }) => [name.slice(0, index + gap.length).trimEnd(), name.slice(index + gap.length)])
+    .filter(([first]) => first && fits(first));
+  const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length);
+  const whole = splits.filter(([, second]) => fits(second)).sort((a, b) => unevenness(a) - unevenness(b));
+  return (whole[0] ?? splits.at(-1) ?? [name]).map((line) => shortened(line, fits));
 }

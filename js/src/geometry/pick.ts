@@ -20,6 +20,11 @@ export function nearest(screen: Float32Array, [x, y]: Point, reach: number): num
   return best;
 }
 
+export function nearestOf(rows: readonly number[], screen: Float32Array, point: Point, reach: number): number | null {
+  const found = nearest(Float32Array.from(rows.flatMap((row) => [screen[2 * row], screen[2 * row + 1]])), point, reach);
+  return found === null ? null : rows[found];
+}
+
 /**
  * An exact test for a polygon, by winding number, so that a lasso that overlaps itself has no holes. Edges are filed
  * by pixel row: a point then meets two or three of them, however long the lasso.

@@ -6,6 +6,16 @@ export function automaticRadius(points: number, zoom: number, { width, height }:
   return clamp(4.2 * (Math.max(points, 100) / 150) ** -0.25 * room, 0.5, 6);
 }
 
+/** A pile has the area of its rows at first, and then grows slowly, so that thousands do not cover their neighbours. */
+export function pileRadius(radius: number, rows: number): number {
+  return Math.min(radius * Math.sqrt(rows), radius + 0.7 * Math.log2(rows));
+}
+
+/** Whether so few of the rows are selected that each needs a mark of its own to be found. */
+export function isFew(selected: number, points: number): boolean {
+  return selected <= clamp(points / 10, 10, 300);
+}
+
 /** Lower for crowded maps, so that density shows; zooming in thins the crowd. */
 export function automaticOpacity(points: number, zoom: number): number {
   return clamp(0.9 * (points / zoom ** 2 / 8000) ** -0.22, 0.25, 0.9);

@@ -3,49 +3,78 @@ import type { Stage } from "../render/stage";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import type { Pointer } from "./pointer";
-import { selectInside, selectNearest } from "./select";
+import { selectInside, selectNearest, toggleNearest } from "./select";
+
+type Actions = Record<string, (event: KeyboardEvent) => unknown>;
+type Keystroke = Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
 
 const PAN_PIXELS = 40;
 const ZOOM_FACTOR = 1.4;
+const FIELDS = "select, [type=text], [type=search]";
+/** With Ctrl or ⌘, a notebook takes these to select, merge or restore cells. */
+const CELL_LETTERS = "amyz";
 
 export const KEYS_HELP =
   "Drag to lasso; Shift adds and Alt subtracts. Arrow keys pan, plus and minus zoom, 0 resets the view. " +
-  "Enter selects the point nearest the centre, A selects all in view, Escape clears.";
+  "Enter selects the point nearest the centre and T toggles it, A selects all in view, Escape clears.";
+
+/** The host keeps the keys that run a cell, and its commands such as Save. It gets none that would edit cells. */
+export function belongsToHost({ key, ctrlKey, metaKey, altKey, shiftKey }: Keystroke): boolean {
+  if (key === "Enter") return ctrlKey || metaKey || altKey || shiftKey;
+  if (key.length > 1) return /^F\d+$/.test(key);
+  return (ctrlKey || metaKey || altKey) && !CELL_LETTERS.includes(key.toLowerCase());
+}
 
 export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root: HTMLElement): void {
-  const actions: Record<string, (event: KeyboardEvent) => unknown> = {
-    arrowleft: () => stage.pan(PAN_PIXELS, 0),
-    arrowright: () => stage.pan(-PAN_PIXELS, 0),
-    arrowup: () => stage.pan(0, PAN_PIXELS),
-    arrowdown: () => stage.pan(0, -PAN_PIXELS),
+  const selectAll = (event: KeyboardEvent) =>
+    selectInside(store, stage, rectangle([0, 0], [stage.size.width, stage.size.height]), combineFor(event));
+  const anywhere: Actions = {
     "+": () => stage.zoom(ZOOM_FACTOR),
     "=": () => stage.zoom(ZOOM_FACTOR),
     "-": () => stage.zoom(1 / ZOOM_FACTOR),
     "0": () => stage.reset(),
-    enter: (event) => selectNearest(store, stage, stage.centre, combineFor(event), Infinity),
-    a: (event) =>
-      selectInside(store, stage, rectangle([0, 0], [stage.size.width, stage.size.height]), combineFor(event)),
+    a: selectAll,
     l: () => (store.tool.value = "lasso"),
     b: () => (store.tool.value = "box"),
     p: () => (store.tool.value = "pan"),
     "/": () => (store.popover.value = "search"),
+  };
+  const onTheMap: Actions = {
+    ...anywhere,
+    arrowleft: () => stage.pan(PAN_PIXELS, 0),
+    arrowright: () => stage.pan(-PAN_PIXELS, 0),
+    arrowup: () => stage.pan(0, PAN_PIXELS),
+    arrowdown: () => stage.pan(0, -PAN_PIXELS),
+    enter: () => selectNearest(store, stage, stage.centre, "replace", Infinity),
+    t: () => toggleNearest(store, stage),
     " ": () => store.connected.peek() && store.command({ type: store.underWay.peek() ? "pause" : "resume" }),
   };
+  // Whether there is anything to undo is for the kernel to say: the view may not yet have heard of its last edit.
+  const chords: Actions = {
+    a: selectAll,
+    z: ({ shiftKey }) => store.command({ type: shiftKey ? "redo" : "undo" }),
+    y: () => store.command({ type: "redo" }),
+  };
 
-  stage.canvas.addEventListener("keydown", (event) => {
-    const action = actions[event.key.toLowerCase()];
-    if (!action || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    event.stopPropagation();
-    action(event);
-  });
-
-  // Escape undoes one thing at a time, the most recent first.
-  root.addEventListener("keydown", (event) => {
-    if (event.key !== "Escape") return;
-    event.stopPropagation();
+  /** Escape undoes one thing at a time, the most recent first. */
+  function backOut(inField: boolean): void {
     if (pointer.cancel()) return;
     if (store.popover.peek()) store.popover.value = null;
-    else store.clearSelection();
+    else if (!inField) store.clearSelection();
+  }
+
+  root.addEventListener("keydown", (event) => {
+    if (belongsToHost(event)) return;
+    // JupyterLab's own `data-lm-suppress-shortcuts` would block Save, and yet let X cut the cell.
+    event.stopPropagation();
+    const target = event.target as HTMLElement;
+    const inField = target.matches(FIELDS);
+    if (event.key === "Escape") return backOut(inField);
+    if (inField) return;
+    const plain = target === stage.canvas || target === root ? onTheMap : anywhere;
+    const action = (event.ctrlKey || event.metaKey ? chords : plain)[event.key.toLowerCase()];
+    if (!action) return;
+    event.preventDefault();
+    action(event);
   });
 }

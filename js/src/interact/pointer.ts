@@ -1,9 +1,9 @@
 import { clamp, type Point } from "../geometry/camera";
-import { nearest, rectangle } from "../geometry/pick";
+import { rectangle } from "../geometry/pick";
 import type { Stage } from "../render/stage";
-import { type Combine, combineFor, type Mask } from "../state/mask";
+import { type Combine, combineFor } from "../state/mask";
 import type { Store, Tool } from "../state/store";
-import { reachOf, selectInside, selectNearest } from "./select";
+import { reachOf, rowAt, selectInside, selectNearest } from "./select";
 
 interface Drag {
   tool: Tool;
@@ -25,7 +25,7 @@ export class Pointer {
   private drag: Drag | null = null;
   private readonly pressed = new Map<number, Point>();
   private hovering: Point | null = null;
-  private firstClick: { at: number; before: Mask } | null = null;
+  private firstClick: { at: number; restore: () => void } | null = null;
 
   constructor(
     private readonly store: Store,
@@ -40,11 +40,7 @@ export class Pointer {
     canvas.addEventListener("pointerleave", () => this.hover(null));
     canvas.addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     canvas.addEventListener("dblclick", (event) => this.doubleClick(event));
-    // JupyterLab would take the focus for its cell, and extend its selection of cells on Shift.
-    canvas.addEventListener("mousedown", (event) => {
-      event.preventDefault();
-      event.stopPropagation();
-    });
+    canvas.addEventListener("mousedown", (event) => event.preventDefault());
     store.on([stage.moves], () => this.dropHoverIfLeft());
   }
 
@@ -114,20 +110,22 @@ export class Pointer {
     if (!drag) return;
     if (drag.length > LONGEST_CLICK) {
       if (outline) selectInside(store, stage, outline, drag.how);
-    } else if (event.button === 0) {
-      if (!this.firstClick || event.timeStamp - this.firstClick.at > DOUBLE_CLICK_MS) {
-        this.firstClick = { at: event.timeStamp, before: store.selection.peek() };
-      }
-      selectNearest(store, stage, drag.path[0], drag.how);
+      return;
     }
+    if (event.button !== 0) return;
+    if (!this.firstClick || event.timeStamp - this.firstClick.at > DOUBLE_CLICK_MS) {
+      this.firstClick = { at: event.timeStamp, restore: store.rememberSelection() };
+    }
+    // The least move of the hand is a pan. Only a still click on a point selects, and nothing clears.
+    if (drag.tool === "pan" && (drag.length > 0 || rowAt(stage, drag.path[0]) === null)) return;
+    selectNearest(store, stage, drag.path[0], drag.how);
   }
 
   /** Resets the view, and gives back the selection that its own two clicks replaced. */
   private doubleClick(event: MouseEvent): void {
     event.stopPropagation();
-    if (this.firstClick && this.firstClick.before !== this.store.selection.peek()) {
-      this.store.select(this.firstClick.before);
-    }
+    this.firstClick?.restore();
+    this.firstClick = null;
     this.stage.reset();
   }
 
@@ -143,7 +141,7 @@ export class Pointer {
 
   private hover(point: Point | null): void {
     this.hovering = point;
-    this.store.hoveredRow.value = point && nearest(this.stage.motion.screen, point, reachOf(this.stage));
+    this.store.hoveredRow.value = point && rowAt(this.stage, point);
   }
 
   /** Points that merely pass under a resting pointer get no tooltip: each would be a message to the kernel. */

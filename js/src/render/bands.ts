@@ -7,7 +7,7 @@ import type { Mask } from "../state/mask";
 /** A point's position within its pixel is rounded to one of PHASES² places. */
 export const PHASES = 4;
 export const PHASE_BITS = 4;
-/** 8,192 pixels, whose sums take 128 kB. */
+/** 8,192 pixels, which take 64 kB. */
 const BAND_BITS = 13 + PHASE_BITS;
 
 /** The picture, and around it a margin of twice a point's `reach`, so that no point needs clipping. */
@@ -48,7 +48,7 @@ function binStarts(places: Int32Array, emphasis: Mask | null, bands: number): In
   return starts;
 }
 
-function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, colors: Uint32Array, emphasis: Mask | null) {
+function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, emphasis: Mask | null) {
   const bands = next.length >> 1;
   for (let row = 0; row < places.length; row++) {
     const place = places[row];
@@ -57,7 +57,7 @@ function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, colors
     const at = next[bin];
     next[bin] = at + 2;
     pairs[at] = place;
-    pairs[at + 1] = colors[row];
+    pairs[at + 1] = row;
   }
 }
 
@@ -65,9 +65,8 @@ export class Bands {
   private places = new Int32Array(0);
   private pairs = new Int32Array(0);
 
-  /** The points in sight, as place and colour in turn. Both lists last until the next call. */
-  sort(sheet: Sheet, screen: Float32Array, colors: Uint32Array, emphasis: Mask | null) {
-    const rows = Math.min(screen.length >> 1, colors.length);
+  /** The points in sight, as place and row in turn. Both lists last until the next call. */
+  sort(sheet: Sheet, screen: Float32Array, rows: number, emphasis: Mask | null) {
     if (this.places.length !== rows) {
       this.places = new Int32Array(rows);
       this.pairs = new Int32Array(2 * rows);
@@ -77,7 +76,7 @@ export class Bands {
     const bands = (pixels >> (BAND_BITS - PHASE_BITS)) + 1;
     locate(places, screen, sheet);
     const starts = binStarts(places, emphasis, bands);
-    scatter(pairs, starts.slice(), places, colors, emphasis);
+    scatter(pairs, starts.slice(), places, emphasis);
     return { dim: pairs.subarray(0, starts[bands]), bright: pairs.subarray(starts[bands], starts[2 * bands]) };
   }
 }

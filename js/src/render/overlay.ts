@@ -1,17 +1,19 @@
 /** What is drawn over the points, in CSS pixels. */
-import { clamp, type Point, type Size } from "../geometry/camera";
-import { type Anchors, centreOf, withoutOverlap } from "../geometry/names";
+import type { Point, Size } from "../geometry/camera";
+import { type Anchors, type Box, centreOf, withoutOverlap, wrapped } from "../geometry/names";
 import { cssColor } from "../state/coloring";
 import { has } from "../state/mask";
 import type { Neighborhood } from "../state/wire";
 import type { Points } from "./raster";
 import type { Theme } from "./theme";
 
-const LONGEST_NAME = 28;
+const NAME_WIDTH = 124;
+const NAME_LINE = 14;
+/** From this many categories on, names are set smaller. */
+const MANY_NAMES = 24;
 
-export function shortened(name: string): string {
-  return name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
-}
+/** Each name's lines and width, kept for as long as the names and the font stay the same. */
+export type Lettering = Map<number, { lines: string[]; width: number }>;
 
 export class Overlay {
   constructor(
@@ -22,28 +24,42 @@ export class Overlay {
     context.lineJoin = "round";
   }
 
-  names(anchors: Anchors, labels: readonly string[], size: Size): void {
+  /** Names keep clear of the `obstacles`, which they would hide or be hidden by. */
+  names(
+    anchors: Anchors,
+    labels: readonly string[],
+    lettering: Lettering,
+    size: Size,
+    obstacles: readonly Box[],
+  ): void {
     const { context, theme } = this;
     context.save();
-    context.font = `600 12px ${theme.font}`;
+    context.font = `600 ${labels.length > MANY_NAMES ? 10.5 : 12}px ${theme.font}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
     context.lineWidth = 3.5;
     context.strokeStyle = `${cssColor(theme.background)}e0`;
     context.fillStyle = theme.text;
     const { emphasis } = this.points;
+    const widthOf = (text: string) => context.measureText(text).width;
+    const letter = (code: number) => {
+      const lines = wrapped(labels[code], (text) => widthOf(text) <= NAME_WIDTH);
+      return { lines, width: Math.max(...lines.map(widthOf)) + 10 };
+    };
     const boxes = [...anchors].flatMap(([code, rows]) => {
-      const text = shortened(labels[code]);
-      const width = context.measureText(text).width + 8;
       const [x, y] = centreOf(this.points.screen, rows);
       if (!(x >= 0 && x <= size.width && y >= 0 && y <= size.height)) return [];
+      const name = lettering.get(code) ?? letter(code);
+      lettering.set(code, name);
       const dim = emphasis !== null && !rows.some((row) => has(emphasis, row));
-      return { text, dim, x: clamp(x, width / 2, size.width - width / 2), y, width, height: 16 };
+      return { ...name, dim, x, y, height: NAME_LINE * name.lines.length + 4 };
     });
-    for (const { text, dim, x, y } of withoutOverlap(boxes)) {
-      context.globalAlpha = dim ? 0.5 : 1;
-      context.strokeText(text, x, y);
-      context.fillText(text, x, y);
+    boxes.sort((a, b) => Number(a.dim) - Number(b.dim));
+    for (const { lines, dim, x, y } of withoutOverlap(boxes, size, obstacles)) {
+      context.globalAlpha = dim ? 0.4 : 1;
+      const top = y - (NAME_LINE * (lines.length - 1)) / 2;
+      for (const [i, line] of lines.entries()) context.strokeText(line, x, top + NAME_LINE * i);
+      for (const [i, line] of lines.entries()) context.fillText(line, x, top + NAME_LINE * i);
     }
     context.restore();
   }
@@ -74,6 +90,17 @@ export class Overlay {
       context.stroke();
     }
     context.restore();
+  }
+
+  /** The outline lets a pale colour stand out as well as a strong one. */
+  marks(rows: readonly number[], radius: number): void {
+    const { context, theme } = this;
+    context.lineWidth = 1.25;
+    context.strokeStyle = theme.text;
+    for (const row of rows) {
+      this.disc(row, radius);
+      context.stroke();
+    }
   }
 
   /** Singles out one point. */

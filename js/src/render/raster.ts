@@ -1,6 +1,7 @@
 /**
  * Draws points by writing pixels, which without a GPU is twenty times as fast as canvas shapes or WebGL. Each pixel
- * sums the colours and the coverage of the points on it and is resolved once, so row order cannot hide a class.
+ * sums the coverage of the points on it, which gives its opacity, and takes the colour of the uppermost: a mean of
+ * colours would read as another category. Depths are shuffled, so row order cannot hide a class.
  */
 import type { Mask } from "../state/mask";
 import { Bands, PHASE_BITS, PHASES, type Sheet } from "./bands";
@@ -15,20 +16,26 @@ export interface Points {
   dimmed: number;
   /** In CSS pixels. */
   radius: number;
+  emphasisRadius: number;
   opacity: number;
   background: number;
 }
 
-/** A disc's pixels, as offsets into the sums and their coverage, for each of PHASES² positions within a pixel. */
+/** A disc's pixels, as offsets into the cells and their coverage, for each of PHASES² positions within a pixel. */
 interface Stamps {
   starts: Int32Array;
   offsets: Int32Array;
-  coverage: Float32Array;
+  coverage: Int32Array;
 }
 
 /** Opacity is looked up by coverage, in steps of 1/32 of a point. */
 const COVERAGE_STEPS = 32;
 const TABLE_SIZE = 4096;
+/** A row's depth is its number times SHUFFLE, which is 2³⁰ over the golden ratio; times UNSHUFFLE it is the row again. */
+const DEPTH_BITS = 30;
+const DEPTHS = 2 ** DEPTH_BITS - 1;
+const SHUFFLE = 663_608_943;
+const UNSHUFFLE = 615202959;
 
 function makeStamps(radius: number, stride: number): Stamps {
   const starts = [0];
@@ -43,13 +50,13 @@ function makeStamps(radius: number, stride: number): Stamps {
         // A point no wider than a pixel takes just one: that is what keeps a million of them moving.
         const covered = radius <= 0.5 ? Number(dx === 0 && dy === 0) : radius + 0.5 - Math.hypot(dx - x, dy - y);
         if (covered < 0.06) continue;
-        offsets.push(4 * (dy * stride + dx));
-        coverage.push(Math.min(1, covered));
+        offsets.push(2 * (dy * stride + dx));
+        coverage.push(Math.round(COVERAGE_STEPS * Math.min(1, covered)));
       }
     }
     starts.push(offsets.length);
   }
-  return { starts: Int32Array.from(starts), offsets: Int32Array.from(offsets), coverage: Float32Array.from(coverage) };
+  return { starts: Int32Array.from(starts), offsets: Int32Array.from(offsets), coverage: Int32Array.from(coverage) };
 }
 
 /** What stacking that many points would give. Less than one point is an edge, which stays smooth at any opacity. */
@@ -60,38 +67,38 @@ function opacityTable(opacity: number, ceiling: number): Float32Array {
   });
 }
 
-function accumulate(sums: Float32Array, pairs: Int32Array, { starts, offsets, coverage }: Stamps): void {
+function accumulate(cells: Int32Array, pairs: Int32Array, { starts, offsets, coverage }: Stamps): void {
   for (let i = 0; i < pairs.length; i += 2) {
-    const centre = 4 * (pairs[i] >> PHASE_BITS);
+    const centre = 2 * (pairs[i] >> PHASE_BITS);
     const phase = pairs[i] & (PHASES * PHASES - 1);
-    const color = pairs[i + 1];
-    const red = color >> 16;
-    const green = (color >> 8) & 255;
-    const blue = color & 255;
+    const depth = Math.imul(pairs[i + 1], SHUFFLE) & DEPTHS;
     for (let s = starts[phase], end = starts[phase + 1]; s < end; s++) {
       const at = centre + offsets[s];
       const covered = coverage[s];
-      sums[at] += red * covered;
-      sums[at + 1] += green * covered;
-      sums[at + 2] += blue * covered;
-      sums[at + 3] += covered;
+      // A point that covers half of the pixel lies over any that only graze it.
+      const height = depth | (((COVERAGE_STEPS / 2 - 1 - covered) >>> 31) << DEPTH_BITS);
+      // The greater of the two, without a branch that the processor would often mispredict.
+      const lead = (cells[at] - height) | 0;
+      cells[at] = height + (lead & ~(lead >> 31));
+      cells[at + 1] += covered;
     }
   }
 }
 
-/** Lays each pixel's mean colour over what `pixels` holds, which is 0xaabbggrr. */
-function resolve(pixels: Int32Array, sums: Float32Array, table: Float32Array, { width, height, reach }: Sheet): void {
+/** Lays each pixel's uppermost colour over what `pixels` holds, which is 0xaabbggrr. */
+function resolve(pixels: Int32Array, cells: Int32Array, colors: Uint32Array, table: Float32Array, sheet: Sheet): void {
+  const { width, height, reach } = sheet;
   for (let y = 0; y < height; y++) {
-    let at = 4 * ((y + 2 * reach) * (width + 4 * reach) + 2 * reach);
-    for (let pixel = y * width, end = pixel + width; pixel < end; pixel++, at += 4) {
-      const covered = sums[at + 3];
+    let at = 2 * ((y + 2 * reach) * (width + 4 * reach) + 2 * reach);
+    for (let pixel = y * width, end = pixel + width; pixel < end; pixel++, at += 2) {
+      const covered = cells[at + 1];
       if (covered === 0) continue;
-      const alpha = table[Math.min(TABLE_SIZE - 1, (covered * COVERAGE_STEPS + 0.5) | 0)];
-      const over = alpha / covered;
+      const alpha = table[Math.min(TABLE_SIZE - 1, covered)];
+      const over = colors[Math.imul(cells[at], UNSHUFFLE) & DEPTHS];
       const under = pixels[pixel];
-      const red = sums[at] * over + (under & 255) * (1 - alpha) + 0.5;
-      const green = sums[at + 1] * over + ((under >> 8) & 255) * (1 - alpha) + 0.5;
-      const blue = sums[at + 2] * over + ((under >> 16) & 255) * (1 - alpha) + 0.5;
+      const red = (over >> 16) * alpha + (under & 255) * (1 - alpha) + 0.5;
+      const green = ((over >> 8) & 255) * alpha + ((under >> 8) & 255) * (1 - alpha) + 0.5;
+      const blue = (over & 255) * alpha + ((under >> 16) & 255) * (1 - alpha) + 0.5;
       pixels[pixel] = (255 << 24) | (blue << 16) | (green << 8) | red;
     }
   }
@@ -100,31 +107,30 @@ function resolve(pixels: Int32Array, sums: Float32Array, table: Float32Array, { 
 export class Raster {
   /** How many points fell on the picture when it was last drawn. */
   drawn = 0;
-  /** Red, green, blue and coverage for each pixel of the sheet. */
-  private sums = new Float32Array(0);
+  /** The uppermost depth and the coverage, for each pixel of the sheet. */
+  private cells = new Int32Array(0);
   private readonly bands = new Bands();
 
   /** Fills `image`, which has `ratio` pixels to a CSS pixel. */
   draw(image: Pick<ImageData, "data" | "width" | "height">, ratio: number, points: Points): void {
     const { width, height } = image;
     const { screen, colors, background, emphasis, opacity } = points;
-    const radius = points.radius * ratio;
-    const reach = Math.ceil(radius + 0.5);
+    const brightRadius = emphasis ? points.emphasisRadius : points.radius;
+    const reach = Math.ceil(Math.max(points.radius, brightRadius) * ratio + 0.5);
     const sheet = { width, height, reach, ratio };
     const stride = width + 4 * reach;
-    const length = 4 * stride * (height + 4 * reach);
-    if (this.sums.length < length) this.sums = new Float32Array(length);
-    const stamps = makeStamps(radius, stride);
+    const length = 2 * stride * (height + 4 * reach);
+    if (this.cells.length < length) this.cells = new Int32Array(length);
     const pixels = new Int32Array(image.data.buffer);
     pixels.fill((255 << 24) | ((background & 255) << 16) | (background & 0xff00) | (background >> 16));
 
-    const layer = (pairs: Int32Array, table: Float32Array) => {
-      accumulate(this.sums.fill(0, 0, length), pairs, stamps);
-      resolve(pixels, this.sums, table, sheet);
+    const layer = (pairs: Int32Array, radius: number, table: Float32Array) => {
+      accumulate(this.cells.fill(0, 0, length), pairs, makeStamps(radius * ratio, stride));
+      resolve(pixels, this.cells, colors, table, sheet);
     };
-    const { dim, bright } = this.bands.sort(sheet, screen, colors, emphasis);
-    if (emphasis) layer(dim, opacityTable(opacity, points.dimmed));
-    layer(bright, opacityTable(emphasis ? Math.max(opacity, 0.8) : opacity, 1));
+    const { dim, bright } = this.bands.sort(sheet, screen, Math.min(screen.length >> 1, colors.length), emphasis);
+    if (emphasis) layer(dim, points.radius, opacityTable(opacity, points.dimmed));
+    layer(bright, brightRadius, opacityTable(emphasis ? Math.max(opacity, 0.8) : opacity, 1));
     this.drawn = (dim.length + bright.length) / 2;
   }
 }

@@ -1,10 +1,12 @@
-import { signal } from "@preact/signals-core";
+import { computed, signal } from "@preact/signals-core";
 import type { Point, Size } from "../geometry/camera";
-import { type Anchors, densestSpots } from "../geometry/names";
-import { automaticOpacity, automaticRadius, pixelRatio } from "../geometry/sizing";
+import { type Anchors, type Box, densestSpots } from "../geometry/names";
+import { automaticOpacity, automaticRadius, isFew, pixelRatio } from "../geometry/sizing";
+import { firstRows } from "../state/mask";
 import { Motion } from "../state/motion";
 import type { Store } from "../state/store";
-import { Overlay } from "./overlay";
+import { type Lettering, Overlay } from "./overlay";
+import { Piles } from "./piles";
 import { type Points, Raster } from "./raster";
 import { context2d, readTheme, type Theme } from "./theme";
 
@@ -21,6 +23,11 @@ export class Stage {
   readonly following = signal(true);
   /** Counts the times that the points have moved. */
   readonly moves = signal(0);
+  /** The emphasised rows, if they are few enough to get a mark each. */
+  readonly marked = computed(() => {
+    const { emphasis, emphasised, mapped } = this.store;
+    return emphasis.value && isFew(emphasised.value, mapped.value) ? firstRows(emphasis.value, emphasised.value) : [];
+  });
   size: Size = { width: 0, height: 0 };
   theme: Theme | null = null;
 
@@ -30,6 +37,8 @@ export class Stage {
   private readonly layer = document.createElement("canvas");
   private image = new ImageData(1, 1);
   private anchors: Anchors | undefined;
+  private readonly lettering: Lettering = new Map();
+  private readonly piles = new Piles();
   private anchoredAt = 0;
   private request = 0;
   private tickedAt: number | null = null;
@@ -46,14 +55,17 @@ export class Stage {
     const { traits } = store;
     store.on([store.restyles, store.visible], () => {
       this.theme = null;
+      this.lettering.clear();
       this.restyle();
     });
     store.on([store.coloring, store.showNames, store.epoch], () => {
       this.anchors = undefined;
+      this.lettering.clear();
       this.restyle();
     });
-    store.on([store.colors, store.emphasis, store.lensLit, store.mapped, traits.point_size, traits.opacity], () =>
-      this.restyle(),
+    store.on(
+      [store.colors, store.emphasis, store.lensLit, store.mapped, store.underWay, traits.point_size, traits.opacity],
+      () => this.restyle(),
     );
     store.on([traits._frame, store.hoveredRow, store.lensRow, store.lens, this.brush], () => this.schedule());
     const observer = new ResizeObserver(([{ contentRect }]) => this.resize(contentRect));
@@ -86,6 +98,10 @@ export class Stage {
   get radius(): number {
     const chosen = this.store.traits.point_size.peek();
     return chosen === null ? automaticRadius(this.store.mapped.peek(), this.motion.zoom, this.size) : chosen / 2;
+  }
+
+  get markRadius(): number {
+    return Math.max(3.5, this.radius + 1);
   }
 
   get opacity(): number {
@@ -135,6 +151,7 @@ export class Stage {
     this.theme ??= readTheme(this.canvas);
     const points = this.points(this.theme);
     if (this.stale || (this.hasty && settled)) {
+      if (this.motion.frame) this.piles.follow(this.motion.frame, now, settled && !this.store.underWay.peek());
       const crowd = this.raster.drawn || this.store.mapped.peek();
       this.drawLayer(points, pixelRatio(devicePixelRatio, crowd, points.radius, !settled));
       if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now, settled);
@@ -168,7 +185,11 @@ export class Stage {
     // The playground's lens is open without a selection. Its map only fades a little, so that neighbours stand out.
     const emphasis = chosen ?? (store.lensLit.peek() ? NO_ROWS : null);
     const dimmed = chosen ? 0.27 : 0.5;
-    return { screen: this.motion.screen, colors: store.colors.peek(), emphasis, dimmed, radius, opacity, background };
+    // The fewer the selected points, the larger they can be without crowding each other.
+    const roomy = chosen ? 0.6 * automaticRadius(store.emphasised.peek(), 1, this.size) : 0;
+    const emphasisRadius = store.traits.point_size.peek() === null ? Math.max(radius, roomy) : radius;
+    const { screen } = this.motion;
+    return { screen, colors: store.colors.peek(), emphasis, dimmed, radius, emphasisRadius, opacity, background };
   }
 
   private drawLayer(points: Points, ratio: number): void {
@@ -179,7 +200,10 @@ export class Stage {
       Object.assign(this.layer, { width, height });
     }
     this.raster.draw(this.image, ratio, points);
-    context2d(this.layer, { alpha: false }).putImageData(this.image, 0, 0);
+    const context = context2d(this.layer, { alpha: false });
+    context.putImageData(this.image, 0, 0);
+    context.setTransform(ratio, 0, 0, ratio, 0, 0);
+    this.piles.draw(context, points);
   }
 
   private placeNames(now: number, settled: boolean): void {
@@ -190,6 +214,18 @@ export class Stage {
     const previous = settled && this.motion.following ? undefined : this.anchors;
     this.anchors = densestSpots(this.motion.screen, coloring.codes, named, this.size, previous);
     this.anchoredAt = now;
+  }
+
+  private obstacles({ screen, radius }: Points): Box[] {
+    const marks = this.marked.peek().map((row) => [row, this.markRadius]);
+    return [...marks, ...this.piles.large(radius)]
+      .map(([row, reach]) => ({
+        x: screen[2 * row],
+        y: screen[2 * row + 1],
+        width: 2 * reach,
+        height: 2 * reach,
+      }))
+      .filter(({ x }) => !Number.isNaN(x));
   }
 
   private present(theme: Theme, points: Points): void {
@@ -211,7 +247,10 @@ export class Stage {
     context.scale(ratio, ratio);
     const overlay = new Overlay(context, theme, points);
     const coloring = store.coloring.peek();
-    if (this.anchors && coloring.kind === "categories") overlay.names(this.anchors, coloring.labels, size);
+    if (this.anchors && coloring.kind === "categories") {
+      overlay.names(this.anchors, coloring.labels, this.lettering, size, this.obstacles(points));
+    }
+    overlay.marks(this.marked.peek(), this.markRadius);
     const row = store.lensRow.peek();
     const neighborhood = store.lens.peek()?.value;
     if (row !== null && neighborhood) overlay.neighborhood(row, neighborhood);

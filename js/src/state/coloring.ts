@@ -16,7 +16,8 @@ export interface Ramp {
   name: string;
   palette: string[];
   missing: string;
-  domain: [number, number];
+  /** Null where no row has a value. Its ends are equal where all have the same. */
+  domain: [number, number] | null;
   values: Float64Array;
 }
 
@@ -44,15 +45,22 @@ export function cssColor(color: number): string {
   return `#${color.toString(16).padStart(6, "0")}`;
 }
 
-function interpolate(stops: readonly number[], share: number): number {
-  const position = share * (stops.length - 1);
-  const below = stops[Math.floor(position)];
-  const above = stops[Math.ceil(position)];
+export function blend(from: number, to: number, share: number): number {
   const channel = (shift: number) => {
-    const low = (below >> shift) & 255;
-    return Math.round(low + (((above >> shift) & 255) - low) * (position % 1)) << shift;
+    const low = (from >> shift) & 255;
+    return Math.round(low + (((to >> shift) & 255) - low) * share) << shift;
   };
   return channel(16) | channel(8) | channel(0);
+}
+
+function interpolate(stops: readonly number[], share: number): number {
+  const position = share * (stops.length - 1);
+  return blend(stops[Math.floor(position)], stops[Math.ceil(position)], position % 1);
+}
+
+/** The colour that far along a colour bar. */
+export function shadeAt({ palette }: Ramp, share: number): string {
+  return cssColor(interpolate(palette.map(packed), share));
 }
 
 /** 0xrrggbb for each row. */
@@ -63,11 +71,11 @@ export function rowColors(coloring: Coloring, rows: number): Uint32Array {
   if (coloring.kind === "categories") return colors.map((_, row) => stops[coloring.codes[row]]);
   const shades = Array.from({ length: 257 }, (_, shade) => interpolate(stops, shade / 256));
   const missing = packed(coloring.missing);
-  const [low, high] = coloring.domain;
+  const [low, high] = coloring.domain ?? [0, 0];
   return colors.map((_, row) => {
     const value = coloring.values[row];
     if (Number.isNaN(value)) return missing;
-    return shades[Math.round(256 * (high > low ? clamp((value - low) / (high - low), 0, 1) : 0.5))];
+    return shades[Math.round(256 * (value === low && low === high ? 0.5 : clamp((value - low) / (high - low), 0, 1)))];
   });
 }
 

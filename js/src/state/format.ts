@@ -10,6 +10,10 @@ export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export function onAndOff(onMap: number, offMap: number): string {
+  return `${formatCount(onMap)} on the map, ${formatCount(offMap)} off it`;
+}
+
 export function formatNumber(value: number, digits = 3): string {
   const size = Math.abs(value);
   if (size !== 0 && (size < 1e-4 || size >= 1e12)) return value.toExponential(digits - 1);
@@ -28,10 +32,11 @@ function formatDate(milliseconds: number, withTime: boolean): string {
 const WEEK = 7 * 24 * 3600 * 1000;
 
 /** A value on a colour bar, with enough digits to tell the bar's ends apart. */
-export function formatOnRamp({ kind, domain: [low, high] }: Ramp, value: number): string {
+export function formatOnRamp({ kind, domain }: Ramp, value: number): string {
+  const [low, high] = domain ?? [0, 0];
   if (Number.isNaN(value)) return "(missing)";
   if (kind === "dates") return formatDate(value, high - low < WEEK);
-  const shared = high > low ? Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low))) : 0;
+  const shared = high > low ? Math.floor(Math.log10(Math.max(Math.abs(low), Math.abs(high)) / (high - low))) : 3;
   return formatNumber(value, 3 + Math.min(12, Math.max(0, shared)));
 }
 

@@ -29,6 +29,14 @@ export function combined(current: Mask, picked: Mask, how: Combine): Mask {
   return picked.map((bits, i) => (how === "add" ? current[i] | bits : current[i] & ~bits));
 }
 
+export function intersection(a: Mask, b: Mask): Mask {
+  return a.map((bits, i) => bits & b[i]);
+}
+
+export function sameRows(a: Mask, b: Mask): boolean {
+  return a.length === b.length && a.every((bits, i) => bits === b[i]);
+}
+
 export function combineFor(event: { shiftKey: boolean; altKey: boolean }): Combine {
   if (event.altKey) return "subtract";
   return event.shiftKey ? "add" : "replace";

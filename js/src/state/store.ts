@@ -1,28 +1,34 @@
 import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
 import { readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
-import { type Combine, combined, count, firstRows, has, type Mask, maskOf } from "./mask";
-import { newestOnly } from "./timing";
-import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, TRAIT_NAMES, type Traits } from "./wire";
+import { type Combine, combined, count, firstRows, has, intersection, type Mask, maskOf, sameRows } from "./mask";
+import { LATE_MS, newestOnly } from "./timing";
+import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "./wire";
 
 export type Tool = "lasso" | "box" | "pan";
 export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;
 type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 
-/** Names for more categories than this would cover the map, so they wait until they are asked for. */
-const MOST_NAMES_UNASKED = 24;
+/** Asking for one of these twice means it twice. */
+const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
+const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false };
 
 /** All that one view knows. Derived values are lazy: a view that does not draw does not decode frames either. */
 export class Store {
-  readonly traits = Object.fromEntries(TRAIT_NAMES.map((name) => [name, signal(BLANK_TRAITS[name])])) as TraitSignals;
+  readonly traits: TraitSignals;
+  private readonly followed = new Map<string, Signal<unknown>>();
 
   readonly tool = signal<Tool>("lasso");
   readonly panel = signal<"colour" | "selection">("colour");
   readonly popover = signal<"search" | "settings" | "notices" | null>(null);
   readonly namesWanted = signal<boolean | null>(null);
   readonly hoveredRow = signal<number | null>(null);
-  readonly hoveredCategory = signal<number | null>(null);
+  /** The rows of the legend's entry under the pointer. */
+  readonly highlighted = signal<Mask | null>(null);
   readonly alert = signal<{ text: string } | null>(null);
+  /** The user's commands whose answers are late, as they are while a host holds them for a running cell. */
+  readonly awaited = signal<readonly Request[]>([]);
+  private readonly inFlight = new Set<string>();
   readonly kernelGone = signal(false);
   /** Counts the times that the host may have changed its theme. */
   readonly restyles = signal(0);
@@ -31,6 +37,17 @@ export class Store {
   readonly rows = computed(() => this.traits._scene.value.rows);
   readonly mapped = computed(() => this.traits._scene.value.mapped);
   readonly dataVersion = computed(() => this.traits._scene.value.data);
+  readonly method = computed(() => {
+    const key = this.traits.method.value;
+    return this.traits._scene.value.methods.find((method) => method.key === key) ?? NO_METHOD;
+  });
+  /** Changes whenever the method or any parameter does. */
+  readonly settings = computed(() =>
+    JSON.stringify([
+      this.traits.method.value,
+      this.traits._scene.value.controls.map(({ name }) => this.trait(name).value),
+    ]),
+  );
   readonly status = computed(() => this.traits._run.value.status);
   readonly underWay = computed(() => this.status.value === "preparing" || this.status.value === "running");
   readonly connected = computed(() => this.backend.live && !this.kernelGone.value && this.status.value !== "closed");
@@ -38,52 +55,54 @@ export class Store {
   readonly epoch = computed(() => readHeader(this.traits._frame.value)?.epoch ?? null);
   readonly coloring = computed(() => readColoring(this.traits._colors.value));
   readonly colors = computed(() => rowColors(this.coloring.value, this.rows.value));
-  readonly selection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
+  /** Python or a link may select rows that are off the map. All that the view shows and does is about the others. */
+  private readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
+  readonly selection = computed(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
+  readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);
+  readonly anySelected = computed(() => this.selected.value + this.selectedOffMap.value > 0);
 
-  /** Rows come and go only with the epoch, so this does not follow every frame. */
-  readonly onMap = computed(() => {
+  /** Rows come and go only with the epoch, so this does not follow every frame. Most epochs keep the rows. */
+  readonly onMap: ReadonlySignal<Mask> = computed(() => {
     const xy = this.epoch.value === null ? undefined : this.frame.peek()?.xy;
-    return maskOf(this.rows.value, (row) => !Number.isNaN(xy?.[2 * row]));
+    const rows = maskOf(this.rows.value, (row) => !Number.isNaN(xy?.[2 * row]));
+    if (!sameRows(rows, this.lastOnMap)) this.lastOnMap = rows;
+    return this.lastOnMap;
   });
+  private lastOnMap: Mask = new Uint8Array();
 
   /** The rows that stay bright while the others dim. */
-  readonly emphasis = computed(() => {
-    const code = this.hoveredCategory.value;
-    if (code !== null) return this.category(code);
-    return this.selected.value > 0 ? this.selection.value : null;
-  });
+  readonly emphasis = computed(() => this.highlighted.value ?? (this.selected.value > 0 ? this.selection.value : null));
+  readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
 
-  readonly showNames = computed(() => {
-    const coloring = this.coloring.value;
-    if (coloring.kind !== "categories") return false;
-    return this.namesWanted.value ?? (coloring.labels.length <= MOST_NAMES_UNASKED && !this.inPlayground.value);
-  });
+  readonly showNames = computed(
+    () => this.coloring.value.kind === "categories" && (this.namesWanted.value ?? !this.inPlayground.value),
+  );
 
   readonly inPlayground = computed(() => this.traits._playground.value !== null);
 
   /** The row whose neighbourhood is shown: a selection of one, or else the playground's own choice. */
   readonly lensRow = computed(() => {
     if (this.selected.value === 1) return firstRows(this.selection.value, 1)[0];
-    return this.selected.value === 0 ? (this.traits._playground.value?.focus ?? null) : null;
+    return this.anySelected.value ? null : (this.traits._playground.value?.focus ?? null);
   });
 
-  readonly lensLit = computed(
-    () => this.lensRow.value !== null && this.traits.method.value !== "pca" && this.backend.live,
-  );
+  readonly lensLit = computed(() => this.lensRow.value !== null && this.method.value.lens && this.backend.live);
   readonly lens: ReadonlySignal<Answer<Result<"lens">>>;
 
   constructor(
     readonly backend: Backend,
     readonly lifetime: AbortSignal,
   ) {
-    const { method, perplexity, n_neighbors, metric, standardize } = this.traits;
+    this.traits = Object.fromEntries(
+      Object.entries(BLANK_TRAITS).map(([name, blank]) => [name, this.trait(name, blank)]),
+    ) as TraitSignals;
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;
         return row !== null && this.lensLit.value ? { type: "lens", row } : null;
       },
-      { again: [method, perplexity, n_neighbors, metric, standardize, this.epoch], afresh: [this.dataVersion] },
+      { again: [this.settings, this.epoch], afresh: [this.dataVersion] },
     );
   }
 
@@ -103,45 +122,66 @@ export class Store {
     });
   }
 
-  /** Takes a trait's value from the backend. */
-  receive<Name extends keyof Traits>(name: Name, value: Traits[Name]): void {
-    (this.traits[name] as Signal<Traits[Name]>).value = value;
+  /** Any trait by its name, which the backend keeps up to date from the first call on. */
+  trait<Value = unknown>(name: string, blank?: Value): Signal<Value> {
+    if (!this.followed.has(name)) {
+      const trait: Signal<unknown> = signal(this.backend.follow(name, (value) => (trait.value = value)) ?? blank);
+      this.followed.set(name, trait);
+    }
+    return this.followed.get(name) as Signal<Value>;
   }
 
-  set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void {
+  set<Name extends string>(name: Name, value: Name extends keyof Traits ? Traits[Name] : unknown): void {
     // One batch, so that the backend has the value before anything that depends on it asks a question.
     batch(() => {
-      this.receive(name, value);
+      this.trait(name).value = value;
       this.backend.set(name, value);
     });
   }
 
   select(picked: Mask, how: Combine = "replace"): void {
-    this.set("_selection", new DataView(combined(this.selection.peek(), picked, how).buffer));
+    const before = this.wholeSelection.peek();
+    const after = combined(before, picked, how);
+    if (!sameRows(before, after)) this.set("_selection", new DataView(after.buffer));
   }
 
   clearSelection(): void {
-    if (this.selected.peek() > 0) this.select(maskOf(this.rows.peek(), () => false));
+    if (this.anySelected.peek()) this.select(maskOf(this.rows.peek(), () => false));
   }
 
-  /** The rows of one category that are on the map. */
-  category(code: number): Mask {
-    const coloring = this.coloring.value;
+  /** Returns a function that brings the present selection back. */
+  rememberSelection(): () => void {
+    const before = this.wholeSelection.peek();
+    return () => this.select(before);
+  }
+
+  /** The rows on the map that pass a test. */
+  rowsWhere(test: (row: number) => boolean): Mask {
     const onMap = this.onMap.value;
-    const codes = coloring.kind === "categories" ? coloring.codes : [];
-    return maskOf(this.rows.value, (row) => codes[row] === code && has(onMap, row));
+    return maskOf(this.rows.value, (row) => has(onMap, row) && test(row));
   }
 
   ask<R extends Request>(request: R): Promise<Result<R["type"]>> {
     return this.backend.ask(request) as Promise<Result<R["type"]>>;
   }
 
-  /** Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. */
+  /**
+   * Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. So does, in silence, an
+   * impatient second try while the first is unanswered.
+   */
   async command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
+    const key = JSON.stringify(request);
+    if (this.inFlight.has(key) && !REPEATABLE.includes(request.type)) return;
+    this.inFlight.add(key);
+    const timer = setTimeout(() => (this.awaited.value = [...this.awaited.peek(), request]), LATE_MS);
     try {
       return await this.ask(request);
     } catch (error) {
       this.alert.value = { text: (error as Error).message };
+    } finally {
+      clearTimeout(timer);
+      this.inFlight.delete(key);
+      this.awaited.value = this.awaited.peek().filter((other) => other !== request);
     }
   }
 

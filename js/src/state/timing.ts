@@ -18,6 +18,9 @@ export function throttled<Value>(interval: number, act: (value: Value) => void) 
   return { push, flush };
 }
 
+/** An answer that takes longer than this is said to be awaited. A quicker one would only make the words flash. */
+export const LATE_MS = 400;
+
 /** Runs one job at a time. Of the jobs handed in meanwhile, only the newest runs next. */
 export function newestOnly(): (job: () => Promise<void>) => void {
   let next: (() => Promise<void>) | null = null;

@@ -1,6 +1,5 @@
 /** The types of docs/wire.md. */
 
-export type Method = "tsne" | "umap" | "pca";
 export type Status = "preparing" | "running" | "paused" | "converged" | "failed" | "closed";
 
 export interface Run {
@@ -15,6 +14,38 @@ export interface Run {
   fidelity: number | null;
 }
 
+export interface Method {
+  key: string;
+  label: string;
+  loss: string;
+  lens: boolean;
+  runs: boolean;
+}
+
+export interface SliderControl {
+  kind: "slider";
+  low: number;
+  high: number;
+  log: boolean;
+  step: number | null;
+  whole: boolean;
+  least: number;
+  most: number | null;
+  used: number;
+}
+
+export type Control = { name: string; label: string; methods: string[]; place: "bar" | "settings" } & (
+  | SliderControl
+  | { kind: "choice"; options: { value: string; label: string }[] }
+  | { kind: "flag" }
+);
+
+export interface Group {
+  name: string;
+  count: number;
+  off_map?: number;
+}
+
 export interface Scene {
   id: string;
   rows: number;
@@ -22,10 +53,12 @@ export interface Scene {
   features: number;
   data: number;
   notices: string[];
-  limits: { perplexity: [number, number]; n_neighbors: [number, number] };
-  disabled: { pca?: string; metric?: string; standardize?: string };
+  methods: Method[];
+  controls: Control[];
+  disabled: Record<string, string | undefined>;
+  history: { undo: string | null; redo: string | null };
   trail: number[];
-  groups: { name: string; count: number }[];
+  groups: Group[];
 }
 
 export type Colors =
@@ -36,7 +69,7 @@ export type Colors =
       name: string;
       palette: string[];
       missing: string;
-      domain: [number, number];
+      domain: [number, number] | null;
       values: DataView;
     };
 
@@ -47,14 +80,9 @@ export interface Playground {
   data_silhouette: number | null;
 }
 
+/** The methods' parameters are traits too, which `Scene.controls` names. */
 export interface Traits {
-  method: Method;
-  perplexity: number;
-  exaggeration: number;
-  n_neighbors: number;
-  min_dist: number;
-  metric: string;
-  standardize: boolean;
+  method: string;
   point_size: number | null;
   opacity: number | null;
   height: number;
@@ -73,13 +101,7 @@ const NO_BYTES = new DataView(new ArrayBuffer(0));
 
 /** Every trait, with what stands in for one that is absent, as the playground's are elsewhere. */
 export const BLANK_TRAITS: Traits = {
-  method: "tsne",
-  perplexity: 30,
-  exaggeration: 1,
-  n_neighbors: 15,
-  min_dist: 0.1,
-  metric: "euclidean",
-  standardize: false,
+  method: "",
   point_size: null,
   opacity: null,
   height: 520,
@@ -106,7 +128,9 @@ export const BLANK_TRAITS: Traits = {
     features: 0,
     data: 0,
     notices: [],
-    limits: { perplexity: [2, 100], n_neighbors: [2, 100] },
+    methods: [],
+    controls: [],
+    history: { undo: null, redo: null },
     disabled: {},
     trail: [],
     groups: [],
@@ -114,8 +138,6 @@ export const BLANK_TRAITS: Traits = {
   _colors: { kind: "none", palette: ["#4269d0"] },
   _playground: null,
 };
-
-export const TRAIT_NAMES = Object.keys(BLANK_TRAITS) as (keyof Traits)[];
 
 export interface RowDetails {
   label: string;
@@ -142,6 +164,7 @@ export interface Neighborhood {
   sigma: number;
   rho: number | null;
   symbol: string;
+  ranks: number;
 }
 
 export interface Difference {
@@ -154,6 +177,7 @@ export interface Difference {
 
 export type Request =
   | { type: "ping" | "poll" | "pause" | "resume" | "step" | "restart" | "preview" | "explain" | "drill_down" | "code" }
+  | { type: "undo" | "redo" }
   | { type: "row" | "lens"; row: number }
   | { type: "columns"; query: string }
   | { type: "color"; key: string | null }
@@ -166,7 +190,7 @@ interface Results {
   row: RowDetails;
   preview: { rows: PreviewRow[] };
   columns: { columns: Column[]; total: number };
-  search: { count: number };
+  search: { count: number; off_map?: number };
   lens: Neighborhood;
   explain: { features: Difference[] };
   code: { code: string };
@@ -178,7 +202,9 @@ export type Result<Type> = Type extends keyof Results ? Results[Type] : null;
 export interface Backend {
   /** False for a stand-alone page, which has no run to control. */
   readonly live: boolean;
-  set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void;
+  /** Gives a trait's present value, or undefined if there is no such trait, and reports each later one. */
+  follow(name: string, changed: (value: unknown) => void): unknown;
+  set(name: string, value: unknown): void;
   ask(request: Request): Promise<unknown>;
 }
 

@@ -1,16 +1,15 @@
 /** The bar on top: method, run controls, the method's sliders, tools. */
 import { computed } from "@preact/signals-core";
-import { linearTrack, logTrack } from "../geometry/track";
 import type { Stage } from "../render/stage";
 import type { Store, Tool } from "../state/store";
-import type { Method } from "../state/wire";
-import { button, iconButton, kernelControls, popover, pressedWhen, slider } from "./controls";
-import { div, h, liveText, shownWhen, span } from "./dom";
+import { boxText } from "../state/typed";
+import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, repeatable } from "./controls";
+import { div, fill, h, liveText, span } from "./dom";
 import { icon } from "./icons";
+import { parameters } from "./parameters";
 import { searchBox } from "./search";
 import { settings } from "./settings";
 
-const METHODS: Record<Method, string> = { tsne: "t-SNE", umap: "UMAP", pca: "PCA" };
 const TOOLS: [Tool, string, string][] = [
   ["lasso", "Lasso", "Lasso (L). Shift adds, Alt subtracts"],
   ["box", "Box", "Box (B). Shift adds, Alt subtracts"],
@@ -18,79 +17,61 @@ const TOOLS: [Tool, string, string][] = [
 ];
 
 function methods(store: Store): HTMLElement {
-  const buttons = (Object.keys(METHODS) as Method[]).map((method) => {
-    const element = button(METHODS[method], () => store.set("method", method), "");
+  const { _scene, method } = store.traits;
+  const segment = (key: string, label: string) => {
+    const element = button(label, () => store.set("method", key), "");
     store.watch(() => {
-      const reason = method === "pca" ? store.traits._scene.value.disabled.pca : undefined;
-      element.disabled = reason !== undefined;
-      element.title = reason ?? "";
+      element.disabled = _scene.value.disabled[key] !== undefined;
+      element.title = _scene.value.disabled[key] ?? "";
     });
-    return pressedWhen(store, () => store.traits.method.value === method, element);
-  });
-  return h("div", { class: "ew-segments", role: "group", "aria-label": "Method" }, ...buttons);
+    return pressedWhen(store, () => method.value === key, element);
+  };
+  const group = h("div", { class: "ew-segments", role: "group", "aria-label": "Method" });
+  store.on([computed(() => _scene.value.methods.map(({ key }) => key).join())], () =>
+    fill(group, ..._scene.value.methods.map(({ key, label }) => segment(key, label))),
+  );
+  return group;
 }
 
 function runControls(store: Store): HTMLElement {
-  const converged = computed(() => store.status.value === "converged");
-  const order = (type: "pause" | "resume" | "step") => converged.value || store.command({ type });
-  const play = iconButton("play", "Play", () => order(store.underWay.value ? "pause" : "resume"));
-  const step = iconButton("step", "Step", () => order("step"), "One iteration");
-  store.watch(() => {
-    // Not `disabled`, which would take the focus from whoever has just pressed Play.
-    for (const control of [play, step]) control.setAttribute("aria-disabled", String(converged.value));
-  });
+  const converged = () => store.status.value === "converged";
+  const runs = () => store.method.value.runs;
+  const play = iconButton("play", "Play", () => store.command({ type: store.underWay.value ? "pause" : "resume" }));
+  const step = iconButton("step", "Step", () => store.command({ type: "step" }), "One iteration");
+  const restart = iconButton("restart", "Restart", () => store.command({ type: "restart" }), "Restart from scratch");
   store.watch(() => {
     const label = store.underWay.value ? "Pause" : "Play";
     play.setAttribute("aria-label", label);
     play.title = `${label} (Space)`;
     play.replaceChildren(icon(store.underWay.value ? "pause" : "play"));
   });
+  store.watch(() => {
+    const waits = store.awaited.value.some(({ type }) => type === "pause" || type === "resume");
+    play.setAttribute("aria-busy", String(waits));
+  });
   return div(
     "ew-cluster",
-    play,
-    step,
-    iconButton("restart", "Restart", () => store.command({ type: "restart" }), "Restart from scratch"),
+    dimmedWhen(store, converged, play),
+    dimmedWhen(store, () => converged() || !runs(), repeatable(step)),
+    dimmedWhen(store, () => converged() && !runs(), restart),
   );
 }
 
-function parameters(store: Store): HTMLElement {
-  const { traits } = store;
-  const only = (method: Method, element: HTMLElement) =>
-    shownWhen(store, () => traits.method.value === method, element);
-  const scrubber = (name: "perplexity" | "n_neighbors", label: string) =>
-    slider(store, {
-      label,
-      track: () => logTrack(...traits._scene.value.limits[name], name === "n_neighbors"),
-      value: () => traits[name].value,
-      set: (value) => store.set(name, value),
-    });
-  const minDist = slider(store, {
-    label: "Min. distance",
-    track: () => linearTrack(0, 1, 0.01),
-    value: () => traits.min_dist.value,
-    set: (value) => store.set("min_dist", value),
-  });
-  const variance = liveText(store, span("ew-quiet"), () => {
-    const [x, y] = traits._run.value.variance?.map((share) => `${(100 * share).toFixed(1)}%`) ?? [];
+function variance(store: Store): HTMLElement {
+  return liveText(store, span("ew-quiet"), () => {
+    const [x, y] = store.traits._run.value.variance?.map((share) => `${(100 * share).toFixed(1)}%`) ?? [];
     return x && `Explained variance: ${x} across, ${y} up`;
   });
-  return div(
-    "ew-parameters",
-    only("tsne", scrubber("perplexity", "Perplexity")),
-    only("umap", scrubber("n_neighbors", "Neighbours")),
-    only("umap", minDist),
-    only("pca", div("", variance)),
-  );
 }
 
-function caption({ traits }: Store): HTMLElement {
-  const details: Record<Method, string> = {
-    tsne: `perplexity ${traits.perplexity.value}`,
-    umap: `${traits.n_neighbors.value} neighbours, min. distance ${traits.min_dist.value}`,
-    pca: "",
-  };
-  const method = traits.method.value;
-  return div("ew-caption", h("strong", {}, METHODS[method]), span("ew-quiet", details[method]));
+function caption(store: Store): HTMLElement {
+  const { key, label } = store.method.value;
+  const details = store.traits._scene.value.controls.flatMap((control) =>
+    control.kind === "slider" && control.place === "bar" && control.methods.includes(key)
+      ? `${control.label.toLowerCase()} ${boxText(control.used)}`
+      : [],
+  );
+  return div("ew-caption", h("strong", {}, label), span("ew-quiet", details.join(", ")));
 }
 
 export function bar(store: Store, stage: Stage): HTMLElement {
@@ -106,7 +87,13 @@ export function bar(store: Store, stage: Stage): HTMLElement {
   return div(
     "ew-bar",
     store.backend.live
-      ? kernelControls(store, "ew-run", methods(store), runControls(store), parameters(store))
+      ? kernelControls(
+          store,
+          "ew-run",
+          methods(store),
+          runControls(store),
+          div("ew-parameters", parameters(store, "bar"), variance(store)),
+        )
       : caption(store),
     div(
       "ew-cluster ew-tools",

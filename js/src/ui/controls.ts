@@ -1,11 +1,7 @@
-import { nudged, type Track } from "../geometry/track";
+import { belongsToHost } from "../interact/keys";
 import type { Store } from "../state/store";
-import { throttled } from "../state/timing";
-import { type Child, div, h, span, uniqueId } from "./dom";
+import { type Child, h, span } from "./dom";
 import { type IconName, icon } from "./icons";
-
-const DRAG_INTERVAL_MS = 70;
-const ARROWS: Record<string, 1 | -1> = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 };
 
 export function button(label: string, onclick: () => unknown, className = "ew-button"): HTMLButtonElement {
   return h("button", { type: "button", class: className, onclick }, label);
@@ -17,6 +13,19 @@ export function iconButton(name: IconName, label: string, onclick: () => unknown
     { type: "button", class: "ew-icon-button", "aria-label": label, title: hint, onclick },
     icon(name),
   );
+}
+
+/** Each click of a double click counts on this button. */
+export function repeatable(element: HTMLButtonElement): HTMLButtonElement {
+  element.toggleAttribute("data-repeats", true);
+  return element;
+}
+
+/** Not `disabled`, which would take the focus from whoever has just pressed it. */
+export function dimmedWhen(store: Store, condition: () => boolean, element: HTMLButtonElement): HTMLButtonElement {
+  store.watch(() => element.setAttribute("aria-disabled", String(condition())));
+  element.addEventListener("click", (event) => condition() && event.stopImmediatePropagation(), { capture: true });
+  return element;
 }
 
 export function pressedWhen(store: Store, condition: () => boolean, element: HTMLButtonElement): HTMLButtonElement {
@@ -46,78 +55,12 @@ export function popover(store: Store, name: Store["popover"]["value"], opener: H
   return content;
 }
 
-/** Inside a cell JupyterLab cancels what Enter does to a text field, so neither `change` nor `submit` follows. */
-function onEnter(input: HTMLInputElement, act: () => void): void {
+export function onEnter(input: HTMLInputElement, act: () => void): void {
   input.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.isComposing) return;
+    if (event.key !== "Enter" || event.isComposing || belongsToHost(event)) return;
     event.preventDefault();
     act();
   });
-}
-
-interface SliderOptions {
-  label: string;
-  track: () => Track;
-  value: () => number;
-  set: (value: number) => void;
-}
-
-/** A range with a number box. It acts during the drag, and until that ends it ignores what the kernel echoes. */
-export function slider(store: Store, { label, track, value, set }: SliderOptions): HTMLElement {
-  const id = uniqueId();
-  const range = h("input", { type: "range", id, min: 0, "aria-label": label });
-  const box = h("input", { type: "number", step: "any", class: "ew-number", "aria-label": `${label} value` });
-  const sender = throttled(DRAG_INTERVAL_MS, set);
-  let shown = value();
-  let dragging = false;
-  let typing = false;
-
-  function show(number: number): void {
-    shown = number;
-    range.max = String(track().steps);
-    if (!dragging) range.value = String(track().position(number));
-    range.setAttribute("aria-valuetext", String(number));
-    range.style.setProperty("--ew-filled", String(range.valueAsNumber / track().steps));
-    if (!typing) box.value = String(Number(number.toPrecision(6)));
-  }
-
-  function choose(number: number): void {
-    const changed = number !== shown;
-    typing = false;
-    show(number);
-    if (changed) sender.push(number);
-  }
-
-  function endDrag(): void {
-    if (!dragging) return;
-    sender.flush();
-    dragging = false;
-    show(value());
-  }
-
-  function nudge(event: KeyboardEvent): void {
-    event.preventDefault();
-    choose(nudged(track(), shown, ARROWS[event.key]));
-  }
-
-  function commit(): void {
-    if (typing) choose(Number.isFinite(box.valueAsNumber) ? box.valueAsNumber : shown);
-  }
-
-  range.addEventListener("pointerdown", () => (dragging = true));
-  for (const type of ["pointerup", "pointercancel", "blur"]) range.addEventListener(type, endDrag);
-  range.addEventListener("input", () => choose(track().value(range.valueAsNumber)));
-  range.addEventListener("keydown", (event) => event.key in ARROWS && nudge(event));
-  box.addEventListener("keydown", (event) => (event.key === "ArrowUp" || event.key === "ArrowDown") && nudge(event));
-  box.addEventListener("input", () => (typing = true));
-  box.addEventListener("blur", commit);
-  onEnter(box, commit);
-  store.watch(() => {
-    const current = value();
-    track();
-    if (!dragging) show(current);
-  });
-  return div("ew-slider", h("label", { for: id }, label), range, box);
 }
 
 export function toggle(store: Store, label: string, value: () => boolean, set: (on: boolean) => void) {

@@ -1,6 +1,7 @@
-import { signal } from "@preact/signals-core";
-import { formatCount } from "../state/format";
+import { computed, signal } from "@preact/signals-core";
+import { formatCount, onAndOff } from "../state/format";
 import type { Store } from "../state/store";
+import type { Group } from "../state/wire";
 import { button, iconButton, kernelControls, nameForm } from "./controls";
 import { clipped, div, fill, h, shownWhen, span } from "./dom";
 
@@ -8,7 +9,7 @@ export function groups(store: Store): HTMLElement {
   const renaming = signal<string | null>(null);
   const all = () => store.traits._scene.value.groups;
 
-  function row({ name, count }: { name: string; count: number }): HTMLElement {
+  function row({ name, count, off_map: offMap }: Group): HTMLElement {
     if (name === renaming.value) {
       return nameForm("New name", name, (chosen) => {
         renaming.value = null;
@@ -16,12 +17,12 @@ export function groups(store: Store): HTMLElement {
       });
     }
     return div(
-      "ew-group",
+      offMap ? "ew-group ew-partly-off" : "ew-group",
       h(
         "button",
         { type: "button", class: "ew-entry", onclick: () => store.command({ type: "select_group", name }) },
         clipped(name),
-        span("ew-count", formatCount(count)),
+        span("ew-count", offMap ? onAndOff(count - offMap, offMap) : formatCount(count)),
       ),
       iconButton("edit", `Rename ${name}`, () => (renaming.value = name)),
       iconButton("close", `Remove ${name}`, () => store.command({ type: "remove_group", name })),
@@ -35,7 +36,8 @@ export function groups(store: Store): HTMLElement {
   }
 
   const list = div("ew-entries");
-  store.watch(() => fill(list, ...all().map(row)));
+  // Other news of the scene must not rebuild the list under the focus, or wipe a name that is being typed.
+  store.on([computed(() => JSON.stringify(all())), renaming], () => fill(list, ...all().map(row)));
   const colour = button("Colour by group", colorByGroup, "ew-link");
   const section = kernelControls(store, "ew-section ew-groups", div("ew-heading", "Groups", colour), list);
   return shownWhen(store, () => store.backend.live && all().length > 0, section);

@@ -1,37 +1,34 @@
 import { computed, signal } from "@preact/signals-core";
-import { type Categories, categoryCounts, type Ramp } from "../state/coloring";
+import { categoryCounts, type Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { combineFor, has, type Mask } from "../state/mask";
+import { barEnds, type Entry, rampEntries } from "../state/legend";
+import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import { clipped, div, fill, h, shownWhen, span, swatch } from "./dom";
 
 const FILTER_FROM = 16;
 const MOST_ENTRIES = 1000;
 
-export function entryParts({ palette, labels }: Categories, code: number, count: number): HTMLElement[] {
-  return [swatch(palette[code]), clipped(labels[code]), span("ew-count", formatCount(count))];
+export function entryParts({ color, label, count }: Omit<Entry, "holds">): HTMLElement[] {
+  return [swatch(color), clipped(label), span("ew-count", formatCount(count))];
 }
 
-function colorBar(ramp: Ramp, onMap: Mask): HTMLElement {
-  const [low, high] = ramp.domain.map((end) => formatOnRamp(ramp, end));
+function colorBar(ramp: Ramp): HTMLElement | null {
+  const ends = barEnds(ramp);
+  if (!ends) return null;
+  const [low, high] = ends.map((end) => formatOnRamp(ramp, end));
   const bar = h("div", { class: "ew-ramp", role: "img", "aria-label": `Colour bar from ${low} to ${high}` });
   bar.style.background = `linear-gradient(to right, ${ramp.palette.join()})`;
-  const middle = ramp.kind === "numbers" && low !== high && formatOnRamp(ramp, (ramp.domain[0] + ramp.domain[1]) / 2);
-  const gaps = ramp.values.some((value, row) => Number.isNaN(value) && has(onMap, row));
-  return div(
-    "ew-colorbar",
-    bar,
-    div("ew-ticks", span("", low), middle && span("", middle), span("", high)),
-    gaps && div("ew-entry", swatch(ramp.missing), clipped("(missing)")),
-  );
+  const middle = ramp.kind === "numbers" && formatOnRamp(ramp, (ends[0] + ends[1]) / 2);
+  return div("ew-colorbar", bar, div("ew-ticks", span("", low), middle && span("", middle), span("", high)));
 }
 
 /** The list is one stop for Tab however long it is, and the arrow keys move within it. */
 function moveFocus(event: KeyboardEvent): void {
   const from = event.target as HTMLElement;
   const to = { ArrowDown: from.nextElementSibling, ArrowUp: from.previousElementSibling }[event.key];
+  if (to !== undefined) event.preventDefault();
   if (!(to instanceof HTMLButtonElement)) return;
-  event.preventDefault();
   from.tabIndex = -1;
   to.tabIndex = 0;
   to.focus();
@@ -44,45 +41,54 @@ export function legend(store: Store): HTMLElement {
     return coloring.kind === "categories" ? categoryCounts(coloring, store.onMap.value) : new Uint32Array();
   });
   const present = computed(() => [...counts.value.keys()].filter((code) => counts.value[code] > 0));
+  const clearFilter = () => (wanted.value = filter.value = "");
   const filter: HTMLInputElement = h("input", {
     type: "search",
     "aria-label": "Filter the legend",
     oninput: () => (wanted.value = filter.value.toLowerCase()),
+    onkeydown: ({ key }: KeyboardEvent) => key === "Escape" && clearFilter(),
   });
   store.watch(() => (filter.placeholder = `Filter ${formatCount(present.value.length)} categories`));
-  store.on([computed(() => store.coloring.value.name)], () => (wanted.value = filter.value = ""));
+  store.on([computed(() => store.coloring.value.name)], clearFilter);
 
-  const highlight = (code: number | null) => () => (store.hoveredCategory.value = code);
-  const entry = (coloring: Categories, code: number, i: number) =>
+  const entryButton = (entry: Entry, i: number) =>
     h(
       "button",
       {
         type: "button",
         class: "ew-entry",
         tabindex: i === 0 ? 0 : -1,
-        onpointerenter: highlight(code),
-        onpointerleave: highlight(null),
+        onpointerenter: () => (store.highlighted.value = store.rowsWhere(entry.holds)),
+        onpointerleave: () => (store.highlighted.value = null),
         onclick: (event: MouseEvent) => {
-          store.hoveredCategory.value = null;
-          store.select(store.category(code), combineFor(event));
-          // The legend stays, so that another category can be added.
+          store.highlighted.value = null;
+          store.select(store.rowsWhere(entry.holds), combineFor(event));
+          // The legend stays, so that another entry can be added.
           store.panel.value = "colour";
         },
       },
-      ...entryParts(coloring, code, counts.value[code]),
+      ...entryParts(entry),
     );
 
   const list = h("div", { class: "ew-entries", role: "group", "aria-label": "Legend", onkeydown: moveFocus });
   store.watch(() => {
     const coloring = store.coloring.value;
-    store.hoveredCategory.value = null;
-    if (coloring.kind !== "categories")
-      return fill(list, coloring.kind !== "none" && colorBar(coloring, store.onMap.value));
+    store.highlighted.value = null;
+    if (coloring.kind === "none") return fill(list);
+    if (coloring.kind !== "categories") {
+      return fill(list, colorBar(coloring), ...rampEntries(coloring, store.onMap.value).map(entryButton));
+    }
+    const category = (code: number): Entry => ({
+      label: coloring.labels[code],
+      color: coloring.palette[code],
+      count: counts.value[code],
+      holds: (row) => coloring.codes[row] === code,
+    });
     const text = present.value.length >= FILTER_FROM ? wanted.value : "";
     const codes = present.value.filter((code) => coloring.labels[code].toLowerCase().includes(text));
     fill(
       list,
-      ...codes.slice(0, MOST_ENTRIES).map((code, i) => entry(coloring, code, i)),
+      ...codes.slice(0, MOST_ENTRIES).map(category).map(entryButton),
       codes.length > MOST_ENTRIES && div("ew-note", `${formatCount(codes.length - MOST_ENTRIES)} more: type to filter`),
       codes.length === 0 && text !== "" && div("ew-note", "No category matches"),
     );

@@ -5,24 +5,22 @@ import { weightsByRank } from "./charts";
 import { type Child, div, fill, h, shownWhen, span } from "./dom";
 import { rowCard } from "./row";
 
-/** t-SNE weighs three times as many neighbours as its perplexity. */
-const NEIGHBORS_PER_PERPLEXITY = 3;
-
 function figure(letter: string, value: number, meaning: string): HTMLElement {
   const symbol = span("ew-symbol", letter, h("sub", {}, "i"));
   return div("ew-entry", symbol, span("ew-clipped ew-quiet", meaning), span("ew-figure", formatNumber(value)));
 }
 
 function distribution(store: Store): Child[] {
-  const method = store.traits.method.value;
   const answer = store.lens.value;
-  if (method === "pca") return [div("ew-note", "PCA weighs no neighbours. Switch to t-SNE or UMAP to see them.")];
+  if (!store.method.value.lens) {
+    const others = store.traits._scene.value.methods.filter(({ lens }) => lens).map(({ label }) => label);
+    const advice = `Switch to ${others.join(" or ")} to see them.`;
+    return [div("ew-note", `${store.method.value.label} weighs no neighbours. ${advice}`)];
+  }
   if (!answer?.value) return [div("ew-note ew-weights", answer?.error ?? "Finding its neighbours…")];
-  const { limits, mapped } = store.traits._scene.value;
-  const widest = method === "tsne" ? NEIGHBORS_PER_PERPLEXITY * limits.perplexity[1] : limits.n_neighbors[1];
   const { sigma, rho } = answer.value;
   return [
-    weightsByRank(answer.value, Math.min(widest, mapped - 1)),
+    weightsByRank(answer.value, answer.value.ranks),
     figure("σ", sigma, "kernel width"),
     rho !== null && figure("ρ", rho, "to the nearest"),
   ];

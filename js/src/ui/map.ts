@@ -36,7 +36,7 @@ function progress(store: Store): HTMLElement {
   const element = div("ew-progress", label, meter);
   store.watch(() => {
     const phase = store.traits._run.value.progress;
-    element.hidden = !phase || !store.underWay.value || store.kernelGone.value;
+    element.hidden = !phase || !store.connected.value || store.status.value === "failed";
     if (!phase) return;
     label.textContent = phase.label;
     meter.setAttribute("aria-label", phase.label);
@@ -68,7 +68,11 @@ export function mapArea(store: Store, stage: Stage): HTMLElement {
   const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
   // The button goes away once it has acted, and would take the focus with it.
   reset.addEventListener("click", () => canvas.focus({ preventScroll: true }));
-  const waiting = () => store.epoch.value === null && store.status.value === "paused" && store.connected.value;
+  const waiting = () =>
+    store.epoch.value === null &&
+    store.status.value === "paused" &&
+    store.connected.value &&
+    !store.traits._run.value.progress;
   return div(
     "ew-map",
     canvas,
@@ -80,6 +84,12 @@ export function mapArea(store: Store, stage: Stage): HTMLElement {
     div(
       "ew-messages",
       progress(store),
+      liveText(store, h("output", { class: "ew-message ew-passive" }), () => {
+        const [first] = store.awaited.value;
+        return (
+          first && `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. A cell may be running.`
+        );
+      }),
       alert(store),
       liveText(store, h("div", { class: "ew-message ew-error", role: "alert" }), () => store.traits._run.value.error),
       liveText(

@@ -11,7 +11,7 @@ import { selectionActions, selectionSummary } from "./selection";
 type Page = Store["panel"]["value"];
 
 export function panel(store: Store): HTMLElement {
-  const hasFocus = () => store.selected.value > 0 || store.lensRow.value !== null;
+  const hasFocus = () => store.anySelected.value || store.lensRow.value !== null;
   store.on([store.selection, store.lensRow], () => (store.panel.value = hasFocus() ? "selection" : "colour"));
 
   const tab = (page: Page, text: () => string | false) => {

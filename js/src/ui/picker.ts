@@ -1,5 +1,6 @@
 /** "Colour by": a combo box. The kernel does the searching, since there may be tens of thousands of genes. */
-import { signal } from "@preact/signals-core";
+import { computed, signal } from "@preact/signals-core";
+import { belongsToHost } from "../interact/keys";
 import { formatCount } from "../state/format";
 import type { Store } from "../state/store";
 import type { Column } from "../state/wire";
@@ -7,34 +8,49 @@ import { kernelControls } from "./controls";
 import { clipped, div, fill, h, liveText, shownWhen, span, uniqueId } from "./dom";
 import { icon } from "./icons";
 
-type Option = Pick<Column, "name"> & { key: string | null; group?: Column["group"] };
+/** Without a key, it is the present colour, and choosing it changes nothing. */
+type Option = Pick<Column, "name"> & { key?: string | null; group?: Column["group"] };
 
 const NONE: Option = { key: null, name: "None" };
+
+/** Where the list opens: on that very name, else on it in another case, else at the top. */
+function placeOf(name: string, options: readonly Option[]): number {
+  const exact = options.findIndex((option) => option.name === name);
+  const loose = options.findIndex((option) => option.name.toLowerCase() === name.toLowerCase());
+  return exact >= 0 ? exact : Math.max(0, loose);
+}
 
 export function colorPicker(store: Store): HTMLElement {
   const open = signal(false);
   const query = signal("");
   const active = signal(0);
   const found = store.query(() => (open.value ? { type: "columns", query: query.value } : null));
-  const options = (): Option[] => [...(query.value ? [] : [NONE]), ...(found.value?.value?.columns ?? [])];
+  const current = computed(() => store.coloring.value.name ?? NONE.name);
+  const options = (): Option[] => {
+    const columns = found.value?.value?.columns ?? [];
+    if (query.value) return found.value && query.value.toLowerCase() === "none" ? [...columns, NONE] : columns;
+    // Among thousands of genes, the present one may be past the end of the list.
+    const listed = [NONE, ...columns].some(({ name }) => name === current.value);
+    return [NONE, ...(listed ? [] : [{ name: current.value }]), ...columns];
+  };
   const list = h("div", { id: uniqueId(), role: "listbox", "aria-label": "Columns" });
   const close = () => (open.value = false);
-  let takeFirst = false;
+  let chooseOnAnswer = false;
 
   function choose(option: Option | undefined): void {
     if (!option) return;
     close();
-    store.command({ type: "color", key: option.key });
+    if (option.key !== undefined) store.command({ type: "color", key: option.key });
   }
 
   function show(text: string): void {
-    takeFirst = false;
+    chooseOnAnswer = false;
     query.value = text;
-    active.value = 0;
     open.value = true;
   }
 
   function onkeydown(event: KeyboardEvent): void {
+    if (belongsToHost(event)) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!open.value) {
       if (step || event.key === "Enter") show("");
@@ -45,7 +61,7 @@ export function colorPicker(store: Store): HTMLElement {
       active.value = (active.value + step + options().length) % (options().length || 1);
     } else if (event.key === "Enter") {
       // A quick typist is ahead of the kernel's answer.
-      takeFirst = found.value === null && query.value !== "";
+      chooseOnAnswer = found.value === null && query.value !== "";
       choose(options()[active.value]);
     } else if (event.key === "Escape") {
       event.stopPropagation();
@@ -67,11 +83,14 @@ export function colorPicker(store: Store): HTMLElement {
     onkeydown,
   });
 
-  store.on([found], () => takeFirst && open.value && choose(options()[0]));
+  store.on([found, query, open], () => {
+    active.value = placeOf(query.value.trim() || current.value, options());
+    if (chooseOnAnswer && open.value) choose(options()[active.value]);
+  });
   store.on([open, store.coloring], () => {
     input.setAttribute("aria-expanded", String(open.value));
     input.placeholder = open.value ? "Type to search" : "";
-    input.value = open.value ? query.value : (store.coloring.value.name ?? NONE.name);
+    input.value = open.value ? query.value : current.value;
   });
   store.watch(() => {
     const rows = options().map((option, i, all) =>

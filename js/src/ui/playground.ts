@@ -1,8 +1,9 @@
 /** The playground's second row of controls. */
 import { linearTrack } from "../geometry/track";
 import type { Store } from "../state/store";
-import { choice, kernelControls, slider } from "./controls";
+import { choice, kernelControls } from "./controls";
 import { div, h, liveText, span } from "./dom";
+import { slider } from "./slider";
 
 export function playgroundStrip(store: Store): HTMLElement {
   const { _playground, clusters, case: chosen } = store.traits;
@@ -27,6 +28,7 @@ export function playgroundStrip(store: Store): HTMLElement {
       slider(store, {
         label: "Clusters in data",
         track: () => linearTrack(1, 10, 1),
+        limits: () => ({ least: 1, most: 10, whole: true }),
         value: () => clusters.value,
         set: (value) => store.set("clusters", value),
       }),

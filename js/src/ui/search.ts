@@ -1,21 +1,32 @@
 import { signal } from "@preact/signals-core";
-import { plural } from "../state/format";
+import { formatCount, onAndOff, plural } from "../state/format";
 import type { Store } from "../state/store";
-import { newestOnly } from "../state/timing";
+import { LATE_MS, newestOnly } from "../state/timing";
+import type { Result } from "../state/wire";
+import { onEnter } from "./controls";
 import { h, liveText } from "./dom";
 
 const TYPING_PAUSE_MS = 300;
 
+function outcomeText({ count, off_map: offMap }: Result<"search">): string {
+  if (!offMap) return count === 0 ? "No row matches" : `${plural(count, "row")} found`;
+  if (count > 0) return `Found ${onAndOff(count, offMap)}`;
+  return `${formatCount(offMap)} ${offMap === 1 ? "row matches, but it is" : "rows match, but they are"} off the map`;
+}
+
 export function searchBox(store: Store): HTMLElement {
-  const found = signal<number | null>(null);
+  const found = signal<Result<"search"> | undefined>(undefined);
   const enqueue = newestOnly();
   let timer: ReturnType<typeof setTimeout> | undefined;
+  let answeredAt = 0;
 
   function search(): void {
     clearTimeout(timer);
     const text = input.value;
     enqueue(async () => {
-      found.value = text.trim() ? ((await store.command({ type: "search", text }))?.count ?? null) : null;
+      const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
+      answeredAt = performance.now();
+      if (text === input.value) found.value = result;
     });
   }
 
@@ -24,13 +35,17 @@ export function searchBox(store: Store): HTMLElement {
     "aria-label": "Search rows",
     placeholder: "Select rows by label or text",
     oninput: () => {
+      found.value = undefined;
       clearTimeout(timer);
       timer = setTimeout(search, TYPING_PAUSE_MS);
     },
-    onkeydown: (event: KeyboardEvent) => event.key === "Enter" && search(),
   });
-  const outcome = liveText(store, h("output", { class: "ew-quiet" }), () =>
-    found.value === 0 ? "No row matches" : found.value !== null && `${plural(found.value, "row")} found`,
-  );
+  onEnter(input, search);
+  store.on([store.selection], () => {
+    // A host may hand over the search's own selection just after its answer.
+    const own = store.selected.value === found.value?.count && performance.now() - answeredAt < LATE_MS;
+    if (!own) found.value = undefined;
+  });
+  const outcome = liveText(store, h("output", { class: "ew-quiet" }), () => found.value && outcomeText(found.value));
   return h("div", { class: "ew-search" }, input, outcome);
 }

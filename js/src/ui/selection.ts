@@ -5,7 +5,7 @@ import { formatCount, formatOnRamp, plural } from "../state/format";
 import type { Store } from "../state/store";
 import type { Difference, PreviewRow } from "../state/wire";
 import { histograms } from "./charts";
-import { button, kernelControls, nameForm } from "./controls";
+import { button, dimmedWhen, iconButton, kernelControls, nameForm, repeatable } from "./controls";
 import { type Child, clipped, div, fill, h, liveText, shownWhen, span, thumbnail } from "./dom";
 import { entryParts } from "./legend";
 
@@ -32,7 +32,12 @@ function makeUp(store: Store): HTMLElement {
     const more = `${formatCount(codes.length - shown.length)} more`;
     fill(
       element,
-      ...shown.map((code) => div("ew-entry", ...entryParts(coloring, code, counts[code]))),
+      ...shown.map((code) =>
+        div(
+          "ew-entry",
+          ...entryParts({ label: coloring.labels[code], color: coloring.palette[code], count: counts[code] }),
+        ),
+      ),
       codes.length > shown.length &&
         (expanded.value ? div("ew-note", more) : button(more, () => (expanded.value = true), "ew-link")),
     );
@@ -98,20 +103,39 @@ function preview(store: Store, wanted: () => boolean): HTMLElement {
   return element;
 }
 
+function historyButton(store: Store, type: "undo" | "redo", label: string, keys: string): HTMLElement {
+  const subject = () => store.traits._scene.value.history[type];
+  const element = repeatable(iconButton(type, label, () => store.command({ type })));
+  store.watch(() => (element.title = `${[label, subject()].join(" ").trim()} (${keys})`));
+  return dimmedWhen(store, () => subject() === null || (store.backend.live && !store.connected.value), element);
+}
+
+/** Clear, Undo and Redo have the last line to themselves, where they stay put as the selection comes and goes. */
 export function selectionActions(store: Store): HTMLElement {
-  const element = div("ew-actions");
+  const command = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl+";
+  const clear = button("Clear", () => store.clearSelection());
+  const element = div(
+    "ew-actions",
+    store.backend.live && drillOrName(store),
+    div(
+      "ew-buttons",
+      dimmedWhen(store, () => !store.anySelected.value, clear),
+      historyButton(store, "undo", "Undo", `${command}Z`),
+      historyButton(store, "redo", "Redo", `Shift+${command}Z`),
+    ),
+  );
+  const hasHistory = () => Object.values(store.traits._scene.value.history).some(Boolean);
+  return shownWhen(store, () => store.anySelected.value || hasHistory(), element);
+}
+
+function drillOrName(store: Store): HTMLElement {
+  const element = kernelControls(store, "");
   const name = button("Name…", () => fill(element, nameForm("Group name", "", finishNaming)));
   const drill = button("Drill down", () => store.command({ type: "drill_down" }), "ew-button ew-primary");
   const buttons = div(
     "ew-buttons",
-    store.backend.live &&
-      kernelControls(
-        store,
-        "ew-contents",
-        shownWhen(store, () => store.selected.value > 1, drill),
-        name,
-      ),
-    button("Clear", () => store.clearSelection()),
+    shownWhen(store, () => store.selected.value > 1, drill),
+    name,
   );
 
   async function finishNaming(chosen: string | null): Promise<void> {
@@ -128,15 +152,18 @@ export function selectionActions(store: Store): HTMLElement {
 
 export function selectionSummary(store: Store): HTMLElement {
   const wanted = () => store.selected.value > 1 && store.panel.value === "selection";
+  const offMap = store.selectedOffMap;
   const total = div(
     "ew-total",
     liveText(store, h("strong"), () => formatCount(store.selected.value)),
     " ",
-    liveText(store, span("ew-quiet"), () => `of ${plural(store.mapped.value, "row")}`),
+    liveText(store, span("ew-quiet"), () =>
+      offMap.value > 0 ? `on the map, ${formatCount(offMap.value)} off it` : `of ${plural(store.mapped.value, "row")}`,
+    ),
   );
   return div(
     "ew-contents",
-    shownWhen(store, () => store.selected.value > 1, div("ew-section", total, makeUp(store))),
+    shownWhen(store, () => store.selected.value > 1 || offMap.value > 0, div("ew-section", total, makeUp(store))),
     explanation(store, wanted),
     preview(store, wanted),
   );

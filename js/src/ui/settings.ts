@@ -3,51 +3,25 @@ import { linearTrack, logTrack, type Track } from "../geometry/track";
 import { savePicture } from "../render/picture";
 import type { Stage } from "../render/stage";
 import type { Store } from "../state/store";
-import { button, choice, kernelControls, pressedWhen, slider, toggle } from "./controls";
-import { div, h, liveText, shownWhen } from "./dom";
+import { button, kernelControls, pressedWhen, toggle } from "./controls";
+import { div, h, liveText } from "./dom";
+import { parameters } from "./parameters";
+import { slider } from "./slider";
 
-const METRICS = ["euclidean", "cosine", "correlation", "manhattan"];
-
-function capitalized(word: string): string {
-  return word[0].toUpperCase() + word.slice(1);
-}
-
-/** A control that the kernel may rule out, with its reason beneath. */
-function ruledBy(store: Store, name: "metric" | "standardize", control: ReturnType<typeof toggle | typeof choice>) {
-  const reason = () => store.traits._scene.value.disabled[name];
-  store.watch(() => (control.input.disabled = reason() !== undefined));
-  return div("", control.element, liveText(store, div("ew-note"), reason));
-}
+/** What may be typed. The kernel checks these too, but a stand-alone page has none. */
+const LIMITS = {
+  point_size: { least: 0.1, most: 100, whole: false },
+  opacity: { least: 0, most: 1, whole: false },
+};
 
 function computation(store: Store): HTMLElement {
-  const { method, exaggeration, metric, standardize, _paced } = store.traits;
-  const exaggerate = slider(store, {
-    label: "Exaggeration",
-    track: () => logTrack(0.5, 12),
-    value: () => exaggeration.value,
-    set: (value) => store.set("exaggeration", value),
-  });
-  const metrics = choice(store, {
-    label: "Metric",
-    options: () => [...new Set([...METRICS, metric.value])].map((name) => [name, capitalized(name)]),
-    value: () => metric.value,
-    set: (value) => store.set("metric", value),
-  });
-  const switchFor = (label: string, name: "standardize" | "_paced", trait: typeof standardize) =>
-    toggle(
-      store,
-      label,
-      () => trait.value,
-      (on) => store.set(name, on),
-    );
-  return kernelControls(
+  const pace = toggle(
     store,
-    "ew-settings-group",
-    shownWhen(store, () => method.value === "tsne", exaggerate),
-    shownWhen(store, () => method.value !== "pca", ruledBy(store, "metric", metrics)),
-    ruledBy(store, "standardize", switchFor("Standardize", "standardize", standardize)),
-    switchFor("Slow down small maps", "_paced", _paced).element,
+    "Slow down small maps",
+    () => store.traits._paced.value,
+    (on) => store.set("_paced", on),
   );
+  return kernelControls(store, "ew-settings-group", parameters(store, "settings"), pace.element);
 }
 
 function appearance(store: Store, stage: Stage): HTMLElement {
@@ -57,10 +31,16 @@ function appearance(store: Store, stage: Stage): HTMLElement {
       if (store.popover.value === "settings") stage.moves.value;
       return trait.value ?? track.value(track.position(current()));
     };
-    const element = slider(store, { label, track: () => track, value, set: (chosen) => store.set(name, chosen) });
+    const element = slider(store, {
+      label,
+      track: () => track,
+      limits: () => LIMITS[name],
+      value,
+      set: (chosen) => store.set(name, chosen),
+    });
     const auto = button("Auto", () => store.set(name, trait.value === null ? value() : null), "ew-auto");
     auto.setAttribute("aria-label", `Automatic ${label.toLowerCase()}`);
-    element.append(pressedWhen(store, () => trait.value === null, auto));
+    element.lastElementChild?.before(pressedWhen(store, () => trait.value === null, auto));
     return element;
   };
   const names = toggle(

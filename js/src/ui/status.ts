@@ -1,8 +1,8 @@
 /** The line below the map: state, iteration, loss, counts and notices. */
 import { computed } from "@preact/signals-core";
-import { formatCount, formatNumber, plural } from "../state/format";
+import { formatCount, formatNumber, onAndOff, plural } from "../state/format";
 import type { Store } from "../state/store";
-import type { Method, Status } from "../state/wire";
+import type { Status } from "../state/wire";
 import { lossCurve } from "./charts";
 import { popover } from "./controls";
 import { div, fill, h, liveText, shownWhen, span } from "./dom";
@@ -15,7 +15,6 @@ const STATES: Record<Status, string> = {
   failed: "Failed",
   closed: "Closed",
 };
-const LOSSES: Record<Method, string> = { tsne: "KL", umap: "cross-entropy", pca: "unexplained" };
 
 function state(store: Store): HTMLElement {
   const element = h("span", { class: "ew-state", role: "status" });
@@ -24,10 +23,10 @@ function state(store: Store): HTMLElement {
 }
 
 function course(store: Store): HTMLElement {
-  const { _run, method } = store.traits;
+  const { _run } = store.traits;
   const curve = span("ew-curve");
   store.watch(() => store.visible.value && fill(curve, lossCurve(_run.value)));
-  const iterative = () => method.value !== "pca" && _run.value.iteration > 0;
+  const iterative = () => store.method.value.runs && _run.value.iteration > 0;
   return div(
     "ew-course",
     liveText(store, span("ew-iteration"), () => iterative() && `iteration ${formatCount(_run.value.iteration)}`),
@@ -35,7 +34,7 @@ function course(store: Store): HTMLElement {
     liveText(store, span("ew-loss-value"), () => {
       const { loss } = _run.value;
       if (loss === null) return null;
-      return `${LOSSES[method.value]} ${loss >= 0.1 && loss < 10 ? loss.toFixed(2) : formatNumber(loss)}`;
+      return `${store.method.value.loss} ${loss >= 0.1 && loss < 10 ? loss.toFixed(2) : formatNumber(loss)}`;
     }),
     liveText(store, span(""), () => {
       const { fidelity } = _run.value;
@@ -67,11 +66,10 @@ export function statusLine(store: Store): HTMLElement {
       const { mapped, features } = store.traits._scene.value;
       return plural(mapped, "row") + (features > 0 ? ` × ${plural(features, "feature")}` : "");
     }),
-    liveText(
-      store,
-      span("ew-selected"),
-      () => store.selected.value > 0 && `${formatCount(store.selected.value)} selected`,
-    ),
+    liveText(store, span("ew-selected"), () => {
+      const [onMap, offMap] = [store.selected.value, store.selectedOffMap.value];
+      return offMap > 0 ? `Selected: ${onAndOff(onMap, offMap)}` : onMap > 0 && `${formatCount(onMap)} selected`;
+    }),
     ...notices(store),
   );
 }

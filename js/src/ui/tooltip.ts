@@ -1,19 +1,26 @@
 import { signal } from "@preact/signals-core";
 import { clamp } from "../geometry/camera";
+import { othersAt } from "../geometry/piles";
 import type { Stage } from "../render/stage";
+import { plural } from "../state/format";
 import type { Store } from "../state/store";
-import { newestOnly } from "../state/timing";
+import { LATE_MS, newestOnly } from "../state/timing";
 import type { RowDetails } from "../state/wire";
-import { fill, h } from "./dom";
+import { div, fill, h } from "./dom";
 import { rowCard } from "./row";
 
 /** The pointer must rest this long before the kernel is asked, so that sweeping the map sends nothing. */
 const DWELL_MS = 25;
 const CACHED_ROWS = 500;
 const GAP = 14;
+const LINE = 18;
+const MOST_LINES = 6;
+/** For the title, the notes and the margins; and for a picture. */
+const RESERVED = { text: 110, image: 100 };
 
-/** Looks up the hovered row's details, and fetches them if they are new. */
-function detailsOfHovered(store: Store): (row: number) => RowDetails | undefined {
+/** Looks up the hovered row's details, and fetches them if they are new. `late` is true while an answer is overdue. */
+function detailsOfHovered(store: Store) {
+  const late = signal(false);
   let cache = new Map<number, RowDetails>();
   const arrivals = signal(0);
   const enqueue = newestOnly();
@@ -23,7 +30,10 @@ function detailsOfHovered(store: Store): (row: number) => RowDetails | undefined
     const row = store.hoveredRow.peek();
     const current = cache;
     if (row === null || current.has(row)) return;
+    const overdue = setTimeout(() => (late.value = true), LATE_MS);
     const details = await store.ask({ type: "row", row }).catch(() => null);
+    clearTimeout(overdue);
+    late.value = false;
     if (!details) return;
     if (current.size >= CACHED_ROWS) current.clear();
     current.set(row, details);
@@ -35,20 +45,32 @@ function detailsOfHovered(store: Store): (row: number) => RowDetails | undefined
     clearTimeout(timer);
     timer = setTimeout(() => enqueue(fetchHovered), DWELL_MS);
   });
-  return (row) => {
+  const detailsOf = (row: number) => {
     arrivals.value;
     return cache.get(row);
   };
+  return { detailsOf, late };
 }
 
 export function tooltip(store: Store, stage: Stage): HTMLElement {
   const element = h("div", { class: "ew-tooltip", role: "tooltip" });
-  const detailsOf = detailsOfHovered(store);
+  const { detailsOf, late } = detailsOfHovered(store);
   store.watch(() => {
     const row = store.hoveredRow.value;
     element.hidden = row === null;
     if (row === null) return;
-    fill(element, rowCard(store, row, detailsOf(row)));
+    const details = detailsOf(row);
+    const others = stage.motion.frame ? othersAt(stage.motion.frame.xy, row) : 0;
+    fill(
+      element,
+      rowCard(store, row, details),
+      others > 0 && div("ew-note", `and ${plural(others, "more row")} here`),
+      !details && late.value && div("ew-note", "Waiting for the kernel…"),
+    );
+    // The columns share the height, so that one long text cannot push the others out of sight.
+    const room = stage.size.height - RESERVED.text - (details?.image ? RESERVED.image : 0);
+    const lines = Math.floor(room / LINE / (details?.fields.length || 1));
+    element.style.setProperty("--ew-lines", String(clamp(lines, 1, MOST_LINES)));
     const [x, y] = stage.motion.screen.subarray(2 * row, 2 * row + 2);
     const { offsetWidth: width, offsetHeight: height } = element;
     const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);

@@ -1,3 +1,4 @@
+import { dropSecondClicks, holdFocus } from "../interact/guards";
 import { listenToKeys } from "../interact/keys";
 import { Pointer } from "../interact/pointer";
 import { Stage } from "../render/stage";
@@ -17,8 +18,7 @@ export function mountView(store: Store, host: HTMLElement): void {
   const body = div("ew-body", mapArea(store, stage), panel(store));
   const root = h(
     "div",
-    // Without this, JupyterLab takes keys too: "a" would insert a cell.
-    { class: "embedding-widget", "data-lm-suppress-shortcuts": "true" },
+    { class: "embedding-widget" },
     div("ew-frame", bar(store, stage), body, statusLine(store)),
     stillHider(store),
   );
@@ -27,10 +27,11 @@ export function mountView(store: Store, host: HTMLElement): void {
     [store.inPlayground],
     () => store.inPlayground.value && store.backend.live && body.before(playgroundStrip(store)),
   );
-  listenToKeys(store, stage, new Pointer(store, stage), root);
+  const pointer = new Pointer(store, stage);
+  listenToKeys(store, stage, pointer, root);
+  dropSecondClicks(root, pointer);
+  holdFocus(root, store.lifetime);
   body.addEventListener("pointerdown", () => (store.popover.value = null));
-  // A Shift-click on the legend would also extend JupyterLab's selection of cells.
-  root.addEventListener("mousedown", (event) => event.shiftKey && event.stopPropagation());
   followVisibility(store, root);
   followTheme(store, host, root);
   host.classList.add("ew-host");

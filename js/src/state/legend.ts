@@ -1,0 +1,39 @@
+/** What a colour bar cannot show by itself. */
+import { type Ramp, shadeAt } from "./coloring";
+import { formatOnRamp } from "./format";
+import { has, type Mask } from "./mask";
+
+export interface Entry {
+  label: string;
+  color: string;
+  count: number;
+  holds(row: number): boolean;
+}
+
+/** The ends of the bar, or null where there is no range to show. */
+export function barEnds({ domain }: Ramp): [number, number] | null {
+  return domain && domain[0] < domain[1] ? domain : null;
+}
+
+/** The rows beyond each end, those of a constant, and the missing ones. Entries without rows are left out. */
+export function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
+  const { values } = ramp;
+  const [low, high] = ramp.domain ?? [NaN, NaN];
+  let [below, level, above, missing] = [0, 0, 0, 0];
+  for (let row = 0; row < values.length; row++) {
+    if (!has(onMap, row)) continue;
+    if (values[row] < low) below++;
+    else if (values[row] > high) above++;
+    else if (Number.isNaN(values[row])) missing++;
+    else if (low === high) level++;
+  }
+  const [under, over] = ramp.kind === "dates" ? ["before", "after"] : ["below", "above"];
+  const [first, last] = [low, high].map((end) => formatOnRamp(ramp, end));
+  const entries: Entry[] = [
+    { label: `${under} ${first}`, color: shadeAt(ramp, 0), count: below, holds: (row) => values[row] < low },
+    { label: first, color: shadeAt(ramp, 0.5), count: level, holds: (row) => values[row] === low },
+    { label: `${over} ${last}`, color: shadeAt(ramp, 1), count: above, holds: (row) => values[row] > high },
+    { label: "(missing)", color: ramp.missing, count: missing, holds: (row) => Number.isNaN(values[row]) },
+  ];
+  return entries.filter(({ count }) => count > 0);
+}

@@ -1,0 +1,127 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { Kernel } from "../src/bridge/kernel";
+import { renewStill } from "../src/bridge/model";
+import { Page } from "../src/bridge/page";
+import { belongsToHost } from "../src/interact/keys";
+import { firstRows } from "../src/state/mask";
+import { Store } from "../src/state/store";
+import { BLANK_TRAITS, type Request, type Scene } from "../src/state/wire";
+import { misaligned } from "./support";
+
+afterEach(() => {
+  vi.useRealTimers();
+  vi.unstubAllGlobals();
+});
+
+const SCENE: Scene = {
+  ...BLANK_TRAITS._scene,
+  rows: 4,
+  methods: [{ key: "new", label: "New", loss: "loss", lens: true, runs: true }],
+  controls: [{ name: "knob", label: "Knob", methods: ["new"], place: "bar", kind: "flag" }],
+};
+const turn = () => new Promise((resolve) => setTimeout(resolve));
+
+function storeWith(traits: Record<string, unknown> = {}) {
+  const asked: { request: Request; answer(value: unknown): void }[] = [];
+  const ask = (request: Request) => new Promise((answer) => asked.push({ request, answer }));
+  const follow = (name: string) => ({ _scene: SCENE, method: "new", ...traits })[name];
+  return { asked, store: new Store({ live: true, follow, set() {}, ask }, new AbortController().signal) };
+}
+
+test("the lens has one request in flight, asks again for the newest state, and drops an answer about another row", async () => {
+  const { store, asked } = storeWith();
+  store.select(Uint8Array.of(1 << 2));
+  await turn();
+  for (const value of [5, 6, 7]) store.set("knob", value);
+  asked[0].answer("narrow");
+  await turn();
+  expect(store.lens.value?.value).toBe("narrow");
+  store.select(Uint8Array.of(1 << 3));
+  asked[1].answer("about row 2");
+  await turn();
+  expect(store.lens.value).toBeNull();
+  expect(asked.map(({ request }) => request)).toEqual([2, 2, 3].map((row) => ({ type: "lens", row })));
+});
+
+test("selected rows that are off the map are counted apart, and a gesture that adds leaves them selected", () => {
+  const xy = Float32Array.of(0, 0, NaN, NaN, 1, 1, NaN, NaN);
+  const _frame = misaligned(Uint32Array.of(1, 1, 4, 4), Float32Array.of(0, 0, 1, 1), Float64Array.of(0), xy);
+  const { store } = storeWith({ _frame, _selection: misaligned(Uint8Array.of(0b1011)) });
+  expect([store.selected.value, store.selectedOffMap.value]).toEqual([1, 2]);
+  store.select(
+    store.rowsWhere(() => true),
+    "add",
+  );
+  expect([firstRows(store.selection.value, 9), store.selectedOffMap.value]).toEqual([[0, 2], 2]);
+});
+
+test("a late command shows as awaited, and only a repeatable one is sent again meanwhile", async () => {
+  vi.useFakeTimers();
+  const { store, asked } = storeWith();
+  for (const type of ["drill_down", "drill_down", "step", "step"] as const) store.command({ type });
+  expect(asked.map(({ request }) => request.type)).toEqual(["drill_down", "step", "step"]);
+  expect(store.awaited.value).toEqual([]);
+  await vi.runAllTimersAsync();
+  expect(store.awaited.value).toHaveLength(3);
+  for (const { answer } of asked) answer(null);
+  await vi.runAllTimersAsync();
+  expect(store.awaited.value).toEqual([]);
+});
+
+test("the view answers a roll call, and takes an error without text for an error", async () => {
+  vi.stubGlobal("addEventListener", () => {});
+  const sent: Record<string, unknown>[] = [];
+  const listeners = new Map<string, (message: never) => void>();
+  const model = {
+    get() {},
+    set() {},
+    save_changes() {},
+    off() {},
+    on: (event: string, listener: (message: never) => void) => listeners.set(event, listener),
+    send: (message: object) => sent.push({ ...message }),
+  };
+  const life = new AbortController();
+  const kernel = new Kernel(model, { classList: { contains: () => false } } as unknown as HTMLElement, life.signal);
+  const hear = (message: object) => listeners.get("msg:custom")?.(message as never);
+  hear({ type: "roll_call" });
+  expect(sent[1]).toEqual({ type: "here", view: sent[0].view });
+  const answer = kernel.ask({ type: "pause" });
+  hear({ type: "reply", id: sent[2].id, error: "" });
+  await expect(answer).rejects.toThrow("no reason");
+  life.abort();
+});
+
+test("only this widget's stored picture is renewed, and only if it differs", () => {
+  const picture = (id: string, source: string) => ({ "text/html": `<img class="ew-still-${id}" src="${source}">` });
+  const stored = [{}, picture("ab", "old"), picture("a", "old"), picture("a", "new")];
+  const get = (index: number) => ({ data: stored[index], toJSON: () => ({ output_type: "display_data" }) });
+  const outputs = { length: stored.length, get, set: vi.fn() };
+  renewStill({ model: { cells: [{}, { outputs }] } }, "a", picture("a", "new"));
+  expect(outputs.set.mock.calls).toEqual([[2, { output_type: "display_data", data: picture("a", "new") }]]);
+});
+
+test("a stand-alone page keeps its selection through a search with no match, and can undo and redo", async () => {
+  const snapshot = { traits: { _scene: SCENE }, labels: ["ant", "bee", "cat", "dog"], fields: [], images: null };
+  const { store } = new Page(snapshot, new AbortController().signal);
+  const after = async (request: Request) => {
+    await store.command(request);
+    return firstRows(store.selection.value, 9);
+  };
+  expect(await after({ type: "search", text: "bee" })).toEqual([1]);
+  expect(await after({ type: "search", text: "T" })).toEqual([0, 2]);
+  expect(await after({ type: "search", text: "emu" })).toEqual([0, 2]);
+  expect(await after({ type: "undo" })).toEqual([1]);
+  expect(await after({ type: "redo" })).toEqual([0, 2]);
+  expect(store.traits._scene.value.history).toEqual({ undo: "the selection", redo: null });
+});
+
+test("the host gets the keys that save and run, and none that edit cells", () => {
+  const goesToHost = (keys: string) => {
+    const [key, ...held] = keys.split("+").reverse();
+    const [ctrlKey, metaKey, altKey, shiftKey] = ["Ctrl", "Meta", "Alt", "Shift"].map((name) => held.includes(name));
+    return belongsToHost({ key, ctrlKey, metaKey, altKey, shiftKey });
+  };
+  const hosts = ["Ctrl+s", "Meta+s", "Shift+Enter", "Ctrl+Enter", "Alt+Enter", "Ctrl+Shift+C", "F11"];
+  const views = ["x", "Enter", "Shift+M", "Meta+z", "Ctrl+Shift+M", "Ctrl+Backspace", "Ctrl+Shift+ArrowUp", "Escape"];
+  expect([...hosts, ...views].filter(goesToHost)).toEqual(hosts);
+});
