@@ -61,7 +61,7 @@ def test_modularity_is_near_the_best_of_all_partitions(resolution):
         rng = np.random.default_rng(seed)
         upper = np.triu(rng.random((8, 8)) * (rng.random((8, 8)) < 0.4), 1).astype(np.float32)
         weights = upper + upper.T
-        groups = finish(leiden.leiden(sparse.csr_array(weights), resolution, seed))
+        groups = finish(leiden.leiden(sparse.csr_array(weights), weights.sum(axis=1, dtype=float), resolution, seed))
         shortfalls.append(modularity(weights, partitions, resolution).max() - modularity(weights, groups, resolution))
     assert np.mean(shortfalls) < 0.005
 

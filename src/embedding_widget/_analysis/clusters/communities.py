@@ -4,14 +4,16 @@ import numpy as np
 
 from ..._numeric.arrays import Rows
 from ..._numeric.work import Work
-from .neighbor_graph import ClusterGraph
+from .neighbor_graph import NEIGHBORS, ClusterGraph
 
 
 def find_clusters(graph: ClusterGraph, resolution: float, seed: int) -> Work[Rows]:
     """Each row's cluster, numbered from 0 with the largest first. Each is connected."""
     from .leiden import leiden
 
-    codes = (yield from leiden(graph.weights, resolution, seed))[graph.node_of_row]
+    # A row's copies would be its nearest neighbours. They weigh as a loop, so a large pile can be a cluster alone.
+    strengths = graph.weights.sum(axis=1) * (1 + (graph.copies - 1) / NEIGHBORS)
+    codes = (yield from leiden(graph.weights, strengths, resolution, seed))[graph.node_of_row]
     sizes = np.bincount(codes)
     first_rows = np.full(len(sizes), len(codes))
     np.minimum.at(first_rows, codes, np.arange(len(codes)))

@@ -47,10 +47,12 @@ class _Graph(NamedTuple):
         return row_blocks(count, len(self.targets) // max(1, count), _EDGES_PER_PIECE)
 
 
-def leiden(weights: Any, resolution: float, seed: int) -> Work[Rows]:
-    """A number from 0 for each node of a symmetric CSR array. The nodes that share one are connected."""
+def leiden(weights: Any, strengths: Doubles, resolution: float, seed: int) -> Work[Rows]:
+    """A number from 0 for each node of a symmetric CSR array. The nodes that share one are connected.
+
+    `strengths` are the nodes' sums of weights, with those of any loops, which `weights` leaves out.
+    """
     yield from compiling(*KERNELS)
-    strengths = np.asarray(weights.sum(axis=1), np.float64)
     graph = _Graph(weights.indptr.astype(np.int64), weights.indices.astype(np.uint32), weights.data, strengths)
     search = _Search(graph.size, resolution / (strengths.sum() or 1.0), seed)
     rounds = int(np.clip(_EDGES_FOR_ROUNDS // (1 + weights.nnz), 1, _MOST_ROUNDS))

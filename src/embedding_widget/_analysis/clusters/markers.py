@@ -122,4 +122,6 @@ def _alike(first: str, second: str) -> bool:
     """Whether these may be forms of one word, as "verify" and "verification" are. It needs no dictionary."""
     shorter = min(len(first), len(second))
     shared = next((at for at in range(shorter) if first[at] != second[at]), shorter)
-    return shared >= 5 or (shared >= max(3, shorter - 1) and max(len(first), len(second)) - shared <= 4)
+    return (
+        first == second or shared >= 5 or (shared >= max(3, shorter - 1) and max(len(first), len(second)) - shared <= 4)
+    )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -64,13 +65,14 @@ def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
     used = [_fitting(each[: len(best)]) for each, (best, _) in zip(terms, described, strict=True)]
     # The same terms in another order are no other name.
     namesakes = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
-    names, seen = [], Counter[frozenset[str]]()
+    names: dict[str, None] = {}
+    spellings: dict[frozenset[str], str] = {}
     for cluster, (each, count) in enumerate(zip(terms, used, strict=True)):
-        chosen = each[: count + (namesakes[frozenset(each[:count])] > 1)]
-        seen[frozenset(chosen)] += 1
-        repeat = seen[frozenset(chosen)]
-        names.append(", ".join(chosen) + (f" ({repeat})" if repeat > 1 else "") if count else f"Cluster {cluster}")
-    return names
+        chosen = each[: count + (namesakes[frozenset(each[:count])] > 1)] if count else [f"Cluster {cluster}"]
+        name = spellings.setdefault(frozenset(chosen), ", ".join(chosen))
+        numbered = (f"{name} ({number})" for number in range(2, len(terms) + 2))
+        names[next(other for other in chain([name], numbered) if other not in names)] = None
+    return list(names)
 
 
 def _fitting(terms: list[str]) -> int:

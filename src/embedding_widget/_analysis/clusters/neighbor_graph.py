@@ -33,6 +33,11 @@ class ClusterGraph:
     points: Any  # `points.block(rows)` gives coordinates, in which near rows are near
     k: int  # how many neighbours each node chose
 
+    @property
+    def copies(self) -> Rows:
+        """How many rows each node stands for."""
+        return np.bincount(self.node_of_row)
+
 
 def cluster_graph(dataset: Dataset, settings: Settings) -> Work[ClusterGraph]:
     """UMAP's graph for a fixed number of neighbours. It is kept for as long as the dataset keeps that metric."""

@@ -12,7 +12,7 @@ from ..._numeric.arrays import Doubles, Mask, Rows
 from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.precomputed import is_sparse
 from ..._numeric.work import Progress, Work
-from .neighbor_graph import ClusterGraph
+from .neighbor_graph import NEIGHBORS, ClusterGraph
 
 # About 1 in 100 clusters of pure noise passes, and Gaussians of 50 rows, five deviations apart, do.
 SEPARATE_FROM = 0.2
@@ -34,17 +34,20 @@ class _Sample(NamedTuple):
     coordinates: Any
     mean: Doubles
     spreads: Doubles  # each row's squared distance from the mean
-    weight: float  # how many of the cluster's nodes each row stands for
+    weight: float  # how many of the cluster's rows each stands for
 
 
 def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
     """For each cluster, the depth of its shallowest valley from 0 to 1, less what chance gives; and if that is deep."""
     groups = codes[graph.row_of_node]
-    sizes = np.bincount(groups)
-    if len(sizes) == 1:
+    if not groups.any():
         return np.zeros(1), np.zeros(1, np.bool_)
     contacts = yield from _contacts(graph.weights, groups)
-    members = np.split(graph.row_of_node[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
+    # A few copies of each row are no more evidence than one. A pile of them is a peak of density.
+    copies = graph.copies
+    nodes = np.repeat(np.arange(len(groups)), np.where(copies > NEIGHBORS, copies, 1))
+    sizes = np.bincount(groups[nodes])
+    members = np.split(graph.row_of_node[nodes[np.argsort(groups[nodes], kind="stable")]], np.cumsum(sizes)[:-1])
 
     @lru_cache(maxsize=16)
     def sample(cluster: int) -> _Sample:
