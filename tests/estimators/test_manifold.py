@@ -54,7 +54,8 @@ def test_the_widget_gives_the_same_coordinates(kind, options):
 )
 def test_the_common_calls(estimator, iterations):
     assert trustworthiness(DATA, estimator.fit_transform(DATA)) > 0.93
-    assert estimator.n_iter_ == iterations
+    # For t-SNE the number is a cap, and these rows need about 500.
+    assert estimator.n_iter_ == iterations if iterations < 500 else 300 < estimator.n_iter_ < iterations
 
 
 def test_auto_is_a_quarter_of_n_in_scikit_learns_units():

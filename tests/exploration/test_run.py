@@ -27,6 +27,7 @@ class Counter:
         self.iteration, self.end, self.pictured = 0, self.run_length, False
 
     converged = property(lambda self: self.iteration >= self.end)
+    samples = property(lambda self: [(i, 1 / i) for i in [self.iteration] if i == 1 or (i and i % 10 == 0)])
     progress = property(lambda self: None if self.pictured else Progress("Starting", 0.0))
 
     def step(self, most):

@@ -32,13 +32,14 @@ def test_a_run_goes_from_nothing_to_a_final_map(method):
         assert engine.iteration - before in (0, 1)
     positions = engine.positions()
     assert (positions.shape, positions.dtype) == ((200, 2), np.float32)
-    assert (engine.iteration, engine.progress, engine.scrubbed) == (engine.run_length, None, False)
+    assert (engine.progress, engine.scrubbed) == (None, False)
+    assert (iterations := engine.iteration) == pytest.approx(engine.run_length, rel=0.4)
     assert (engine.explained_variance is None) == (method != "pca")
 
     engine.positions()[:] = 0
     engine.step()
     assert_array_equal(engine.positions(), positions)
-    assert engine.iteration == engine.run_length
+    assert engine.iteration == iterations
 
 
 def test_watching_interleaving_and_threads_change_nothing(method):

@@ -66,10 +66,10 @@ def test_other_distances_untangle_the_map(method, restored):
 
 def test_the_old_graph_drives_the_map_during_a_search_and_scrubbing_down_needs_none(searches):
     dataset = dataset_of(DATA)
-    engine = fit(dataset)
+    engine = run_to(engine_for(dataset), 50)
     engine.update(Settings(perplexity=50))
     engine.step()
-    assert (engine.progress.label, engine.iteration) == ("Searching", 751)
+    assert (engine.progress.label, engine.iteration) == ("Searching", 51)
     converge(engine)
     for settings in (Settings(perplexity=60), Settings(perplexity=5)):
         engine.update(settings)
@@ -110,17 +110,25 @@ def test_exaggeration_acts_without_waiting_for_a_search(searches):
     for exaggeration in (1, 4):
         engine = fit(DATA)
         engine.update(Settings(perplexity=100, exaggeration=exaggeration))
-        maps.append(run_to(engine, 765).positions())
+        for _ in range(15):
+            engine.step()
+        maps.append(engine.positions())
         assert engine.progress.label == "Searching"
     loose, tight = (positions[LABELS == 0].std(axis=0).mean() for positions in maps)
     assert tight < 0.9 * loose
 
 
-def test_an_early_change_keeps_the_schedule_and_a_late_one_extends_it():
-    for at, end in ((100, 750), (700, 950)):
-        engine = run_to(engine_for(DATA), at)
-        engine.update(Settings(exaggeration=1.5))
-        assert converge(engine).iteration == end
+@pytest.mark.parametrize("method", ["tsne", "umap"])
+def test_a_nudge_or_a_slider_in_motion_does_not_draw_the_map_in(method):
+    name, usual = {"tsne": ("perplexity", 30), "umap": ("n_neighbors", 15)}[method]
+    engine = fit(DATA, method=method)
+    size = engine.positions().std()
+    engine.update(Settings(method, **{name: usual - 1}))
+    step_until(engine, lambda: engine.converged or engine.positions().std() < 0.8 * size)
+    assert engine.converged
+    for value in range(usual - 2, 4, -1):
+        engine.update(Settings(method, **{name: value}))
+        assert run_to(engine, engine.iteration + 20).positions().std() > 0.8 * size
 
 
 def test_a_failed_step_leaves_the_engine_usable(monkeypatch):

@@ -21,8 +21,10 @@ from support.solvers import (
 
 from embedding_widget._methods.graph import symmetrize
 from embedding_widget._methods.settings import Settings
-from embedding_widget._methods.tsne import repulsion
 from embedding_widget._methods.tsne.descent import TSNELayout
+from embedding_widget._methods.tsne.repulsion import preparation
+from embedding_widget._methods.tsne.workspace import EXACT_ROWS, workspace
+from embedding_widget._numeric.crew import Routine
 from embedding_widget._numeric.work import finish
 
 
@@ -69,7 +71,7 @@ def layout_at(positions):
     return TSNELayout(positions.astype(np.float32), graph, Settings()), (p + p.T) / (2 * p.sum()), 2 * p.sum()
 
 
-@pytest.mark.parametrize(("n", "tolerance"), [(3 * 16 + 1, 1e-4), (repulsion.EXACT_ROWS + 1, 5e-3)])
+@pytest.mark.parametrize(("n", "tolerance"), [(3 * 16 + 1, 1e-4), (EXACT_ROWS + 1, 5e-3)])
 def test_gradient_and_kl_are_scikit_learns(n, tolerance):
     layout, p, mass = layout_at(5 * blobs(n, width=2, groups=2)[0])
     kl, gradient = _kl_divergence(layout.positions.ravel().astype(np.float64), squareform(p), 1, n, 2)
@@ -106,12 +108,15 @@ def test_a_pile_of_copies_pushes_the_rest_correctly_and_itself_hardly():
     assert np.abs(push - exact)[:copies].max() / copies < 0.002 * 3**1.5 / 16
 
 
-def test_a_crowded_map_gets_a_finer_grid_rather_than_a_quadratic_sum(monkeypatch):
-    positions = np.vstack([3 * blobs(20_000, width=2, groups=2)[0], [[500, 500]]]).astype(np.float32)
-    pairs, count = [], repulsion._count_bins
-    monkeypatch.setattr(repulsion, "_count_bins", lambda *given: pairs.append(count(*given)) or pairs[-1])
-    repulsion.prepare(positions, np.concatenate([positions.min(axis=0), positions.max(axis=0)]))
-    assert pairs[-1] < pairs[0] / 3
+def test_a_crowded_map_gets_a_finer_grid_rather_than_a_quadratic_sum():
+    cloud = 3 * blobs(20_000, width=2, groups=2)[0]
+    evenly = np.random.default_rng(0).uniform(0, 500, cloud.shape)
+    scales = []
+    for positions in (evenly, np.vstack([cloud, [[500, 500]]])):
+        space = workspace(positions.astype(np.float32), tasks=1)
+        Routine(preparation(space), space).run(space)
+        scales.append(space.grid["scale"])
+    assert scales[1] > 2 * scales[0]
 
 
 def test_the_map_is_as_good_as_scikit_learns_and_reports_its_true_kl():

@@ -42,16 +42,16 @@ def neighborhood(dataset, row, settings):
     return METHODS[settings.method].neighborhood(dataset, row, settings)
 
 
-def step_until(engine, condition):
+def step_until(engine, condition, most=1):
     for _ in range(20_000):
         if condition():
             return engine
-        engine.step()
+        engine.step(most)
     raise AssertionError("the engine never got there")
 
 
 def converge(engine):
-    return step_until(engine, lambda: engine.converged)
+    return step_until(engine, lambda: engine.converged, most=1000)
 
 
 def run_to(engine, iteration):

@@ -71,6 +71,7 @@ def _converge(solver: Solver, name: str, verbose: bool) -> None:
             solver.step(solver.run_length)
             phase = solver.progress
             bar.set_postfix_str(f"{phase.label} {phase.fraction:.0%}" if phase else "", refresh=False)
+            bar.total = solver.iteration if solver.converged else max(bar.total, solver.iteration + 1)
             bar.update(solver.iteration - bar.n)
 
 

@@ -9,10 +9,6 @@ from .._methods.trace import Trace
 from .._numeric.arrays import Floats
 from .._numeric.work import Progress
 
-# The loss costs about as much as an iteration, so a large map takes it less often.
-LARGE_MAP = 20_000
-LOSS_EVERY, LOSS_EVERY_WHEN_LARGE = 10, 25
-
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -48,12 +44,12 @@ class Recorder:
     def step(self, most: int) -> int:
         """Step once, and return how many iterations that was."""
         before = self.solver.iteration
-        large = self._positions is not None and len(self._positions) > LARGE_MAP
-        every = LOSS_EVERY_WHEN_LARGE if large else LOSS_EVERY
-        next_loss = before - before % every + every if before else 1
-        self.solver.step(min(most, next_loss - before))
+        self.solver.step(most)
         now = self.solver.iteration
-        if now == next_loss or self.solver.converged:
+        for iteration, loss in self.solver.samples:
+            if not self._trace.points or iteration > self._trace.points[-1][0]:  # a final loss stays after a change
+                self._trace = self._trace.with_loss(iteration, loss)
+        if self.solver.converged:
             self._trace = self._trace.with_loss(now, self.solver.loss())
         return now - before
 

@@ -19,6 +19,9 @@ from .recorder import Recorder, Snapshot
 
 PACED_RUN_SECONDS = 3.0
 SNAPSHOT_SECONDS = 1 / 40
+# Beside a busy cell each batch of iterations ends with a wait for the GIL. Batches then grow to this many times
+# that wait, but no longer than a pause should take.
+_WORK_PER_WAIT, _LONGEST_BATCH_SECONDS = 8, 0.1
 # A step that compiles a kernel can take seconds. Callers wait no longer than this for it.
 PATIENCE_SECONDS = 0.5
 # Waiting in slices lets Ctrl-C through on every platform.
@@ -70,6 +73,7 @@ class Run:
         self._snapshot = self._recorder.snapshot()
         self._snapshot_is_final = True
         self._snapshot_due = self._iteration_due = 0.0
+        self._batch = 1  # iterations that one step has time for
         self.report = self._report()
         _runs.add(self)
 
@@ -238,9 +242,15 @@ class Run:
 
     def _step(self) -> None:
         solver, shown = self._recorder.solver, self._snapshot
+        period, began = PACED_RUN_SECONDS / max(solver.run_length, 1), time.monotonic()
         with self._changed:
-            unhurried = self._playing and not self._paced()
-            most = solver.run_length if unhurried else max(self._iterations_owed, 1)
+            most = self._batch if self._playing else min(self._batch, max(self._iterations_owed, 1))
+            if self._playing and self._paced():
+                # Catch up on iterations lost to oversleeping, but not on the time spent paused.
+                late = began - self._iteration_due
+                late = max(late, 0) if late < _LONGEST_BATCH_SECONDS else 0
+                self._iteration_due, most = began - late, min(most, 1 + int(late / period))
+        worked = time.thread_time()
         iterations = self._recorder.step(most)
         with self._changed:
             self._iterations_owed = 0 if solver.converged else max(self._iterations_owed - iterations, 0)
@@ -250,7 +260,8 @@ class Run:
         if solver.converged or self._awaits_picture() or phase != shown_phase or time.monotonic() >= self._snapshot_due:
             self._publish(self._recorder.snapshot())
         if iterations and solver.progress is None and not solver.converged:
-            self._pace(PACED_RUN_SECONDS / solver.run_length)
+            self._size_batch(iterations, time.monotonic() - began, time.thread_time() - worked)
+            self._pace(iterations * period)
 
     def _publish(self, snapshot: Snapshot, *, final: bool = False) -> None:
         with self._changed:
@@ -259,12 +270,16 @@ class Run:
                 self._snapshot_due = time.monotonic() + SNAPSHOT_SECONDS
                 self._announce()
 
-    def _pace(self, period: float) -> None:
-        now = time.monotonic()
-        # Catch up on a few iterations lost to oversleeping, but not on the time spent paused.
-        self._iteration_due = min(max(self._iteration_due, now - 5 * period), now) + period
+    def _size_batch(self, iterations: int, seconds: float, working: float) -> None:
+        wanted = min(max(_WORK_PER_WAIT * (seconds - working), SNAPSHOT_SECONDS), _LONGEST_BATCH_SECONDS)
+        # Some systems count a thread's time in ticks of 16 ms.
+        self._batch = max(1, round(iterations * wanted / max(working, seconds / _WORK_PER_WAIT, 1e-4)))
+
+    def _pace(self, seconds: float) -> None:
+        self._iteration_due += seconds
         self._wait_for(
-            lambda: self._closed or self._behind() or not (self._playing and self._paced()), self._iteration_due - now
+            lambda: self._closed or self._behind() or not (self._playing and self._paced()),
+            self._iteration_due - time.monotonic(),
         )
 
 

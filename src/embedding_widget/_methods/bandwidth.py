@@ -13,6 +13,7 @@ from .._numeric.pool import run_blocks
 SLOWEST, FASTEST = -20.0, 100.0
 MAX_ROUNDS = 60
 _LONGEST_STEP = 4.0
+_PAIRS_PER_BLOCK = 1_000_000  # each block ends by taking the GIL
 
 
 @inline
@@ -32,6 +33,6 @@ def calibrate_rows(
     """Weights for each row's first k distances, and each row's σ."""
     weights, sigmas = np.empty((len(distances), k), np.float32), np.empty(len(distances))
     distances = np.ascontiguousarray(distances, np.float32)
-    block = max(1, 200_000 // k)
+    block = max(1, _PAIRS_PER_BLOCK // k)
     run_blocks(calibrate, len(distances), distances, float(target), weights, sigmas, block=block, n_jobs=n_jobs)
     return weights, sigmas

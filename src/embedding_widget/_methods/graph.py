@@ -7,25 +7,25 @@ needs, and above it the weight, a float with a 5-bit exponent. That leaves 17 bi
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 from numpy.typing import NDArray
 from scipy import sparse
 
 from .._numeric.arrays import Floats, Indices, single
 from .._numeric.jit import inline, kernel
-from .._numeric.lanes import ARRAY, FLOATS, INTEGER, INTEGERS, LANES, WIDTH, address, broadcast, primitive, shuffle
+from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH
+from .._numeric.pool import on_this_thread, run_blocks, thread_count
 from .._numeric.work import Progress, Work
 
 Offsets = NDArray[np.int64]
 
-_DROPPED_BITS = 4  # the sign and the top of the exponent, which are the same for all weights in [2⁻³¹, 2)
-_DROPPED_VALUE = 0x30000000
 _LIGHTEST = 2.0**-30
-_EDGES_PER_PIECE = 4_000_000  # some tens of milliseconds
+_PAIRS_PER_PIECE = 2_000_000  # for each thread: some tens of milliseconds
+_PAIRS_PER_THREAD, _MOST_THREADS = 300_000, 8  # each needs a number for every point
 
 
 @dataclass(frozen=True)
@@ -41,102 +41,93 @@ class Graph:
     def arrays(self) -> tuple[Offsets, Indices, int]:
         return self.offsets, self.edges, self.index_mask
 
+    @cached_property
+    def mass(self) -> float:
+        return float(self.strengths.sum(dtype=np.float64))
+
+    def without_edges(self) -> "Graph":
+        return Graph(np.zeros_like(self.offsets), np.zeros(WIDTH, np.uint32), self.index_mask, 0 * self.strengths)
+
     def to_csr(self, order: Indices) -> Any:
         """As a scipy matrix, in which point i becomes row and column `order[i]`."""
         words = self.edges[: self.offsets[-1]]
         mask = np.uint32(self.index_mask)
-        weights = ((words & ~mask) >> np.uint32(_DROPPED_BITS) | np.uint32(_DROPPED_VALUE)).view(np.float32)
+        weights = ((words & ~mask) >> np.uint32(DROPPED_BITS) | np.uint32(DROPPED_VALUE)).view(np.float32)
         matrix = sparse.csr_matrix((weights, order[words & mask], self.offsets), shape=(len(order), len(order)))
         return matrix[np.argsort(order)].sorted_indices()
 
 
-@primitive(LANES, ARRAY, types.intp, types.uint32)
-def edge_weights(builder: Any, edges: Any, at: Any, index_mask: Any) -> Any:
-    """The weights of WIDTH edges."""
-    words = builder.load(address(builder, edges, at, INTEGERS), align=4)
-    bits = builder.lshr(builder.and_(words, broadcast(builder, builder.not_(index_mask))), INTEGERS(_DROPPED_BITS))
-    return builder.bitcast(builder.or_(bits, INTEGERS(_DROPPED_VALUE)), FLOATS)
-
-
-@primitive(types.UniTuple(LANES, 2), ARRAY, types.intp, types.uint32, ARRAY)
-def edge_ends(builder: Any, edges: Any, at: Any, index_mask: Any, positions: Any) -> Any:
-    """The x and the y of the points that WIDTH edges lead to, each pair fetched by one 8-byte load."""
-    points = builder.bitcast(positions, ir.DoubleType().as_pointer())
-    pairs = ir.VectorType(ir.DoubleType(), WIDTH)(ir.Undefined)
-    for lane in range(WIDTH):
-        word = builder.load(builder.gep(edges, [builder.add(at, at.type(lane))]))
-        point = builder.gep(points, [builder.zext(builder.and_(word, index_mask), at.type)])
-        pairs = builder.insert_element(pairs, builder.load(point, align=4), INTEGER(lane))
-    both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * WIDTH))
-    return tuple(shuffle(builder, both, both, range(axis, 2 * WIDTH, 2)) for axis in (0, 1))
-
-
 @inline
 def _pack(weight: float, index_mask: int) -> int:
-    bits = int(np.float32(weight).view(np.uint32)) << _DROPPED_BITS
+    bits = int(np.float32(weight).view(np.uint32)) << DROPPED_BITS
     return (bits + (index_mask >> 1)) & ~index_mask & 0xFFFFFFFF
 
 
 @inline
 def _unpack(word: int, index_mask: int) -> Any:
-    return np.uint32((word & ~index_mask) >> _DROPPED_BITS | _DROPPED_VALUE).view(np.float32)
+    return np.uint32((word & ~index_mask) >> DROPPED_BITS | DROPPED_VALUE).view(np.float32)
 
 
-@kernel("i8, i8, u4[:, ::1], i8, i8[::1]")
-def _count_incoming(start: int, stop: int, indices: Indices, k: int, counts: Offsets) -> None:
+@kernel("i8, i8, u4[:, ::1], i8, u4[::1]")
+def _count_incoming(start: int, stop: int, indices: Indices, k: int, counts: Indices) -> None:
     for i in range(start, stop):
         for rank in range(k):
             counts[indices[i, rank]] += 1
 
 
-@kernel("i8, u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1]")
+@kernel("i8, u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], u4[::1]")
 def _file_both_ways(
-    start: int, indices: Indices, weights: Floats, index_mask: int, ends: Offsets, edges: Indices
+    start: int, indices: Indices, weights: Floats, index_mask: int, starts: Offsets, filed: Indices, edges: Indices
 ) -> None:
+    """A row has its own k edges, then those that lead to it. One that is too light to count gets no weight bits."""
     for row in range(len(weights)):
         i = start + row
-        end = ends[i]
-        for rank in range(weights.shape[1]):
-            if weights[row, rank] >= _LIGHTEST:
-                j, word = indices[i, rank], _pack(weights[row, rank], index_mask)
-                edges[end] = word | j
-                end += 1
-                edges[ends[j]] = word | i
-                ends[j] += 1
-        ends[i] = end
+        own, neighbors, its_weights = edges[starts[i] :], indices[i], weights[row]
+        for rank in range(len(its_weights)):
+            j, word = neighbors[rank], _pack(its_weights[rank], index_mask) * (its_weights[rank] >= _LIGHTEST)
+            own[rank] = word | j
+            edges[filed[j]] = word | i
+            filed[j] += 1
 
 
-@kernel("i8, i8, i8[::1], i8[::1], i8, f4, i8[::1], i8[::1], u4[::1], f4[::1]")
+@kernel("i8, i8, i8, i8, i8[::1], i8, f4, u4[::1], i8[::1], u4[::1], f4[::1]")
 def _merge_pairs(
     start: int,
     stop: int,
+    end: int,
+    k: int,
     starts: Offsets,
-    ends: Offsets,
     index_mask: int,
     overlap: float,
-    last_seen: Offsets,
-    offsets: Offsets,
+    seen_until: Indices,
+    ends: Offsets,
     edges: Indices,
     strengths: Floats,
 ) -> None:
-    """Join the two directions of each edge, and close up the gaps that this leaves."""
+    """Join the two directions of each edge, and close up the rows from `end` on."""
     for i in range(start, stop):
-        row_start = end = offsets[i]
-        for at in range(starts[i], ends[i]):
-            word = edges[np.uint64(at)]
-            j = word & index_mask
-            earlier = last_seen[j]
-            # Half the edges are repeats, in no order: choosing by arithmetic is faster than a branch.
-            repeat = earlier >= row_start
-            place = np.uint64(earlier if repeat else end)
-            a, b = _unpack(word, index_mask), _unpack(edges[place], index_mask) * single(repeat)
-            edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | j
-            last_seen[j] = place
-            end += 1 - repeat
-        offsets[i + 1] = end
+        row_start = end
+        for at in range(np.uint64(starts[i]), np.uint64(starts[i] + k)):
+            word = edges[at]
+            if word > index_mask:
+                edges[np.uint64(end)] = word
+                end += 1
+                seen_until[np.uint64(word & index_mask)] = end
+        for at in range(np.uint64(starts[i] + k), np.uint64(starts[i + 1])):
+            word = edges[at]
+            if word > index_mask:
+                # Half the edges are repeats, in no order: choosing by arithmetic is faster than a branch.
+                earlier = np.int64(seen_until[np.uint64(word & index_mask)])
+                repeat = earlier > row_start
+                place = np.uint64(end + (earlier - 1 - end) * repeat)
+                a, b = _unpack(word, index_mask), _unpack(edges[np.uint64(max(earlier - 1, row_start))], index_mask)
+                b *= single(repeat)
+                edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | word & index_mask
+                end += 1 - repeat
+        ends[i] = end
         strength = 0.0
-        for at in range(row_start, end):
-            strength += _unpack(edges[np.uint64(at)], index_mask)
+        for at in range(np.uint64(row_start), np.uint64(end)):
+            strength += _unpack(edges[at], index_mask)
         strengths[i] = strength
 
 
@@ -144,33 +135,58 @@ KERNELS = (_count_incoming, _file_both_ways, _merge_pairs)
 
 
 def symmetrize(
-    indices: Indices, k: int, weigh: Callable[[int, int], Floats], overlap: float, label: str
+    indices: Indices, k: int, weigh: Callable[[int, int], Floats], overlap: float, label: str, n_jobs: int = 1
 ) -> Work[Graph]:
     """The graph with weight a + b - overlap·a·b, where a and b weigh an edge's two directions.
 
-    `weigh(start, stop)` gives those rows' weights for their first k neighbours. No result may be above 1.
+    `weigh(start, stop)` gives those rows' weights for their first k neighbours, and any thread may call it. No result
+    may be above 1. Each thread has a range of rows, and the graph is the same for any number of them.
     """
     n = len(indices)
     index_mask = (1 << (n - 1).bit_length()) - 1
-    rows = max(1, _EDGES_PER_PIECE // k)
-    pieces = [(start, min(start + rows, n)) for start in range(0, n, rows)]
+    ranges = max(1, min(thread_count(n_jobs), _MOST_THREADS, n * k // _PAIRS_PER_THREAD))
+    bounds = [n * each // ranges for each in range(ranges + 1)]
+    pieces = -(-n * k // (ranges * _PAIRS_PER_PIECE))
 
-    room = np.full(n, k, np.int64)
-    for start, stop in pieces:
-        yield Progress(label, 0.1 * start / n)
-        _count_incoming(start, stop, indices, k, room)
-    starts = np.cumsum(room) - room
-    ends = starts.copy()
+    def in_pieces(work: Callable[[int, int, int], None], begun: float, share: float) -> Work[None]:
+        def one_range(which: int, _: int, piece: int) -> None:
+            first, rows = bounds[which], bounds[which + 1] - bounds[which]
+            with on_this_thread():
+                work(which, first + rows * piece // pieces, first + rows * (piece + 1) // pieces)
+
+        for piece in range(pieces):
+            yield Progress(label, begun + share * piece / pieces)
+            run_blocks(one_range, ranges, piece, block=1, n_jobs=ranges)
+
+    def count(which: int, start: int, stop: int) -> None:
+        _count_incoming(start, stop, indices, k, marks[which])
+
+    def file(which: int, start: int, stop: int) -> None:
+        _file_both_ways(start, indices, weigh(start, stop), index_mask, starts, marks[which], edges)
+
+    def merge(which: int, start: int, stop: int) -> None:
+        end = starts[start] if start == bounds[which] else offsets[start]
+        arrays = marks[which], offsets[1:], edges, strengths
+        _merge_pairs(start, stop, end, k, starts, index_mask, single(overlap), *arrays)
+
+    # For each range and point: how many edges lead there, then where the next goes, then where it was last seen.
+    marks = np.zeros((ranges, n), np.uint32)
+    yield from in_pieces(count, 0.0, 0.1)
+    starts = np.zeros(n + 1, np.int64)
+    np.cumsum(marks.sum(axis=0, dtype=np.int64) + k, out=starts[1:])
+    place = starts[:-1] + k
+    for row in marks:
+        row[:], place = place, place + row
 
     edges = np.empty(2 * n * k + WIDTH, np.uint32)
-    for start, stop in pieces:
-        yield Progress(label, 0.1 + 0.6 * start / n)
-        _file_both_ways(start, indices, weigh(start, stop), index_mask, ends, edges)
+    yield from in_pieces(file, 0.1, 0.6)
 
-    offsets, last_seen, strengths = np.zeros(n + 1, np.int64), np.full(n, -1, np.int64), np.empty(n, np.float32)
-    for start, stop in pieces:
-        yield Progress(label, 0.7 + 0.3 * start / n)
-        _merge_pairs(start, stop, starts, ends, index_mask, single(overlap), last_seen, offsets, edges, strengths)
+    marks, offsets, strengths = np.zeros_like(marks), np.zeros(n + 1, np.int64), np.empty(n, np.float32)
+    yield from in_pieces(merge, 0.7, 0.3)
+    for start, stop in pairwise(bounds[1:]):
+        gap = starts[start] - offsets[start]
+        edges[offsets[start] : offsets[stop] - gap] = edges[starts[start] : offsets[stop]]
+        offsets[start + 1 : stop + 1] -= gap
     edges.resize(offsets[-1] + WIDTH, refcheck=False)
     edges[offsets[-1] :] = 0
     return Graph(offsets, edges, index_mask, strengths)

@@ -4,6 +4,7 @@ Once there is a map, a new graph is made a piece at a time between iterations, w
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from .._numeric.work import Progress, Work, finish
 from .dataset import Dataset, space_key
 from .protocol import Checkpoint
 from .recipe import Recipe
+from .schedule import Records
 from .settings import Settings
 from .starts import first_picture, starting_positions
 
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
 
 _STARTING = Progress("Starting", 0.0)
 _WEIGHING = "Weighing neighbours"
+LOSS_EVERY = 10
+# A step does no more iterations than visit this many edges, which takes about a fifth of a second on one thread.
+_EDGES_PER_STEP, _REPULSION_IN_EDGES = 250_000_000, 100
 _SAME_ROW = 1e-6  # a distance this small beside the longest in its list is round-off
 
 
@@ -45,7 +50,7 @@ class _Run:
     graph: "Graph"
     order: Indices
     graph_settings: Settings
-    layout_settings: Settings
+    searched: int  # the width of the lists that the graph was made from
 
 
 class GraphSolver:
@@ -60,18 +65,19 @@ class GraphSolver:
         self._wanted = self._limits.clamp(recipe, settings)
         self._job: _Job | None = None
         self._run: _Run | None = None
+        self._parked: _Run | None = None  # an unfinished run that has given up its graph, and keeps its momentum
         self._still: Floats | None = None  # the positions while there is no run
         self._loss: float | None = None
         self._placer: Placer | None = None
         self._final_for: Settings | None = None
-        self._begin = self._end = 0  # the iterations between which the schedule runs
-        self._arranged_for = self._wanted  # the settings whose distances the positions follow
+        self._schedule = recipe.schedule.fresh(self._wanted, self._limits.n)  # its settings are what drives the map
+        self.samples: list[tuple[int, float]] = []
         self.iteration = 0
         self.scrubbed = start is not None
 
     @property
     def run_length(self) -> int:
-        return self._recipe.run_length(self._wanted, self._limits.n)
+        return self._schedule.usual_length
 
     @property
     def converged(self) -> bool:
@@ -100,13 +106,14 @@ class GraphSolver:
         return self._loss
 
     def update(self, settings: Settings) -> None:
-        before, self._wanted = self._wanted, self._limits.clamp(self._recipe, settings)
-        if self._run is None and self.iteration > 0 and not self._same_map(before, self._wanted):
-            self._disturb()  # a saved map, which has no run to notice the change
+        self._wanted = self._limits.clamp(self._recipe, settings)
 
     def bookmark(self) -> dict[str, Any]:
-        rearranged = space_key(self._arranged_for) == space_key(self._wanted)
-        return {"begin": self._begin, "end": self._end} if rearranged and self.iteration > 0 else {}
+        """It is saved with the wanted settings, so it is of a schedule that has heard of them."""
+        schedule = copy(self._schedule)
+        if not self._same_map(schedule.settings, self._wanted):
+            schedule.change(self._wanted, other_distances=space_key(schedule.settings) != space_key(self._wanted))
+        return schedule.bookmark() if self.iteration > 0 else {}
 
     def adopt(self, saved: Checkpoint) -> None:
         self._still = np.array(saved.positions, np.float32, order="C")
@@ -114,18 +121,24 @@ class GraphSolver:
         self._final_for = self._wanted if saved.converged else None
         # The momentum is not saved, so an unfinished run will not end where it would have.
         self.scrubbed = saved.scrubbed or (not saved.converged and saved.iteration > 0)
-        if {"begin", "end"} <= saved.bookmark.keys():
-            self._begin, self._end = int(saved.bookmark["begin"]), int(saved.bookmark["end"])
-        elif saved.converged or not saved.scrubbed:
-            self._end = self.run_length
-        else:  # the last change may have been to the distances
-            self._rearrange()
+        if resumed := self._recipe.schedule.resumed(self._wanted, saved.bookmark):
+            self._schedule = resumed
+        elif saved.iteration > 0:
+            self._schedule.finish()
+            if not saved.converged:  # it may be in its early phase, or its last change may have been to the distances
+                unarranged = saved.scrubbed or saved.iteration < self.run_length / 2
+                self._schedule.change(self._wanted, other_distances=unarranged)
 
     def release(self) -> None:
         if self.converged:
             vars(self).update(self.__getstate__())
+        elif (run := self._run) is not None and self._has_wanted_graph():
+            vars(self).update(self.__getstate__())
+            self._parked = replace(run, graph=run.graph.without_edges())
+            run.layout.retarget(self._parked.graph, self._schedule.settings)
 
     def step(self, most: int = 1) -> None:
+        self.samples = []
         if self.converged:
             return
         if self._job is not None and not self._worth_finishing(self._job):
@@ -133,8 +146,9 @@ class GraphSolver:
             self._job = None
         if not self._has_wanted_graph():
             self._prepare()
+            most = 1  # neither the new graph nor its first frame should wait for a batch
         if self._run is not None:
-            self._iterate(self._run)
+            self._iterate(self._run, most)
 
     def graph(self) -> Any:
         """P or v(i,j), as a scipy CSR matrix in input order."""
@@ -166,6 +180,7 @@ class GraphSolver:
             "_still": self.positions(),
             "_loss": self.loss(),
             "_run": None,
+            "_parked": None,
             "_job": None,
             "_placer": None,
         }
@@ -218,21 +233,18 @@ class GraphSolver:
             settings = self._with_start(job.settings)
             start = yield from starting_positions(picture, settings, lambda: graph.to_csr(lists.order))
             self._still = start * np.float32(self._recipe.start_scale)
-            self._end = self._recipe.run_length(settings, self._limits.n)
+            self._schedule = self._recipe.schedule.fresh(job.settings, len(lists.order))
             self.scrubbed |= not lists.exact and lists.k > self._width(settings)
-        elif space_key(job.settings) != space_key(self._arranged_for):
-            self._rearrange()
-        elif self._run is not None or self.iteration >= self._end:
-            self._disturb()
-        self._arranged_for = job.settings
-        self._follow(graph, lists.order, job.settings)
+        yield from self._follow(graph, lists, job.settings)
 
     def _with_start(self, settings: Settings) -> Settings:
         return settings if self._start is None else replace(settings, init=self._start)
 
     def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
         settings, k = job.settings, self._width(job.settings)
-        if self.iteration > 0 or self._borrow:
+        if self._parked is not None and self._same_graph(self._parked.graph_settings, settings):
+            k = self._parked.searched  # the very same graph again
+        elif self.iteration > 0 or self._borrow:
             if (lists := self._dataset.known(settings, k)) is not None:
                 return lists
             if self._run is not None and space_key(self._run.graph_settings) == space_key(settings):
@@ -254,40 +266,43 @@ class GraphSolver:
             weights *= np.float32(layout.share)
             return weights
 
-        return (yield from symmetrize(lists.indices, k, weigh, layout.overlap, _WEIGHING))
+        return (yield from symmetrize(lists.indices, k, weigh, layout.overlap, _WEIGHING, settings.n_jobs))
 
-    def _follow(self, graph: "Graph", order: Indices, settings: Settings) -> None:
+    def _follow(self, graph: "Graph", lists: Neighbors, settings: Settings) -> Work[None]:
         """Hand the points to a new graph. Their momentum carries over unless they are numbered anew."""
-        if self._run is not None and np.array_equal(self._run.order, order):
-            layout = self._run.layout
+        order, before = lists.order, self._run or self._parked
+        if before is not None and np.array_equal(before.order, order):
+            layout = before.layout
             layout.retarget(graph, self._wanted)
         else:
             positions = self.positions()
             assert positions is not None
             layout = self._recipe.layout()(positions[order], graph, self._wanted)
-        self._run, self._still = _Run(layout, graph, order, settings, self._wanted), None
+            yield from layout.compiling()
+        self._run, self._parked, self._still = _Run(layout, graph, order, settings, lists.k), None, None
 
-    def _iterate(self, run: _Run) -> None:
-        wanted, pending = self._wanted, not self._has_wanted_graph()
-        if pending or not self._same_map(run.layout_settings, wanted):
-            self._disturb()
-            run.layout_settings = wanted
-            run.layout.retarget(run.graph, wanted)
-        if self.iteration < self._end:
-            run.layout.advance(self.iteration - self._begin, self._end - self._begin)
-            self.iteration += 1
+    def _iterate(self, run: _Run, most: int) -> None:
+        schedule, pending = self._schedule, not self._has_wanted_graph()
+        graph_parameters = self._recipe.parameter, "metric", "standardize"
+        driving = replace(self._wanted, **{name: getattr(run.graph_settings, name) for name in graph_parameters})
+        if not self._same_map(schedule.settings, driving):
+            schedule.change(driving, other_distances=space_key(schedule.settings) != space_key(driving))
+            run.layout.retarget(run.graph, driving)
+            self.scrubbed = True
+        elif pending:
+            schedule.expect_change()
+        if not schedule.finished:
+            self.scrubbed |= pending
+            work = len(run.graph.edges) + _REPULSION_IN_EDGES * len(run.order)
+            self._advance(run.layout, schedule.plan(max(1, min(most, _EDGES_PER_STEP // work))))
+        self._final_for = self._wanted if schedule.finished and not pending else None
+
+    def _advance(self, layout: "Layout", plan: Records) -> None:
+        turns = range(len(plan))
+        sampled = [turn for turn in turns if (at := self.iteration + turn) == 1 or (at and at % LOSS_EVERY == 0)]
+        plan["measure"][sampled] = True
+        readings = layout.advance(plan)
+        self._schedule.record(readings)
+        self.samples = [(self.iteration + turn, float(readings["loss"][turn])) for turn in sampled]
+        self.iteration += len(plan)
         self._loss = self._placer = None
-        self._final_for = wanted if self.iteration >= self._end and not pending else None
-
-    def _rearrange(self) -> None:
-        """Run the whole schedule again from here: other distances make other neighbours, which may be far apart.
-
-        Settling alone left t-SNE of the wine data, once standardized, at 1.8 times the KL of a fresh run.
-        """
-        self._begin = self.iteration
-        self._end = self._begin + self.run_length
-        self.scrubbed = True
-
-    def _disturb(self) -> None:
-        self._end = max(self._end, self.iteration + self._recipe.settling_length(self._wanted, self._limits.n))
-        self.scrubbed = True

@@ -5,11 +5,14 @@ from typing import ClassVar, Protocol
 
 from .._numeric.arrays import Doubles, Floats, Indices
 from .._numeric.pool import thread_count
+from .._numeric.work import Work
 from .graph import Graph
+from .schedule import Records
 from .settings import Settings
 
 # Below this an iteration takes a few tenths of a millisecond, and waking a thread costs more than it saves.
 _SHARED_ROWS = 3000
+_BLOCK_ROWS, _MOST_BLOCKS = 256, 256
 
 
 class Placer(Protocol):
@@ -34,7 +37,7 @@ class Layout(ABC):
     @staticmethod
     @abstractmethod
     def kernels(n: int) -> tuple[object, ...]:
-        """What a fit of n rows has to compile."""
+        """What a fit of n rows has to compile, other than in `compiling`."""
 
     @staticmethod
     @abstractmethod
@@ -49,22 +52,27 @@ class Layout(ABC):
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         """Takes `positions` for its own."""
 
+    def compiling(self) -> Work[None]:
+        """Compile what can only be compiled for the layout's own arrays."""
+        yield from ()
+
     @abstractmethod
     def retarget(self, graph: Graph, settings: Settings) -> None:
         """Follow another graph or other settings, keeping the positions and the momentum."""
 
     @abstractmethod
-    def advance(self, iteration: int, end: int) -> None:
-        """Move every point once, in a schedule that began at 0 and is to stop before iteration `end`."""
+    def advance(self, plan: Records) -> Records:
+        """Move every point once for each record of its method's plan, and give a `schedule.READING` for each."""
 
     @abstractmethod
     def loss(self) -> float: ...
 
 
-def block_size(n: int, n_jobs: int, per_thread: int = 2) -> int:
-    """Rows to hand out at a time, for kernels whose rows do not affect each other.
+def row_blocks(n: int) -> int:
+    """Into how many blocks a pass over the points is split. The threads have no say, so sums over blocks are safe."""
+    return min(max(n // _BLOCK_ROWS, 1), _MOST_BLOCKS)
 
-    Blocks are few because each ends by taking the GIL, which can cost 5 ms while a cell runs Python code.
-    """
-    threads = thread_count(n_jobs)
-    return n if n < _SHARED_ROWS or threads == 1 else max(_SHARED_ROWS // 4, -(-n // (per_thread * threads)))
+
+def crew_size(n: int, n_jobs: int) -> int:
+    """How many threads a map of n points can keep busy."""
+    return 1 if n < _SHARED_ROWS else min(thread_count(n_jobs), row_blocks(n) // 4)

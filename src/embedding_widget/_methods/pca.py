@@ -37,6 +37,7 @@ class PCASolver:
     """Of the settings, only `standardize` changes its map."""
 
     run_length = 1
+    samples = ()
     scrubbed = False
 
     def __init__(self, space_for: Callable[[Settings], Space], settings: Settings) -> None:

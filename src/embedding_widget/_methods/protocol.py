@@ -1,5 +1,6 @@
 """What every method offers to whoever drives it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -51,6 +52,10 @@ class Solver(Protocol):
     @property
     def explained_variance(self) -> tuple[float, float] | None:
         """Each axis's share of the total variance, where the axes have a meaning."""
+
+    @property
+    def samples(self) -> Sequence[tuple[int, float]]:
+        """(iteration, loss) from the last step. Which iterations are sampled does not depend on the steps' sizes."""
 
     def step(self, most: int = 1) -> None:
         """Do a bounded piece of work: some preparation, at most `most` iterations, or both."""

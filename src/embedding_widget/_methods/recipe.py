@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 
 from .._numeric.arrays import Doubles
-from .settings import Settings
+from .schedule import Schedule
 
 if TYPE_CHECKING:
     from .layout import Layout
@@ -15,6 +15,7 @@ class Recipe(ABC):
 
     parameter: ClassVar[str]  # the setting that decides the size of a neighbourhood
     start_scale: ClassVar[float]  # the standard deviation of the start's first axis
+    schedule: ClassVar[type[Schedule]]
     symbol: ClassVar[str]  # for the weight that a row gives a neighbour
     sums_to_one: ClassVar[bool] = False  # whether the graph's weights are probabilities
 
@@ -33,14 +34,6 @@ class Recipe(ABC):
     @abstractmethod
     def largest_value(self, width: int) -> int:
         """The largest whole value of `parameter` that calls for no more than `width` neighbours."""
-
-    @abstractmethod
-    def run_length(self, settings: Settings, n: int) -> int:
-        """Iterations in a fresh run."""
-
-    @abstractmethod
-    def settling_length(self, settings: Settings, n: int) -> int:
-        """Iterations that follow a change of settings."""
 
     @abstractmethod
     def layout(self) -> "type[Layout]":

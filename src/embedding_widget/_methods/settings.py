@@ -76,7 +76,8 @@ class Settings:
     # Set by the estimators alone. None leaves the choice to the method.
     early_exaggeration: float = 12.0
     learning_rate: float | None = None  # t-SNE: in scikit-learn's units. UMAP: a factor on the default
-    max_iterations: int | None = None  # t-SNE: with the early phase. UMAP: epochs
+    max_iterations: int | None = None  # t-SNE: a cap, with the early phase. UMAP: epochs
+    patience: int | None = None  # t-SNE stops once this many iterations have gained next to nothing
     spread: float = 1.0
 
     def live_values(self) -> dict[str, Any]:

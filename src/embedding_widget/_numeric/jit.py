@@ -69,6 +69,14 @@ def kernel(target: Any, /) -> Any:
     return decorate if isinstance(target, str) else decorate(target)
 
 
+def stage(function: F) -> F:
+    """A kernel that only a `Routine` calls. It cannot allocate, so threads need not share reference counts."""
+    dispatcher = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": False}, no_cpython_wrapper=True, _nrt=False)(function)
+    with suppress(RuntimeError):
+        dispatcher._cache = _Cache(function)
+    return cast(F, dispatcher)
+
+
 def inline(function: F) -> F:
     """A helper that only kernels call. LLVM inlines it, which compiles faster than numba's own inlining."""
     return cast(F, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))

@@ -20,6 +20,9 @@ from .jit import inline
 WIDTH = 16
 Lanes: TypeAlias = Any
 
+# An edge's word leaves out its weight's sign and the top of its exponent, which are the same throughout [2⁻³¹, 2).
+DROPPED_BITS, DROPPED_VALUE = 4, 0x30000000
+
 INTEGER = ir.IntType(32)
 INTEGERS = ir.VectorType(INTEGER, WIDTH)
 FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
@@ -128,10 +131,35 @@ def load_patch(builder: Any, grid: Any, corner: Any, stride: Any) -> Any:
 
 
 @primitive(types.none, ARRAY, types.intp, types.intp, LANES)
-def add_to_patch(builder: Any, grid: Any, corner: Any, stride: Any, values: Any) -> None:
+def store_patch(builder: Any, grid: Any, corner: Any, stride: Any, values: Any) -> None:
     for number, row in enumerate(_patch_rows(builder, grid, corner, stride)):
-        part = shuffle(builder, values, values, range(4 * number, 4 * number + 4))
-        builder.store(builder.fadd(builder.load(row, align=4), part), row, align=4)
+        builder.store(shuffle(builder, values, values, range(4 * number, 4 * number + 4)), row, align=4)
+
+
+@primitive(LANES, LANES)
+def transposed(builder: Any, patch: Any) -> Any:
+    return shuffle(builder, patch, patch, (4 * row + column for column in range(4) for row in range(4)))
+
+
+@primitive(LANES, ARRAY, types.intp, types.uint32)
+def edge_weights(builder: Any, edges: Any, at: Any, index_mask: Any) -> Any:
+    """The weights of WIDTH edges."""
+    words = builder.load(address(builder, edges, at, INTEGERS), align=4)
+    bits = builder.lshr(builder.and_(words, broadcast(builder, builder.not_(index_mask))), INTEGERS(DROPPED_BITS))
+    return builder.bitcast(builder.or_(bits, INTEGERS(DROPPED_VALUE)), FLOATS)
+
+
+@primitive(types.UniTuple(LANES, 2), ARRAY, types.intp, types.uint32, ARRAY)
+def edge_ends(builder: Any, edges: Any, at: Any, index_mask: Any, positions: Any) -> Any:
+    """The x and the y of the points that WIDTH edges lead to, each pair fetched by one 8-byte load."""
+    points = builder.bitcast(positions, ir.DoubleType().as_pointer())
+    pairs = ir.VectorType(ir.DoubleType(), WIDTH)(ir.Undefined)
+    for lane in range(WIDTH):
+        word = builder.load(builder.gep(edges, [builder.add(at, at.type(lane))]))
+        point = builder.gep(points, [builder.zext(builder.and_(word, index_mask), at.type)])
+        pairs = builder.insert_element(pairs, builder.load(point, align=4), INTEGER(lane))
+    both = builder.bitcast(pairs, ir.VectorType(ir.FloatType(), 2 * WIDTH))
+    return tuple(shuffle(builder, both, both, range(axis, 2 * WIDTH, 2)) for axis in (0, 1))
 
 
 @primitive(types.float32, LANES)

@@ -1,7 +1,8 @@
 """One pool of threads for every kernel.
 
 numba's own `parallel=True` aborts the process on some platforms when two threads enter it, so kernels are serial,
-release the GIL, and are handed fixed blocks of rows. The blocks never depend on the threads, so neither do results.
+release the GIL, and are handed blocks of rows. A block's size may follow the number of threads only where each row's
+result is its own; a sum over rows needs blocks of a fixed size, or it would round differently.
 """
 
 import os
@@ -62,11 +63,11 @@ class _Pool:
     """Daemon threads that sleep on a queue, so they cost nothing when idle and never hold up the interpreter's exit."""
 
     def __init__(self) -> None:
-        self._jobs: SimpleQueue[_Job] = SimpleQueue()
+        self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._lock = threading.Lock()
         self._size = 0
 
-    def offer(self, job: _Job, helpers: int) -> None:
+    def offer(self, job: Callable[[], object], helpers: int) -> None:
         with self._lock:
             while self._size < helpers:
                 try:
@@ -79,7 +80,7 @@ class _Pool:
 
     def _serve(self) -> None:
         while True:
-            self._jobs.get().help()
+            self._jobs.get()()
 
 
 _pool = _Pool()
@@ -117,6 +118,11 @@ def thread_count(n_jobs: int) -> int:
     return max(1, cores + 1 + n_jobs)
 
 
+def invite(job: Callable[[], object], helpers: int) -> None:
+    """Have some threads call `job` when they are free, which may be after the caller has done all the work itself."""
+    _pool.offer(job, helpers)
+
+
 def run_blocks(function: Callable[..., object], n: int, *args: Any, block: int, n_jobs: int) -> None:
     """Call `function(start, stop, *args)` for each block of `range(n)`, and return when all are done."""
     helpers = min(thread_count(n_jobs), -(-n // block)) - 1 if n > block else 0
@@ -125,5 +131,5 @@ def run_blocks(function: Callable[..., object], n: int, *args: Any, block: int, 
             function(start, min(start + block, n), *args)
         return
     job = _Job(function, n, block, args)
-    _pool.offer(job, helpers)
+    invite(job.help, helpers)
     job.lead()

@@ -3,17 +3,16 @@
 from typing import TYPE_CHECKING
 
 from ..recipe import Recipe
-from ..settings import Settings
+from .annealing import TSNESchedule
 
 if TYPE_CHECKING:
     from ..layout import Layout
-
-ITERATIONS = 750
 
 
 class TSNERecipe(Recipe):
     parameter = "perplexity"
     start_scale = 1e-4  # Kobak and Berens, 2019
+    schedule = TSNESchedule
     symbol = "p(j|i)"
     sums_to_one = True
 
@@ -26,12 +25,6 @@ class TSNERecipe(Recipe):
 
     def largest_value(self, width: int) -> int:
         return width // 3
-
-    def run_length(self, settings: Settings, n: int) -> int:
-        return ITERATIONS if settings.max_iterations is None else settings.max_iterations
-
-    def settling_length(self, settings: Settings, n: int) -> int:
-        return 250
 
     def layout(self) -> "type[Layout]":
         from .descent import TSNELayout

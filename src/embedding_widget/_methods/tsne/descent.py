@@ -1,95 +1,96 @@
-"""Gradient descent on KL(P‖Q), on the schedule of Kobak and Berens (2019)."""
+"""Gradient descent on KL(P‖Q), with momentum and a gain for each coordinate."""
 
 import math
 
 import numpy as np
 
-from ..._numeric.arrays import Doubles, Floats, Indices, single
-from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, first, lanes, log2, total
-from ..._numeric.pool import run_blocks
+from ..._numeric.arrays import Doubles, Floats, single
+from ..._numeric.crew import Part, Routine, Task, share, split
+from ..._numeric.jit import inline, stage
+from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, log2, total
+from ..._numeric.work import Work
 from ..bandwidth import calibrate_rows
-from ..graph import Graph, Offsets, edge_ends, edge_weights
-from ..layout import Layout, Placer, block_size
+from ..graph import Graph
+from ..layout import Layout, Placer, crew_size
+from ..schedule import READING, Records
 from ..settings import Settings
-from . import ITERATIONS, affinities, repulsion
+from . import affinities, annealing
 from .placement import TSNEPlacer
+from .repulsion import preparation, repel
+from .workspace import Workspace, workspace
 
-_EARLY_ITERATIONS = 250
-_MOMENTUM = 0.8
 _LONGEST_STEP = 5.0
-# Exaggeration shrinks a map without clusters towards a point, for good once float32 underflows. At this size the
-# forces are linear, so scaling the map up again changes nothing else.
-_SMALLEST_EXTENT = 1e-4
-# Attraction fades with distance, so a schedule that begins on a grown map first draws it in: by this factor a step,
-# to this extent or for this many steps. Without that the wine data ended 10 % above the KL of a fresh run.
-_GATHERING, _GATHERED_EXTENT, _GATHERING_STEPS = 0.95, 10.0, 100
+
+_growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 
 
-@kernel("i8, i8, i8[::1], u4[::1], i8, f4[:, ::1], f4[:, ::1]")
-def _attract(
-    start: int, stop: int, offsets: Offsets, edges: Indices, index_mask: int, positions: Floats, pull: Floats
-) -> None:
-    """Σⱼ weight · w · (yᵢ - yⱼ)."""
-    for i in range(start, stop):
-        x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + 1]
-        along_x = along_y = lanes(0)
-        while at < end:
-            xs, ys = edge_ends(edges, at, index_mask, positions)
-            dx, dy = x - xs, y - ys
-            force = first(edge_weights(edges, at, index_mask), end - at) / (1.0 + dx * dx + dy * dy)
-            along_x += force * dx
-            along_y += force * dy
-            at += WIDTH
-        pull[i, 0], pull[i, 1] = total(along_x), total(along_y)
-
-
-@kernel("i8, i8, i8[::1], u4[::1], i8, f4[:, ::1], f4[::1]")
-def _divergence(
-    start: int, stop: int, offsets: Offsets, edges: Indices, index_mask: int, positions: Floats, terms: Floats
-) -> None:
-    """Σⱼ weight · log₂(weight / w)."""
-    for i in range(start, stop):
-        x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + 1]
-        summed = lanes(0)
+@stage
+def _attract(task: Task, turn: int, s: Workspace) -> None:
+    """Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
+    positions, edges, index_mask, measure = s.positions, s.edges, s.terms.index_mask, s.plan[turn].measure
+    start, stop = share(task, len(positions))
+    inward = divergence = 0.0
+    for i in range(np.uint64(start), np.uint64(stop)):
+        x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
+        along_x = along_y = terms = lanes(0)
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy, weights = x - xs, y - ys, edge_weights(edges, at, index_mask)
-            summed += first(weights * log2(weights * (1.0 + dx * dx + dy * dy)), end - at)
+            inverse = 1.0 + dx * dx + dy * dy
+            force = first(weights, end - at) / inverse
+            along_x += force * dx
+            along_y += force * dy
+            if measure:
+                terms += first(weights * log2(weights * inverse), end - at)
             at += WIDTH
-        terms[i] = total(summed)
+        s.pull[i, 0] = pull_x = total(along_x)
+        s.pull[i, 1] = pull_y = total(along_y)
+        inward += x * pull_x + y * pull_y
+        if measure:
+            divergence += total(terms)
+    s.tallies[task.block].pull, s.tallies[task.block].divergence = inward, divergence
 
 
-@kernel("f4[::1], f4[::1], f4[::1], f4[::1], f4, f4[::1], f4")
-def _move(
-    coordinates: Floats, steps: Floats, gains: Floats, pull: Floats, pull_rate: float, push: Floats, push_rate: float
-) -> None:
-    """Momentum, with a gain for each coordinate that grows while it keeps its direction (Jacobs, 1988)."""
-    longest = single(_LONGEST_STEP)
-    for i in range(len(coordinates)):
-        downhill = push_rate * push[i] - pull_rate * pull[i]
+@stage
+def _balance(_task: Task, turn: int, s: Workspace) -> None:
+    """Total the tallies into this iteration's reading, and into what the move needs."""
+    plan, reading, motion, mass, n = s.plan[turn], s.readings[turn], s.motion, s.terms.mass, len(s.positions)
+    x = y = squares = pull = push = divergence = z = 0.0
+    for block in range(len(s.tallies)):
+        tally = s.tallies[block]
+        x, y, squares, z = x + tally.x / n, y + tally.y / n, squares + tally.squares / n, z + tally.nearness
+        pull, push, divergence = pull + tally.pull, push + tally.push, divergence + tally.divergence
+    z, exaggeration = max(z, 1e-6), plan.exaggeration
+    pull, push = 2 * pull / mass, 2 * push / z
+    reading.size = size = math.sqrt(max(squares - x * x - y * y, 0.0))
+    attraction = divergence * math.log(2) / mass - math.log(mass)
+    reading.loss, reading.objective = max(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
+
+    rate = s.terms.rate if s.terms.rate else n / max(exaggeration, 1.0)
+    motion.pull_rate, motion.push_rate = rate * exaggeration / mass, rate / z
+    motion.spring_rate = rate * _confinement(pull, size, exaggeration) / n
+    motion.growth = _growth(pull, push, size, exaggeration, plan.least_growth, plan.most_growth)
+    motion.momentum, motion.centre_x, motion.centre_y = plan.momentum, x, y
+
+
+@stage
+def _move(task: Task, _turn: int, s: Workspace) -> None:
+    """A gain grows while its coordinate keeps its direction (Jacobs, 1988). The mean goes to the origin."""
+    motion, longest = s.motion, single(_LONGEST_STEP)
+    pull_rate, push_rate, spring_rate = motion.pull_rate, motion.push_rate, motion.spring_rate
+    momentum, growth, centre_x, centre_y = motion.momentum, motion.growth, motion.centre_x, motion.centre_y
+    size = s.positions.size
+    coordinates, steps, gains = s.positions.reshape(size), s.steps.reshape(size), s.gains.reshape(size)
+    pull, push = s.pull.reshape(size), s.push.reshape(size)
+    start, stop = share(task, len(s.positions))
+    for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
+        coordinate = coordinates[i] - (centre_y if i & np.uint64(1) else centre_x)
+        downhill = push_rate * push[i] - pull_rate * pull[i] - spring_rate * coordinate
         gain = gains[i] + single(0.2) if downhill * steps[i] > 0 else gains[i] * single(0.8)
         gains[i] = gain = max(gain, single(0.01))
-        steps[i] = step = max(-longest, min(longest, single(_MOMENTUM) * steps[i] + gain * downhill))
-        coordinates[i] += step
-
-
-@kernel("f4[:, ::1], f4[::1]")
-def _centre(positions: Floats, bounds: Floats) -> None:
-    """Move the mean to the origin, where float32 is finest, and note (left, bottom, right, top)."""
-    left = right = positions[0, 0]
-    bottom = top = positions[0, 1]
-    sum_x = sum_y = 0.0
-    for i in range(len(positions)):
-        x, y = positions[i, 0], positions[i, 1]
-        left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
-        sum_x += x
-        sum_y += y
-    x, y = single(sum_x / len(positions)), single(sum_y / len(positions))
-    for i in range(len(positions)):
-        positions[i, 0] -= x
-        positions[i, 1] -= y
-    bounds[0], bounds[1], bounds[2], bounds[3] = left - x, bottom - y, right - x, top - y
+        step = momentum * steps[i] + gain * downhill
+        step = step if abs(step) < longest else longest if step > 0 else -longest
+        steps[i], coordinates[i] = step, (coordinate + step) * growth
 
 
 class TSNELayout(Layout):
@@ -97,7 +98,7 @@ class TSNELayout(Layout):
 
     @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
-        return affinities.calibrate, _attract, _divergence, _move, _centre, *repulsion.kernels(n)
+        return (affinities.calibrate,)
 
     @staticmethod
     def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
@@ -109,68 +110,38 @@ class TSNELayout(Layout):
 
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         self.positions = positions
-        self._steps, self._gains = np.zeros(positions.size, np.float32), np.ones(positions.size, np.float32)
-        self._pull, self._push = np.empty_like(positions), np.empty_like(positions)
-        self._nearness = np.empty(len(positions), np.float32)
-        self._bounds = np.empty(4, np.float32)
-        self._gathering = False
-        _centre(positions, self._bounds)
+        self._space = space = workspace(positions, tasks=2 * crew_size(len(positions), settings.n_jobs))
+        # The attraction needs nothing from the mesh, so it fills the waits between the mesh's stages.
+        groups, attraction = preparation(space), split(_attract, len(space.tallies))
+        for number, group in enumerate(groups):
+            group += attraction[number * len(attraction) // len(groups) : (number + 1) * len(attraction) // len(groups)]
+        groups += [split(repel, len(space.tallies)), [Part(_balance)]]
+        self._measuring = Routine(groups, space)
+        self._iterating = Routine([*groups, split(_move, len(space.tallies))], space)
         self.retarget(graph, settings)
 
+    def compiling(self) -> Work[None]:
+        return self._iterating.compiling()
+
     def retarget(self, graph: Graph, settings: Settings) -> None:
-        self._graph, self._settings = graph, settings
-        self._mass = max(float(graph.strengths.sum(dtype=np.float64)), 1e-30)  # P is the weights over this
-        self._z: float | None = None
+        self._space, self._n_jobs = self._space._replace(offsets=graph.offsets, edges=graph.edges), settings.n_jobs
+        terms = self._space.terms
+        terms["mass"], terms["index_mask"] = max(graph.mass, 1e-30), graph.index_mask
+        terms["rate"] = 4 * (settings.learning_rate or 0)  # our gradient lacks the factor 4 that scikit-learn's keeps
 
-    def forces(self) -> tuple[Floats, Floats, float]:
-        """Σⱼ weight·w·(yᵢ - yⱼ), Σⱼ w²·(yᵢ - yⱼ) and Z. Kept until the next move, so that the loss can share them."""
-        if self._z is None:
-            n, n_jobs = len(self.positions), self._settings.n_jobs
-            block = block_size(n, n_jobs, per_thread=4)
-            prepared: list[repulsion.Summation] = []
-
-            # The mesh is serial work, so one thread makes it while the others start on the attraction.
-            def mesh_or_attraction(start: int, stop: int) -> None:
-                if start == 0:
-                    prepared.append(repulsion.prepare(self.positions, self._bounds))
-                else:
-                    _attract(start - block, stop - block, *self._graph.arrays, self.positions, self._pull)
-
-            run_blocks(mesh_or_attraction, block + n, block=block, n_jobs=1 if block == n else n_jobs)
-            run_blocks(prepared[0], n, self._push, self._nearness, block=block_size(n, n_jobs), n_jobs=n_jobs)
-            self._z = max(float(self._nearness.sum(dtype=np.float64)), 1e-6)
-        return self._pull, self._push, self._z
-
-    def advance(self, iteration: int, end: int) -> None:
-        settings = self._settings
-        exaggeration = settings.exaggeration
-        grown = float(np.ptp(self._bounds)) > _GATHERED_EXTENT
-        self._gathering = grown and (iteration == 0 or (self._gathering and iteration < _GATHERING_STEPS))
-        if iteration < min(_EARLY_ITERATIONS, (settings.max_iterations or ITERATIONS) // 3):
-            exaggeration = max(exaggeration, settings.early_exaggeration)
-        # For the gradient without its factor 4, which scikit-learn keeps.
-        rate = 4 * settings.learning_rate if settings.learning_rate else len(self.positions) / max(exaggeration, 1)
-
-        pull, push, z = self.forces()
-        pull_rate, push_rate = single(rate * exaggeration / self._mass), single(rate / z)
-        _move(self.positions.ravel(), self._steps, self._gains, pull.ravel(), pull_rate, push.ravel(), push_rate)
-        _centre(self.positions, self._bounds)
-        self._z = None
-        extent = float(np.ptp(self._bounds))
-        if self._gathering:
-            self._scale(_GATHERING)
-        elif 0 < extent < _SMALLEST_EXTENT:
-            self._scale(2 * _SMALLEST_EXTENT / extent)
-
-    def _scale(self, factor: float) -> None:
-        for values in (self.positions, self._steps, self._bounds):
-            values *= single(factor)
+    def advance(self, plan: Records) -> Records:
+        return self._run(self._iterating, plan)
 
     def loss(self) -> float:
-        n, n_jobs = len(self.positions), self._settings.n_jobs
-        terms = np.empty(n, np.float32)
-        run_blocks(
-            _divergence, n, *self._graph.arrays, self.positions, terms, block=block_size(n, n_jobs), n_jobs=n_jobs
-        )
-        summed = float(terms.sum(dtype=np.float64)) * math.log(2)
-        return max(0.0, summed / self._mass + math.log(self.forces()[2] / self._mass))
+        plan = np.ones(1, annealing.TSNESchedule.plan_type)
+        return float(self._run(self._measuring, plan)["loss"][0])
+
+    def forces(self) -> tuple[Floats, Floats, float]:
+        """Σⱼ weight·w·(yᵢ - yⱼ), Σⱼ w²·(yᵢ - yⱼ) and Z."""
+        self.loss()
+        return self._space.pull, self._space.push, float(self._space.tallies["nearness"].sum())
+
+    def _run(self, routine: Routine, plan: Records) -> Records:
+        space = self._space._replace(plan=plan, readings=np.zeros(len(plan), READING))
+        routine.run(space, len(plan), crew_size(len(self.positions), self._n_jobs))
+        return space.readings

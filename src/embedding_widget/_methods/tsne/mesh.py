@@ -1,53 +1,31 @@
-"""Σⱼ φ(y - yⱼ) everywhere on the map, for φ(r) = 1 / (1 + r²), by a convolution on a grid.
+"""The stages that sort the points into bins and make the field Σⱼ w(y - yⱼ) on a grid, less its near part.
 
 Points are spread with cubic B-splines and read back with the same splines, whose slopes give the force. So one
-forward and one inverse FFT serve both Z and the repulsion.
+convolution serves both Z and the repulsion. Each sort is stable, so no result depends on how a stage is split.
 """
 
 import math
-from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import fft
 
-from ..._numeric.arrays import Floats, single
-from ..._numeric.jit import inline, kernel
-from ..._numeric.lanes import Lanes, add_to_patch, load, load_patch
+from ..._numeric.arrays import single
+from ..._numeric.crew import Part, Task, share, split
+from ..._numeric.jit import inline, stage
+from ..._numeric.lanes import WIDTH, Lanes, lanes, load, load_patch, store, store_patch
+from .convolution import DENSITY, PASSES, convolve, fast_size, fill_table
+from .workspace import BAND, REACH, Workspace
 
 # The four cubic B-spline pieces by power of t, laid out for a 4 × 4 patch: along its rows, and down its columns.
 _PIECES = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]], np.float32) / 6
 _ACROSS = np.tile(_PIECES, 4).ravel()
 _DOWN = np.repeat(_PIECES, 4, axis=1).ravel()
 
-_MARGIN = 4  # nodes that the splines reach beyond the points, on both sides together
-
-
-class Grid(NamedTuple):
-    """A point at (left, bottom) touches nodes 0 to 3 of each axis."""
-
-    left: float
-    bottom: float
-    spacing: float
-    columns: int
-    rows: int
-
-    @property
-    def frame(self) -> Floats:
-        """What a kernel needs to find a point's cell."""
-        return np.array([self.left, self.bottom, 1 / self.spacing], np.float32)
-
-
-def covering(bounds: Any, spacing: float) -> Grid:
-    """A grid over (left, bottom, right, top). Its sizes are few, so that a growing map seldom needs a new spectrum."""
-    left, bottom, right, top = map(float, bounds)
-
-    def nodes(extent: float) -> int:
-        needed = int(extent / spacing) + _MARGIN + 1
-        step = 1 << max(2, needed.bit_length() - 4)
-        return int(fft.next_fast_len(-(-needed // step) * step, real=True))
-
-    return Grid(left, bottom, spacing, nodes(right - left), nodes(top - bottom))
+_MARGIN = 5  # nodes that a grid needs beyond the cells that the points span
+_NODES_PER_POINT = 0.7
+_RESOLVED = 2**-1.5  # at this spacing or finer the mesh alone resolves the peak of w
+_FEWEST_CELLS = 24
+_CROWDED = 100  # pairs in one bin, for each node of the grid, at which a finer grid is cheaper
+_SAMPLED = 4  # times √n points are enough to count those pairs
 
 
 @inline
@@ -56,7 +34,7 @@ def _spline(a: Lanes, b: Lanes, c: Lanes, d: Lanes, t: float) -> tuple[Lanes, La
 
 
 @inline
-def _stencil(u: float, v: float) -> tuple[int, int, Lanes, Lanes, Lanes]:
+def stencil(u: float, v: float) -> tuple[int, int, Lanes, Lanes, Lanes]:
     """For a point at (u, v) in cells: its column and row, its patch's weights, and their slopes along u and v."""
     column, row = np.int32(u), np.int32(v)
     s, t = u - single(column), v - single(row)
@@ -66,42 +44,118 @@ def _stencil(u: float, v: float) -> tuple[int, int, Lanes, Lanes, Lanes]:
 
 
 @inline
-def read_field(field: Floats, frame: Floats, x: float, y: float) -> tuple[Lanes, Lanes, Lanes]:
-    """Lanes that total Σφ at a point, and Σφ²·(y - yⱼ) along x and y, which is -½ of its gradient."""
-    column, row, weights, along_x, along_y = _stencil((x - frame[0]) * frame[2], (y - frame[1]) * frame[2])
-    patch = load_patch(field, row * field.shape[1] + column, field.shape[1])
-    scaled = patch * (single(-0.5) * frame[2])
-    return patch * weights, scaled * along_x, scaled * along_y
+def bin_stride(columns: int) -> int:
+    return columns + 2 * REACH
 
 
-@kernel("f4[:, ::1], f4[::1], f4[:, ::1]")
-def spread(positions: Floats, frame: Floats, density: Floats) -> None:
-    left, bottom, scale, stride = frame[0], frame[1], frame[2], density.shape[1]
-    for i in range(len(positions)):
-        column, row, weights, _, _ = _stencil((positions[i, 0] - left) * scale, (positions[i, 1] - bottom) * scale)
-        add_to_patch(density, row * stride + column, stride, weights)
+@inline
+def strip_of(row: int) -> int:
+    return int(np.uint32(row) // np.uint32(REACH)) + 1
 
 
-@lru_cache(maxsize=4)
-def _spectrum(spacing: float, columns: int, rows: int, cutoff: float) -> Floats:
-    """Of φ less its part within the cutoff, on the grid padded to twice its size, with both splines divided out."""
-    squared = (np.arange(rows + 1)[:, None] ** 2 + np.arange(columns + 1) ** 2) * spacing**2
-    smooth = 1 / (1 + squared)
-    near = np.s_[: math.ceil(cutoff / spacing), : math.ceil(cutoff / spacing)]
-    smooth[near] *= 1 - (np.maximum(cutoff**2 - squared[near], 0) / (1 + cutoff**2)) ** 3
-    quarter = fft.dctn(smooth, type=1)  # the FFT of an even function, from one quadrant
-    quarter /= np.sinc(np.arange(rows + 1) / (2 * rows))[:, None] ** 8
-    quarter /= np.sinc(np.arange(columns + 1) / (2 * columns)) ** 8
-    # Each value twice, to scale real and imaginary parts without a complex product.
-    return np.repeat(np.concatenate([quarter, quarter[-2:0:-1]], dtype=np.float32), 2, axis=1)
+@stage
+def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
+    grid, positions, bins, n = s.grid, s.positions, s.bins, len(s.positions)
+    left = bottom = single(np.inf)
+    right = top = single(-np.inf)
+    for block in range(len(s.tallies)):
+        tally = s.tallies[block]
+        left, bottom = min(left, tally.left - grid.border), min(bottom, tally.bottom - grid.border)
+        right, top = max(right, tally.right + grid.border), max(top, tally.top + grid.border)
+    width, height = np.float64(right) - left, np.float64(top) - bottom
+    extent = max(width, height, 1e-7)
+
+    # The spacing is 2^(level / 4): in steps, so that a spectrum serves many iterations.
+    level = math.floor(2 * math.log2(max(width * height, extent * extent / 16) / (_NODES_PER_POINT * n)) + 0.5)
+    if 2.0 ** (level / 4) <= _RESOLVED:
+        level = math.floor(4 * math.log2(min(_RESOLVED, extent / _FEWEST_CELLS)) + 1e-6)
+    every, coarsened = max(1, int(math.sqrt(n) / _SAMPLED)), False
+    while True:
+        spacing = 2.0 ** (level / 4)
+        scale, resolved = single(1 / spacing), spacing <= 1.001 * _RESOLVED
+        columns, rows = fast_size(int(width * scale) + _MARGIN), fast_size(int(height * scale) + _MARGIN)
+        if (rows + 4 * REACH) * (columns + BAND) > len(bins) or max(rows, columns) > s.strips.shape[1]:
+            level, coarsened = level + 1, True
+            continue
+        if resolved or coarsened:
+            break
+        # Near copies of a row, or a far point that stretches the grid, would make the direct sum quadratic.
+        pairs = 0
+        for counting in range(2):
+            for i in range(0, n, every):
+                at = strip_of(int((positions[i, 1] - bottom) * scale)) * columns + int((positions[i, 0] - left) * scale)
+                pairs += counting * bins[at]
+                bins[at] = counting * (bins[at] + 1)
+        if 2 * pairs * every * every <= _CROWDED * rows * columns:
+            break
+        level -= 2
+
+    # In a small map every w is nearly 1, and the forces would drown in the round-off of that constant.
+    offset = single(extent < 1)
+    grid.stale = scale != grid.scale or rows != grid.rows or columns != grid.columns or offset != grid.offset
+    grid.left, grid.bottom, grid.scale, grid.offset = left, bottom, scale, offset
+    grid.rows, grid.columns, grid.stride = rows, columns, (columns // BAND + 1) * BAND
+    grid.cutoff = 0.0 if resolved else REACH * spacing
+    for axis in range(2 * grid.stale):
+        fill_table(s.tables[axis], 2 * (columns if axis else rows))
 
 
-def potential(positions: Floats, grid: Grid, cutoff: float) -> Floats:
-    """The field that `read_field` reads. Pairs nearer than the cutoff are counted in part: see `repulsion`."""
-    density = np.zeros((grid.rows, 2 * grid.columns), np.float32)
-    spread(positions, grid.frame, density)
-    # Axis by axis, so that the rows of padding are never transformed along their length.
-    waves = fft.fft(fft.rfft(density), 2 * grid.rows, axis=0)
-    waves.view(np.float32)[:] *= _spectrum(grid.spacing, grid.columns, grid.rows, cutoff)
-    field: Floats = fft.irfft(fft.ifft(waves, axis=0, overwrite_x=True)[: grid.rows])
-    return field
+@stage
+def _sort_by_strip(task: Task, _turn: int, s: Workspace) -> None:
+    """In mode 0 count each block's points in each strip, and in mode 1 file them."""
+    positions, bottom, scale, strips = s.positions, s.grid.bottom, s.grid.scale, s.strips
+    ends = strips[task.mode * task.blocks + task.block]
+    total = 0
+    for strip in range(strip_of(s.grid.rows) + 2):
+        strips[-1 if task.mode and task.block == 0 else task.mode * task.blocks + task.block, strip] = total
+        ends[strip] = total
+        for block in range(task.blocks * task.mode):
+            ends[strip] += strips[block, strip] * (block < task.block)
+            total += strips[block, strip]
+    start, stop = share(task, len(positions))
+    for i in range(np.uint64(start), np.uint64(stop)):
+        strip = np.uint64(strip_of(np.int32((positions[i, 1] - bottom) * scale)))
+        if task.mode:
+            s.by_strip[np.uint64(ends[strip])] = i
+        ends[strip] += 1
+
+
+@stage
+def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
+    """Each strip spreads its points on rows of its own, twice as many as it is tall."""
+    grid, positions, by_strip, layers = s.grid, s.positions, s.by_strip, s.layers
+    left, bottom, scale, stride, width = grid.left, grid.bottom, grid.scale, grid.stride, bin_stride(grid.columns)
+    for strip in range(task.block, strip_of(grid.rows) + 1, task.blocks):
+        start, stop = s.strips[-1, strip], s.strips[-1, strip + 1]
+        bins, density = s.bins[strip * width :], DENSITY * layers.shape[1] + 2 * REACH * strip * stride
+        for at in range(density, density + 2 * REACH * stride, WIDTH):
+            store(layers, at, lanes(0))
+        for column in range(width):
+            bins[column] = 0
+        for place in range(start, stop):
+            i = by_strip[np.uint64(place)]
+            column, row, weights, _, _ = stencil((positions[i, 0] - left) * scale, (positions[i, 1] - bottom) * scale)
+            corner = density + (row - REACH * (strip - 1)) * stride + column
+            store_patch(layers, corner, stride, load_patch(layers, corner, stride) + weights)
+            bins[np.uint64(column + REACH)] += 1
+        end = start
+        for column in range(width):
+            end += bins[column]
+            bins[column] = end
+        for place in range(start, stop):  # which turns the bins' ends into their starts
+            i = by_strip[np.uint64(place)]
+            x, y = positions[i, 0], positions[i, 1]
+            its_bin = np.uint64(np.int32((x - left) * scale) + REACH)
+            bins[its_bin] -= 1
+            at = bins[its_bin]
+            s.xs[at], s.ys[at], s.order[at] = x, y, i
+
+
+def mesh_groups(tasks: int) -> list[list[Part]]:
+    """The stages in their order, to follow the survey of the points' bounds."""
+    return [
+        [Part(_choose_grid)],
+        *(split(_sort_by_strip, tasks, mode) for mode in (0, 1)),
+        split(_bin_and_spread, tasks),
+        *(split(convolve, tasks, mode) for mode in PASSES),
+    ]

@@ -6,20 +6,21 @@ P and Q are normalised for each new row, and only the fitted points repel it, so
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, single
+from ..._numeric.crew import Routine
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, lanes, load, total
 from ..._numeric.pool import run_blocks
 from ..bandwidth import calibrate_rows
 from ..settings import Settings
 from .affinities import calibrate
-from .mesh import covering, potential, read_field
+from .repulsion import feel, preparation
+from .workspace import Workspace, workspace
 
 _PERPLEXITY = 5.0
 _EXAGGERATION = 1.5
 _ITERATIONS = 100
 _LONGEST_STEP = 0.25
 _BORDER = 5.0  # how far outside the fitted map a new row may go
-_SPACING, _MOST_CELLS = 0.25, 2000
 
 
 @kernel
@@ -28,15 +29,13 @@ def _descend(
     stop: int,
     neighbors: Indices,
     weights: Floats,
-    fitted: Floats,
-    field: Floats,
-    frame: Floats,
+    space: Workspace,
     bounds: Floats,
     exaggeration: float,
     placed: Floats,
 ) -> None:
     xs, ys, ps = np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
-    k = neighbors.shape[1]
+    k, fitted = neighbors.shape[1], space.positions
     for i in range(start, stop):
         for rank in range(k):
             xs[rank], ys[rank], ps[rank] = (
@@ -57,7 +56,7 @@ def _descend(
         for iteration in range(_ITERATIONS):
             dx, dy = x - load(xs, 0), y - load(ys, 0)
             pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
-            nearness, push_x, push_y = read_field(field, frame, x, y)
+            nearness, push_x, push_y = feel(space, x, y)
             z = max(total(nearness), single(1e-3))
             rate = single(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
             longest = single(_LONGEST_STEP)
@@ -71,17 +70,17 @@ class TSNEPlacer:
     width = WIDTH
 
     def __init__(self, positions: Floats, settings: Settings) -> None:
-        self._positions, self._settings = positions, settings
+        self._space, self._settings = workspace(positions, tasks=1), settings
         self._bounds = np.concatenate([positions.min(axis=0) - _BORDER, positions.max(axis=0) + _BORDER])
-        self._grid = covering(self._bounds, max(_SPACING, float(np.ptp(self._bounds)) / _MOST_CELLS))
-        self._field = potential(positions, self._grid, 0.0)
+        self._space.grid["border"] = _BORDER
+        Routine(preparation(self._space), self._space).run(self._space)
 
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         m, k = neighbors.shape
         settings = self._settings
         weights, _ = calibrate_rows(calibrate, distances, k, min(_PERPLEXITY, settings.perplexity), settings.n_jobs)
         placed = np.empty((m, 2), np.float32)
-        fitted = self._positions, self._field, self._grid.frame, self._bounds
+        fitted = self._space, self._bounds
         exaggeration = _EXAGGERATION * max(1.0, settings.exaggeration)
         run_blocks(_descend, m, neighbors, weights, *fitted, exaggeration, placed, block=1024, n_jobs=settings.n_jobs)
         return placed
