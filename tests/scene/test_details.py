@@ -85,3 +85,27 @@ def test_a_large_picture_is_a_thumbnail():
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         RowDetails(TABLE, **options)
+
+
+@pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
+def test_pages_of_a_sorted_selection(make):
+    frame = flowers(6).assign(text=["pear", None, "Fig" * 900, "apple", "pear", "kiwi"], n=[3, 1, np.nan, 10, 3, 2])
+    details = RowDetails(read_table(make(frame), features=["a", "b"]), ["text", "n"])
+
+    def page(sort=None, descending=False, start=0, count=9):
+        return json.loads(
+            json.dumps(details.page(np.arange(5), sort=sort, descending=descending, start=start, count=count))
+        )
+
+    def order(*arguments):
+        return [row["row"] for row in page(*arguments)["rows"]]
+
+    text, number = page()["columns"][:2]
+    assert [(each["name"], each["numeric"]) for each in (text, number)] == [("text", False), ("n", True)]
+    assert (page()["total"], page()["rows"][2]["cells"][:2]) == (5, ["Fig" * 900, "missing"])
+    assert (order(text["key"]), order(text["key"], True)) == ([3, 2, 0, 4, 1], [0, 4, 2, 3, 1])
+    assert (order(number["key"]), order(number["key"], True, 1, 2)) == ([1, 0, 4, 3, 2], [0, 4])
+    assert order(None, False, 5) == []
+    for arguments in [("nothing",), (None, False, -1), (None, False, 0, 10**6)]:
+        with pytest.raises(ValueError, match=r"no column|whole number|at most"):
+            page(*arguments)

@@ -50,3 +50,27 @@ def cells(n=90):
     adata.obsm["X_pca"] = clusters(n, 3, seed=1)[0]
     adata.uns["type_colors"] = np.array(["#112233", "red", "#445566ff"])
     return adata
+
+
+def survey(n=120, seed=0):
+    """Columns of unlike units and kinds. `size` and `weight` tell the three groups apart; `income` is loud noise."""
+    rng = np.random.default_rng(seed)
+    group = np.arange(n) % 3
+    return pd.DataFrame(
+        {
+            "size": rng.normal(group * 0.6, 0.1),
+            "town": np.array(["Oslo", "New York", "Lima"])[rng.integers(0, 3, n)],
+            "weight": rng.normal((group == 1) * 6.0, 1),
+            "income": rng.normal(40_000, 9_000, n).round(),
+            "note": [f"free text number {row}" for row in range(n)],
+            "group": np.array(["a", "b", "c"])[group],
+        }
+    )
+
+
+def counts(n=150, width=120, seed=0):
+    """Raw counts of three cell types, at depths that differ far more than the types do; and the types."""
+    rng = np.random.default_rng(seed)
+    labels = np.arange(n) % 3
+    rates = rng.lognormal(-1, 1, width) * np.where(np.arange(width) % 6 == np.arange(3)[:, None], 5, 1)
+    return rng.poisson(rates[labels] * rng.lognormal(0.5, 0.7, (n, 1))), labels

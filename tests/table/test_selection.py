@@ -63,3 +63,21 @@ def test_every_form_of_nothing(selection):
 def test_refusals_say_what_to_pass(selection, error, message):
     with pytest.raises(error, match=message):
         TABLE.positions(selection)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("lost card", [0, 1, 2]),
+        ('"lost card"', [1]),
+        ("“my  CARD” lost", [0]),
+        ("urgent card", [2]),
+        ('"card', [0, 1, 2, 3]),
+        ('""', []),
+        ('"丢了"', [3]),
+    ],
+)
+def test_search_finds_all_words_in_any_order_and_a_phrase_exactly(text, rows):
+    texts = ["I lost my card", "Lost\ncard!", "lost cardigan", "我丢了card"]
+    frame = pd.DataFrame({"x": [1.0, 2, 4, 8], "text": texts, "tag": [None, "", "urgent", "low"]})
+    assert read_table(frame).search(text).tolist() == rows

@@ -1,6 +1,6 @@
 """The door: anything that users bring, as a Table."""
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any
@@ -21,7 +21,7 @@ from .looks import Looks
 from .mapped import PREPARATIONS, Mapped, map_choice
 from .missing import POLICIES, matrix_of
 from .source import OTHER_ROWS, Source, frame_or_array, open_source
-from .table import Table
+from .table import SHAPE_THE_MATRIX, Table
 from .typed import are_blank
 from .witness import Witness
 from .words import Names, listed, quoted
@@ -49,7 +49,7 @@ def read_table(
         "layer": layer,
         "coordinates": coordinates,
     }
-    return reader(arguments, None)
+    return reader(arguments, None, arguments.keys())
 
 
 def read_numbers(data: Any, n_rows: int, rows: Rows) -> Matrix:
@@ -70,16 +70,23 @@ class _Reader:
     label: Hashable | None  # the column of the first `color`
     metric: str
 
-    def __call__(self, arguments: Mapping[str, Any], earlier: Table | None) -> Table:
-        """`earlier` is a table with the same features, prepare and missing, whose matrix may serve again."""
+    def __call__(self, arguments: Mapping[str, Any], earlier: Table | None, changed: Collection[str]) -> Table:
+        """What the `changed` arguments leave alone is taken from the `earlier` table."""
+        # Names are kept for later readings, so they must neither change nor run out.
+        arguments = {
+            name: list(value) if isinstance(value, list | Iterator) else value for name, value in arguments.items()
+        }
         source, adata = self.source, self.source.adata
         features, prepare, missing, layer = (arguments[name] for name in ("features", "prepare", "missing", "layer"))
         self._check(prepare, missing, layer)
         genes = {} if adata is None else annotated.gene_tables(adata, layer)
-        given = read_coordinates(source, arguments["coordinates"])
+        if earlier is None or "coordinates" in changed:
+            given = read_coordinates(source, arguments["coordinates"])
+        else:
+            given = earlier.given
         matrix, mapped, reason = None, None, None
 
-        if earlier is not None and earlier.matrix is not None and self._keeps_features(earlier, given.columns):
+        if earlier is not None and earlier.matrix is not None and _keeps_matrix(earlier, changed, given.columns):
             matrix, mapped = earlier.matrix, earlier.mapped
         elif self.metric == "precomputed":
             matrix = self._distances(features)
@@ -98,7 +105,7 @@ class _Reader:
         measures = self._measures(list(genes.values()), mapped)
         return Table(
             source,
-            MappingProxyType(dict(arguments)),
+            MappingProxyType(arguments),
             self,
             self.metric,
             matrix,
@@ -122,9 +129,6 @@ class _Reader:
             raise ValueError("layer says where the genes of an AnnData are read, and this data is not an AnnData.")
         if self.source.adata is not None and not self.source.adata.obs_names.equals(self.source.frame.index):
             raise ValueError(f"The AnnData cannot be read again: {OTHER_ROWS}")
-
-    def _keeps_features(self, earlier: Table, taken: Collection[Hashable]) -> bool:
-        return earlier.arguments["features"] is not None or set(earlier.given.columns) == set(taken)
 
     def _distances(self, features: object) -> Matrix:
         if self.source.adata is not None:
@@ -166,7 +170,7 @@ class _Reader:
             array = source.array
             if features is not None:
                 return Choice(array.subset(array.lookup.find_all(features, "column number")), [])
-            taken = [] if set(taken) & set(source.frame.names) else taken
+            taken = _of_data(source, taken)
             if len(taken) == len(array.names):
                 raise ValueError("The data has no columns but the coordinates.")
             return Choice(array.subset(np.setdiff1d(array.names, list(taken))) if taken else array, [])
@@ -196,6 +200,19 @@ class _Reader:
             are_distances = self.source.is_frame and self.metric == "precomputed"
             return [frame_features(frame, numeric)] if numeric and not are_distances else []
         return [each.apart_from(frame.names) for each in [*genes, *([] if mapped is None else [mapped.numbers])]]
+
+
+def _keeps_matrix(earlier: Table, changed: Collection[str], taken: Collection[Hashable]) -> bool:
+    """Columns that are `taken` as coordinates are no default features, so a change of them may count."""
+    if not SHAPE_THE_MATRIX.isdisjoint(changed):
+        return False
+    are_default = earlier.arguments["features"] is None and earlier.source.adata is None
+    return not are_default or _of_data(earlier.source, earlier.coordinate_columns) == _of_data(earlier.source, taken)
+
+
+def _of_data(source: Source, columns: Collection[Hashable]) -> set[Hashable]:
+    """Those that are not columns of `metadata`."""
+    return set(columns) if source.is_frame else set(columns) - set(source.frame.names)
 
 
 def _blank_rows(frame: Frame) -> Mask | None:

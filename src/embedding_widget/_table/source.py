@@ -1,7 +1,7 @@
 """What the user passed, opened once: the table that describes the rows, and the array or AnnData behind it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -35,10 +35,11 @@ class Source:
     is_bare: bool = False  # `array` stands in for a table, since the user gave none
     pictures: Any = None  # the data, if it is a stack of images
     distances: Any = None
-    first_colors: Mapping[str, Any] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.first_colors = {} if self.adata is None else annotated.stored_colors(self.adata)
+        self._first_colors = {} if self.adata is None else annotated.stored_colors(self.adata)
+        self.notices = _repeat_notices(getattr(self._live(), "columns", ()), "columns")
+        self.notices += _repeat_notices(getattr(self.adata, "var_names", ()), "genes")
         self._first_index = getattr(self._live(), "index", None)
         numeric = [place for place, kind in enumerate(self.frame.kinds) if kind in NUMERIC]
         self.witness = Witness(frame_features(self.frame, numeric[:_COMPARED_COLUMNS]))
@@ -66,13 +67,23 @@ class Source:
 
     def latest(self, name: object) -> Frame:
         """A frame with the newest values of this column that line up with the map, if there is such a column."""
-        if (now := self.frame_now(name)) is not None and Names(now.names).find(name) is not None and self.lines_up():
-            return now
+        if not self._is_as_it_was(name) and self.has_now(name) and self.lines_up():
+            return self.frame_now(name) or self.frame
         return self.frame_with([name])
 
-    def colors_for(self, frame: Frame) -> Mapping[str, Any]:
-        """AnnData drops a category's colour with its last row, so old columns go with the old colours."""
-        return self.first_colors if frame is self.frame or self.adata is None else annotated.stored_colors(self.adata)
+    def _is_as_it_was(self, name: object) -> bool:
+        """A shortcut for each tooltip, since opening a column of Python objects reads all of it."""
+        live, place = self._live(), Names(self.frame.names).find(name)
+        if place is None or not isinstance(live, pd.DataFrame):
+            return place is not None
+        if place >= live.shape[1] or live.columns[place] != self.frame.names[place]:
+            return False
+        then, now = self.frame.series(place), live.iloc[:, place]
+        return isinstance(now.dtype, np.dtype) and np.may_share_memory(now.to_numpy(), then.to_numpy())
+
+    def stored_colors(self) -> Mapping[str, Any]:
+        """AnnData drops a category's colour with its last row, so the old rows go with the old colours."""
+        return annotated.stored_colors(self.adata) if self.adata is not None and self.lines_up() else self._first_colors
 
     def frame_with(self, names: Sequence[object]) -> Frame:
         """`frame`, or else the table as it is now, if some of these names were added to it since."""
@@ -98,6 +109,16 @@ class Source:
             for old, new in shared[:_COMPARED_COLUMNS]
         ]
         return 2 * sum(same) > len(same) or not same
+
+
+def _repeat_notices(names: Any, what: str) -> list[str]:
+    if not isinstance(names, pd.Index) or names.is_unique:
+        return []
+    place = int(np.argmax(names.duplicated()))
+    later = distinct_names(names.tolist())[place]
+    return [
+        f"Several {what} share a name, such as {quoted(names[place])}; the later ones go by names like {quoted(later)}."
+    ]
 
 
 def open_source(data: Any, metadata: object, *, are_distances: bool) -> Source:

@@ -1,6 +1,6 @@
 """The user's data as the rest of the package sees it. A row is always a position in that data."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,12 +27,15 @@ from .typed import same_classes
 from .witness import CHANGED, Witness
 from .words import Names, listed, quoted, title_of, unknown
 
+# The arguments whose change always makes a new matrix.
+SHAPE_THE_MATRIX = frozenset({"features", "prepare", "missing"})
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
     source: Source
     arguments: Mapping[str, Any]  # features, prepare, missing, layer and coordinates, as they were given
-    read: "Callable[[Mapping[str, Any], Table | None], Table]"
+    read: "Callable[[Mapping[str, Any], Table, Collection[str]], Table]"
     metric: str  # at the first reading
     matrix: Matrix | None  # None if there are coordinates and nothing to map
     mapped: Mapped | None  # how `matrix` came from the features; None for distances too
@@ -48,12 +51,11 @@ class Table:
         """The same data, with other `arguments`. The matrix is the same object where the change leaves it alone."""
         if others := [name for name in changes if name not in self.arguments]:
             raise TypeError(f"A table cannot be read again with another {listed(others)}.")
-        same_features = changes.keys() <= {"layer", "coordinates"}
-        if same_features:
-            self._check_rows()
-        else:
+        if changes.keys() & SHAPE_THE_MATRIX:
             self.check_unchanged()
-        return self.read({**self.arguments, **changes}, self if same_features else None)
+        else:
+            self._check_rows()
+        return self.read({**self.arguments, **changes}, self, changes.keys())
 
     # What was read
 
@@ -166,7 +168,7 @@ class Table:
 
     @cached_property
     def _reading_notices(self) -> list[str]:
-        notices = list(self.given.notices)
+        notices = [*self.source.notices, *self.given.notices]
         if self.no_features_reason is not None:
             notices.append(f"Only the given map can be shown. {self.no_features_reason}")
         if self.mapped is not None:
@@ -291,7 +293,7 @@ class Table:
                 name, [*self.column_kinds(), *(each for measures in self.measures for each in measures.names)]
             )
         title = title_of(frame.names[place])
-        colors = self.source.colors_for(frame).get(title)
+        colors = self.source.stored_colors().get(title)
         return Column(frame.names[place], title, frame.series(place, rows), frame.kinds[place], colors)
 
     def column_of(self, values: Any, argument: str) -> Column:
