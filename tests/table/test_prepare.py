@@ -142,6 +142,7 @@ def test_counts_are_found_in_a_layer_and_refused_when_negative():
 SHARING_A_UNIT = {
     "pixels": DIGITS,
     "pixels from 0 to 1": DIGITS / 16,
+    "a few bright pictures": np.minimum(DIGITS[:20].repeat(4, axis=1) * 32, 250 + np.arange(256) % 6),
     "pictures": DIGITS.reshape(-1, 8, 8),
     "sparse pixels": sparse.csr_array(DIGITS),
     "a table of pixels": load_digits(as_frame=True).data.assign(label="x"),

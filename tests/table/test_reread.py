@@ -1,5 +1,6 @@
 """A table that is read again, added to or changed after the map was made."""
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -178,3 +179,25 @@ def test_whatever_is_listed_colours_as_itself():
     for table, values in tables:
         assert_array_equal(np.transpose([table.column(name).values for name in table.measures[0].names]), values)
         assert_array_equal(held(table.reread(features=table.features)), values)
+
+
+def test_the_fingerprint_is_of_the_users_own_values():
+    plain = read_table(survey())
+    assert plain.fingerprint() == plain.matrix.fingerprint()
+    prints = {read_table(make(survey()), prepare="table").fingerprint() for make in TABLE_KINDS.values()}
+    assert len(prints) == 1
+    # The first has the same z-scores.
+    for other in (survey().assign(size=2 * survey()["size"]), survey().assign(town=survey()["town"][::-1].to_numpy())):
+        assert read_table(other, prepare="table").fingerprint() not in prints
+    forms = [sparse.csr_array(X), sparse.csc_matrix(X), sparse.csr_array(X[::-1])]
+    first, same, other = (read_table(form, prepare="counts").fingerprint() for form in forms)
+    assert first == same != other
+    viewers = [read_table(flowers()[["kind"]], coordinates=pairs) for pairs in (PAIRS, PAIRS + 1)]
+    assert viewers[0].fingerprint() != viewers[1].fingerprint()
+
+
+@pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
+def test_a_result_of_integers_keeps_its_gaps(make):
+    result = read_table(make(flowers(3))).with_columns({"map_cluster": pd.array([1, None, 0], "Int64")})
+    column = nw.from_native(result)["map_cluster"]
+    assert (column.dtype, column.fill_null(-1).to_list()) == (nw.Int64, [1, -1, 0])

@@ -83,7 +83,7 @@ def _half_wins(ours: NDArray[Any], theirs: NDArray[Any]) -> int:
 def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
     """Both groups on the same bins, each summing to 1. A small selection is no outlier to be cut off."""
     thinned = [group[:: 1 + len(group) // SAMPLE_ROWS] for group in (selected, rest)]
-    ranges = [robust_range(group) if np.ptp(group) else (group[0], group[0]) for group in thinned]
+    ranges = [ends for group in thinned if (ends := robust_range(group))]
     low, high = np.min(ranges), np.max(ranges)
 
     def shares(group: Doubles) -> Doubles:

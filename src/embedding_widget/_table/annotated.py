@@ -150,7 +150,7 @@ def choose_distances(adata: Any, features: object) -> Any:
 def write_map(
     adata: Any, table: "Table", key: str, positions: Floats, labelings: Mapping[str, tuple[Any, Sequence[str]]]
 ) -> None:
-    """Sets obsm["X_<key>"], and obs["<key>_<suffix>"] with its colours for each labelling; or raises and sets nothing."""
+    """Sets obsm["X_<key>"], and obs["<key>_<suffix>"] with its colours for each labelling: all or nothing."""
     if not is_anndata(adata):
         raise TypeError(f"write_to needs an AnnData, not {type(adata).__name__}. For a table, use to_frame().")
     if not isinstance(key, str) or not key or "/" in key:

@@ -54,7 +54,8 @@ class Scaling:
 
     def _scores(self, values: Doubles, columns: Any) -> Doubles:
         drawn_in = _drawn_in(values, self.median[columns], self.bend[columns])
-        return np.clip((drawn_in - self.mean[columns]) / self.deviation[columns], -FARTHEST, FARTHEST)
+        scores: Doubles = (drawn_in - self.mean[columns]) / self.deviation[columns]
+        return scores.clip(-FARTHEST, FARTHEST)
 
 
 def _drawn_in(values: Doubles, median: Doubles, bend: Doubles) -> Doubles:

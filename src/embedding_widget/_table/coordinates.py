@@ -43,7 +43,8 @@ def read_coordinates(source: Source, given: Any) -> Coordinates:
     n_rows = len(source.frame.index)
     if (pairs.n_rows, len(pairs.names)) != (n_rows, 2):
         raise ValueError(
-            f"coordinates must have the shape ({n_rows}, 2), an x and y for each row; got {pairs.n_rows, len(pairs.names)}."
+            f"coordinates must have the shape ({n_rows}, 2), an x and y for each row; "
+            f"got {pairs.n_rows, len(pairs.names)}."
         )
     with np.errstate(over="ignore"):
         values = pairs.dense_rows(ALL).astype(np.float32, order="C")

@@ -149,13 +149,17 @@ class NarwhalsFrame:
 
     def with_columns(self, columns: Mapping[str, Any]) -> Any:
         backend = self._frame.implementation
-        added = [
-            nw.new_series(name, [None if pd.isna(cell) else cell for cell in values], nw.String, backend=backend)
-            if isinstance(values, pd.Categorical)
-            else nw.new_series(name, values, backend=backend)
-            for name, values in columns.items()
-        ]
+        added = [_new_series(name, values, backend) for name, values in columns.items()]
         return self._frame.with_columns(added).to_native()
+
+
+def _new_series(name: str, values: Any, backend: Any) -> Any:
+    """pandas' categories become text, and its nullable integers stay integers; both with nulls for gaps."""
+    if isinstance(values, pd.Categorical):
+        return nw.new_series(name, [None if pd.isna(cell) else cell for cell in values], nw.String, backend=backend)
+    if isinstance(values, pd.arrays.IntegerArray):
+        return nw.new_series(name, values.to_numpy(object, na_value=None).tolist(), nw.Int64, backend=backend)
+    return nw.new_series(name, values, backend=backend)
 
 
 def _kind_of_dtype(dtype: Any) -> Kind:

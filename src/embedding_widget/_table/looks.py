@@ -77,6 +77,8 @@ class Looks:
         sample = self._sample
         if sample.min() < 0 or sample.max() <= 2 or (sample != np.rint(sample)).any() or self._has_ceiling:
             return False
+        if np.quantile(sample[sample > 0], 0.9) > 0.9 * sample.max():  # counts have a tail, and bright pixels none
+            return False
         if likely:
             return True
         # Shallow counts thin out from 1 upwards. In deep ones, a few columns dwarf most.

@@ -1,5 +1,6 @@
 """From the chosen columns to the matrix that is mapped, by a recipe that new rows can follow too."""
 
+import hashlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._numeric.arrays import Doubles, Mask, Rows
-from .._numeric.encoding import row_blocks
+from .._numeric.encoding import canonical_csr, row_blocks
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
 from .balance import OneHot, Scaling
@@ -18,6 +19,7 @@ from .features import BLOCK_CELLS, Features, array_features
 from .frames import ALL
 from .looks import Looks
 from .missing import Gaps, filled, find_gaps, matrix_of
+from .typed import Levels
 from .witness import Witness
 from .words import counted, listed
 
@@ -48,6 +50,7 @@ class Mapped:
     notices: Sequence[str]
     witness: Witness
     dropped: int  # rows, for their gaps
+    digest: str | None  # of the user's own values, if the matrix holds others
 
     @cached_property
     def features(self) -> list[Hashable]:
@@ -94,7 +97,31 @@ def map_choice(choice: Choice, prepared: str | None, missing: str, blank: Mask |
     if empty := [name for name, _ in choice.categories if name not in categories]:
         notices.append(f"Ignored {counted(len(empty), 'empty column')}: {listed(empty)}.")
     dropped = numbers.n_rows - len(usable) - (0 if blank is None else int(blank.sum()))
-    return Mapped(matrix, usable, choice, numbers, recipe, prepared, gaps.notices + notices, Witness(numbers), dropped)
+    digest = _digest(numbers, usable, list(categories.values())) if prepared or categories else None
+    notices = gaps.notices + notices
+    return Mapped(matrix, usable, choice, numbers, recipe, prepared, notices, Witness(numbers), dropped, digest)
+
+
+def _digest(numbers: Features, usable: Rows, categories: list[Levels]) -> str:
+    """The same on any machine, which the last bits of a prepared matrix are not. Saved files hold it."""
+    digest = hashlib.sha256(repr((len(usable), len(numbers.names), [each.names for each in categories])).encode())
+
+    def add(values: Any) -> None:
+        doubles = np.asarray(values, dtype=np.float64)
+        # Every kind of gap is one, and so are the two zeros.
+        digest.update(np.ascontiguousarray(np.where(np.isfinite(doubles), doubles + 0.0, np.inf), "<f8").data)
+
+    if numbers.is_sparse:
+        whole = numbers.read(ALL, None).tocsr()
+        for rows in row_blocks(len(usable), whole.nnz // whole.shape[0], BLOCK_CELLS):
+            block = canonical_csr(whole[usable[rows]]).tocoo()
+            add(np.column_stack([block.row + rows.start, block.col, block.data]))
+    else:
+        for rows in row_blocks(len(usable), len(numbers.names), BLOCK_CELLS):
+            add(numbers.read(usable[rows], None))
+    for levels in categories:
+        add(levels.codes[usable])
+    return digest.hexdigest()
 
 
 def _map_columns(gaps: Gaps, recipe: Recipe, codes: list[Rows]) -> Matrix:
@@ -136,7 +163,8 @@ def _map_counts(gaps: Gaps) -> tuple[Recipe, Matrix, list[str]]:
         fractions = fractions or (stored.dtype.kind == "f" and bool((stored != np.rint(stored)).any()))
     notices = [
         f'Prepared as counts (prepare="counts"): normalised each row by its total, took log1p, and reduced the '
-        f"{len(counts.columns):,} most variable of {counted(width, 'column')} to {counted(scores[0].shape[1], 'component')}."
+        f"{len(counts.columns):,} most variable of {counted(width, 'column')} "
+        f"to {counted(scores[0].shape[1], 'component')}."
     ]
     if empty:
         notices.append(f"{empty:,} of {len(usable):,} rows have no counts at all, so they lie together on the map.")

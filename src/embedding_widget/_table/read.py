@@ -104,15 +104,15 @@ class _Reader:
 
         measures = self._measures(list(genes.values()), mapped)
         return Table(
-            source,
-            MappingProxyType(arguments),
-            self,
-            self.metric,
-            matrix,
-            mapped,
-            given,
-            measures,
-            [Witness(each) for each in measures[: len(genes)]],
+            source=source,
+            mapped=mapped,
+            measures=measures,
+            gene_witnesses=[Witness(each) for each in measures[: len(genes)]],
+            arguments=MappingProxyType(arguments),
+            read=self,
+            metric=self.metric,
+            matrix=matrix,
+            given=given,
             gene_sources=list(genes),
             label=self.label,
             no_features_reason=reason,
@@ -173,7 +173,12 @@ class _Reader:
             taken = _of_data(source, taken)
             if len(taken) == len(array.names):
                 raise ValueError("The data has no columns but the coordinates.")
-            return Choice(array.subset(np.setdiff1d(array.names, list(taken))) if taken else array, [])
+            return Choice(
+                array.subset([place for place, name in enumerate(array.names) if name not in taken])
+                if taken
+                else array,
+                [],
+            )
         if features is None:
             return default_features(source.frame, self.label, taken, mixed=mixed)
         return named_features(source.frame_with(Names(source.frame.names).as_list(features)), features, parse=mixed)

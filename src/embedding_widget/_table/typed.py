@@ -57,7 +57,8 @@ def holds_plain_numbers(values: pd.Series, *, or_none: bool = False) -> bool:
 
 
 def are_blank(values: pd.Series) -> Mask:
-    return np.array([isinstance(cell, str) and not cell.strip() for cell in values], bool) | values.isna().to_numpy()
+    spaces = [isinstance(cell, str) and not cell.strip() for cell in values]
+    return np.asarray(values.isna() | np.array(spaces, bool), bool)
 
 
 def same_classes(frame: Frame, one: int, other: int) -> bool:

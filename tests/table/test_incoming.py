@@ -58,7 +58,7 @@ def test_genes_go_by_name():
     assert_allclose(table.encode(adata[5:9, ::-1]), held(table)[5:9], atol=1e-4)
     assert table.labels_of(adata[5:7]).tolist() == ["5", "6"]
     assert_allclose(read_table(cells()).encode(cells()[:2]), cells().obsm["X_pca"][:2])
-    with pytest.raises(ValueError, match="lack 1 gene.*'0'"):
+    with pytest.raises(ValueError, match=r"lack 1 gene.*'0'"):
         table.encode(adata[:, 1:])
 
 

@@ -58,7 +58,8 @@ def encode_distances(opened: Any, n_rows: int) -> Any:
     distances = opened if hasattr(opened, "shape") else every_column(opened).read(ALL, None)
     if distances.shape[1:] != (n_rows,):
         raise ValueError(
-            f"Each new row needs its distance to the {n_rows:,} rows of the data, and these have the shape {distances.shape}."
+            f"Each new row needs its distance to the {n_rows:,} rows of the data, "
+            f"and these have the shape {distances.shape}."
         )
     return distances
 
