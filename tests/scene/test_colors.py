@@ -9,6 +9,7 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_array_equal
 from support.tables import TABLE_KINDS, cells, clusters, flowers
 
+from embedding_widget._export.legend import legend_entries
 from embedding_widget._scene import palettes
 from embedding_widget._scene.colors import MAX_CATEGORIES, color_choices, color_scale, group_scale
 from embedding_widget._table.read import read_table
@@ -176,3 +177,13 @@ def test_an_exact_match_comes_first():
 def test_rows_in_no_group_are_missing():
     assert group_scale(np.array([1, -1, 0]), ["a", "b"]).codes.tolist() == [1, 65535, 0]
     assert group_scale(np.array([-1]), []).shades(1)[1].tolist() == [0]
+
+
+def test_exports_list_one_value_in_place_of_a_colour_bar():
+    def entries(values):
+        scale = color_scale(read_table(flowers(3)), values)
+        return [(entry.label, entry.rows) for entry in legend_entries(scale, np.ones(3, bool), room=9)]
+
+    assert entries([3.5, np.nan, 3.5]) == [("3.5", 2), ("missing", 1)]
+    assert entries([np.nan] * 3) == [("missing", 3)]
+    assert entries(pd.to_datetime(["2020-03-01"] * 3).tz_localize("Asia/Tokyo")) == [("2020-03-01", 3)]

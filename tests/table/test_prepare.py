@@ -81,6 +81,14 @@ def test_a_table_as_people_type_it_gives_the_matrix_of_the_clean_one():
     assert table.column("income").values[0] == clean["income"][0]
 
 
+def test_one_letter_in_two_encodings_is_one_and_a_typo_is_noticed():
+    frame = survey().replace({"town": {"Lima": "Bogot\u00e1"}})
+    frame.loc[:1, "town"] = ["Bogota\u0301", "New Yrok"]
+    table = read_table(frame, features=["town"])
+    assert table.matrix.shape[1] == 4
+    assert noticed(table, "'new yrok'", "looks like 'new york'")
+
+
 @pytest.mark.parametrize("cell", ["1,200", "3,5", "12 kg"])
 def test_a_number_with_two_readings_is_not_guessed(cell):
     table = read_table(survey().assign(price=["950", "20"] * 59 + ["7", cell]), prepare="auto")

@@ -11,7 +11,7 @@ from . import suspects
 from .columns import NUMERIC, WORDS, Column, Kind
 from .features import Features, frame_features, vector_features
 from .frames import Frame, PandasFrame
-from .typed import Levels, holds_plain_numbers, levels_of, parsed_numbers
+from .typed import Levels, holds_plain_numbers, levels_of, likely_typo, parsed_numbers
 from .words import Names, listed, quoted, title_of
 
 # A column is a default feature with up to FEW_LEVELS, and may be named as one with up to MAX_LEVELS.
@@ -101,6 +101,11 @@ def _gathered(frame: Frame, places: Sequence[int], notices: list[str], *, parse:
         f"In {quoted(name)}, values that differ only in case or spacing count as one, such as {listed(levels.respelt)}."
         for name, levels in categories
         if levels.respelt
+    ]
+    notices += [
+        f"In {quoted(name)}, the rare {quoted(typo[0])} is its own category, though it looks like {quoted(typo[1])}."
+        for name, levels in categories
+        if (typo := likely_typo(levels))
     ]
     numbers = frame_features(frame, [place for place in places if place not in words])
     return Choice(numbers, notices, None, categories, [frame.names[place] for place in places] if words else ())

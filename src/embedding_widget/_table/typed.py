@@ -1,5 +1,7 @@
 """Text columns as people type them: categories in any spelling, and plain numbers among fillers such as "n/a"."""
 
+import difflib
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -27,12 +29,22 @@ def _spellings(values: pd.Series) -> tuple[Rows, list[str]]:
 
 def levels_of(values: pd.Series) -> Levels:
     codes, spellings = _spellings(values)
-    tidy = [" ".join(spelling.split()).casefold() for spelling in spellings]
+    tidy = [" ".join(unicodedata.normalize("NFKC", spelling).split()).casefold() for spelling in spellings]
     names = sorted(set(tidy) - {""})
     first = dict(zip(tidy[::-1], spellings[::-1], strict=True))
     pairs = ((first[name], spelling) for name, spelling in zip(tidy, spellings, strict=True) if name)
     respelt = next((pair for pair in pairs if pair[0] != pair[1]), None)
     return Levels(names, np.append(pd.Index(names, dtype=object).get_indexer(tidy), -1)[codes], respelt)
+
+
+def likely_typo(levels: Levels) -> tuple[str, str] | None:
+    """A rare value, and a common one that is spelt almost alike. Numbered values, such as "lot 12", are meant to be."""
+    counts = dict(zip(levels.names, np.bincount(levels.codes[levels.codes >= 0]).tolist(), strict=True))
+    for rare in (name for name, count in counts.items() if count <= 2 and not any(map(str.isdigit, name))):
+        common = [name for name, count in counts.items() if count >= 10 * counts[rare]]
+        if alike := difflib.get_close_matches(rare, common, n=1, cutoff=0.8):
+            return rare, alike[0]
+    return None
 
 
 def _parse(values: pd.Series) -> tuple[Rows, pd.Series, Doubles]:
