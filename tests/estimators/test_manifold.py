@@ -86,7 +86,7 @@ def test_no_seed_gives_another_map_each_time():
     [
         (TSNE(n_components=3), "n_components=3 is not supported"),
         (UMAP(n_components=10), "n_components=10 is not supported"),
-        (TSNE(metric="hamming"), "hamming.*cosine"),
+        (TSNE(metric="canberra"), "canberra.*cosine"),
         (TSNE(init="tswspectral"), "init"),
         (TSNE(init=np.zeros((5, 2))), r"\(300, 2\)"),
         (TSNE(init=np.full((300, 2), np.nan)), "init contains NaN"),

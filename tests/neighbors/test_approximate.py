@@ -1,8 +1,20 @@
+import pickle
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.searching import METRICS, clusters, counts, distances_to_others, lists_of, recall, sheet, space_of
+from support.searching import (
+    METRICS,
+    all_distances,
+    clusters,
+    counts,
+    distances_to_others,
+    lists_of,
+    recall,
+    sheet,
+    space_of,
+)
 
 from embedding_widget._neighbors import approximate
 from embedding_widget._numeric.work import finish
@@ -13,17 +25,16 @@ CHECKED = np.arange(0, N, 13)
 
 @pytest.fixture(autouse=True)
 def small_data_counts_as_large(monkeypatch):
-    for name in ("_EXACT_COST", "_EXACT_SPARSE_COST", "_FREE_ROW_COST"):
+    for name in ("_EXACT_COST", "_EXACT_SPARSE_COST"):
         monkeypatch.setattr(approximate, name, 0)
 
 
 def check(data, k, metric="euclidean", dense=None):
     space = space_of(data, metric)
-    found = finish(space.search(k))
+    found = finish(space.search(k)).of_all_rows(k)
     truth = distances_to_others(data if dense is None else dense, metric, found.order[CHECKED])
     rows = found.order[found.indices[CHECKED]]
     assert not found.exact
-    assert np.array_equal(np.sort(found.order), np.arange(N))
     assert (found.indices != np.arange(N)[:, None]).all()
     assert (np.diff(np.sort(found.indices), axis=1) > 0).all()
     assert (np.diff(found.distances, axis=1) >= 0).all()
@@ -55,13 +66,13 @@ def test_wide_rows_that_are_grouped_by_a_sketch(monkeypatch):
     assert check(sheet(N, 200), 14, "cosine")[0] >= 0.95
 
 
-@pytest.mark.parametrize("kind", ["copies", "two values", "outliers", "far groups", "one column", "sorted"])
+@pytest.mark.parametrize("kind", ["copies", "few values", "outliers", "far groups", "one column", "sorted"])
 def test_awkward_data(kind):
     data = sheet(N, 12).astype(np.float64)
     if kind == "copies":
-        data[:2000] = data[0]
-    elif kind == "two values":
-        data = (data[:, :1] > 0) * 1.0
+        data[:1000] = data[0]
+    elif kind == "few values":
+        data = np.random.default_rng(0).integers(2, size=(N, 15)) * 1.0
     elif kind == "outliers":
         data[::500] *= 1e12
     elif kind == "far groups":
@@ -79,6 +90,35 @@ def test_a_search_that_would_take_too_long_says_what_it_reached(monkeypatch):
     share, notices = check(np.random.default_rng(0).normal(size=(N, 60)), 14)
     assert share < 0.9
     assert "true neighbours" in notices[0]
+
+
+@pytest.mark.parametrize("kind", ["dense", "sketched", "sparse"])
+def test_new_rows_find_their_neighbours_whatever_their_batch_and_after_pickling(kind, monkeypatch):
+    monkeypatch.setattr("embedding_widget._neighbors.cells._SKETCH_ROWS", 0)
+    data = counts(N + 300, 400, per_row=30) if kind == "sparse" else sheet(N + 300, 30 if kind == "dense" else 140)
+    dense = data.toarray() if kind == "sparse" else data
+    space = space_of(data[:N], "cosine")
+    unsearched = pickle.loads(pickle.dumps(space))
+    assert not finish(space.search(5)).exact
+    indices, distances = space.query(data[N - 20 :], 15)
+    assert recall(indices, all_distances(dense[N - 20 :], dense[:N], "cosine")) >= 0.97
+    assert indices[:20, 0].tolist() == list(range(N - 20, N))
+    assert not distances[:20, 0].any()
+    for other in (unsearched, pickle.loads(pickle.dumps(space))):
+        for rows in (slice(0, 1), slice(77, 78), slice(100, 233)):
+            found = other.query(data[N - 20 :][rows], 15)
+            np.testing.assert_array_equal(found[0], indices[rows])
+            np.testing.assert_array_equal(found[1], distances[rows])
+
+
+def test_a_row_whose_cells_hold_too_few_rows_is_searched_exactly(monkeypatch):
+    make_plan = approximate.make_plan
+
+    def one_cell(*arguments, **options):
+        return replace((yield from make_plan(*arguments, **options)), ranked=1)
+
+    monkeypatch.setattr(approximate, "make_plan", one_cell)
+    assert check(sheet(N, 8), 150)[0] > 0.9
 
 
 def test_lists_depend_on_neither_threads_nor_earlier_searches():

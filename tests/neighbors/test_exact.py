@@ -46,8 +46,9 @@ def test_any_shape_with_many_ties(n, width, share, metric, form):
     data = np.random.default_rng(n).integers(0, 3, (n, width)).astype(float)
     data[0, 0] = 5
     k = 1 + int(share * (n - 2))
-    indices, _ = lists_of(form(data), k, metric)
-    np.testing.assert_array_equal(indices, np.argsort(distances_to_others(data, metric), axis=1, kind="stable")[:, :k])
+    indices, distances = lists_of(form(data), k, metric)
+    assert_nearest(indices, distances, distances_to_others(data, metric), rtol=1e-7)
+    np.testing.assert_array_equal(indices, lists_of(form(data), n - 1, metric)[0][:, :k])
 
 
 @pytest.mark.parametrize("kind", ["csr", "csc", "coo", "lil", "dok", "bsr"])
@@ -110,6 +111,12 @@ def test_rows_without_a_direction_are_near_only_each_other(metric, blank, form):
     truth[:3, :3], truth[3:, 3:] = 0, all_distances(data[3:], data[3:], metric)
     np.fill_diagonal(truth, np.inf)
     assert_nearest(*lists_of(form(data), 39, metric), truth)
+
+
+@pytest.mark.parametrize("gap", [1e1, 1e3, 1e5])
+def test_tight_groups_far_apart_keep_their_small_distances(gap):
+    data = (DATA + gap * np.eye(4, 19)[np.arange(len(DATA)) % 4]).astype(np.float32)
+    assert_nearest(*lists_of(data, 10), distances_to_others(data))
 
 
 def test_nearly_parallel_rows_stay_apart_under_cosine():

@@ -40,7 +40,7 @@ def test_a_row_with_few_edges_is_padded_with_infinity(dense):
     square[1, 2] = 0
     rows, columns = np.nonzero(np.isfinite(square))
     space = space_of(square if dense else sparse.coo_array((square[rows, columns], (rows, columns))), "precomputed")
-    found = finish(space.search(space.max_neighbors))
+    found = finish(space.search(space.max_neighbors)).of_all_rows(9)
     assert np.isfinite(found.distances).sum(axis=1).tolist() == [0, 1] + [9] * 118
     assert (found.indices[1, 0], found.distances[1, 0]) == (2, 0)
     assert (found.indices < 120).all()

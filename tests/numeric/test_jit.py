@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 
 from embedding_widget._numeric.hashing import below, mix, uniform
 from embedding_widget._numeric.jit import compiling, kernel
@@ -37,6 +38,47 @@ def test_the_cache_serves_until_a_helper_in_another_file_changes(tmp_path):
     assert run_user(tmp_path, factor=2) == ["20", "0"]
     assert run_user(tmp_path, factor=2) == ["20", "1"]
     assert run_user(tmp_path, factor=3) == ["30", "0"]
+
+
+def load_kernel(folder, factor):
+    """The answer of a kernel that is defined anew, as in a new process, and whether it came from the cache."""
+    path, source = folder / "module.py", f"def times(x):\n    return {factor} * x\n"
+    if not path.exists() or path.read_text() != source:
+        path.write_text(source)
+    names = {"__name__": __name__}
+    exec(compile(source, str(path), "exec"), names)
+    times = kernel(names["times"])
+    return times(10), bool(times.stats.cache_hits)
+
+
+@pytest.fixture
+def cache_beside_source(monkeypatch):
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
+
+
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+@pytest.mark.parametrize("kept", [0, 40])
+def test_a_damaged_cache_file_means_one_compile(tmp_path, cache_beside_source, pattern, kept):
+    load_kernel(tmp_path, 2)
+    (file,) = tmp_path.rglob(pattern)
+    file.write_bytes(file.read_bytes()[:kept])
+    assert load_kernel(tmp_path, 2) == (20, False)
+    assert load_kernel(tmp_path, 2) == (20, True)
+
+
+def test_old_machine_code_under_a_new_index_is_not_run(tmp_path, cache_beside_source):
+    load_kernel(tmp_path, 2)
+    (file,) = tmp_path.rglob("*.nbc")
+    old = file.read_bytes()
+    assert load_kernel(tmp_path, 30) == (300, False)
+    file.write_bytes(old)  # as if writing the data had failed
+    assert load_kernel(tmp_path, 30) == (300, False)
+
+
+def test_kernels_run_when_numba_has_other_cache_classes(monkeypatch):
+    monkeypatch.delattr("numba.core.caching.IndexDataCacheFile")
+    monkeypatch.delitem(sys.modules, "embedding_widget._numeric.kernel_cache")
+    assert kernel(lambda x: x + 1)(1) == 2
 
 
 def test_kernels_run_with_nowhere_to_cache(tmp_path):

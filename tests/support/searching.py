@@ -39,9 +39,8 @@ def space_of(data, metric="euclidean", **options):
 
 def lists_of(data, k, metric="euclidean", **options):
     """Our neighbours in input order, with distances in the data's units."""
-    found = finish(space_of(data, metric, **options).search(k))
-    inverse = np.argsort(found.order)
-    return found.order[found.indices][inverse], found.distances[inverse].astype(np.float64) * found.unit
+    found = finish(space_of(data, metric, **options).search(k)).of_all_rows(k)
+    return found.indices, found.distances.astype(np.float64) * found.unit
 
 
 def all_distances(queries, data, metric="euclidean"):

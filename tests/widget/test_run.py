@@ -197,7 +197,7 @@ BAD_VALUES = [
     ("n_neighbors", 2.5),
     ("min_dist", 1.5),
     ("method", "mds"),
-    ("metric", "hamming"),
+    ("metric", "canberra"),
     ("standardize", "yes"),
     ("opacity", 2),
     ("point_size", 0),

@@ -5,31 +5,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._neighbors.distinct import Distinct, hash_rows
+from .._neighbors.lists import Neighborhoods
 from .._numeric.arrays import Floats, Rows
 from .._numeric.encoding import row_blocks
 
 
 def map_neighbors(positions: NDArray[Any], rows: Rows, k: int) -> Rows:
-    """For each of `rows`, its k nearest other points on the map."""
+    """For each of `rows`, its k nearest other rows on the map. Among rows on one spot, their order has no say."""
     from scipy.spatial import KDTree
 
+    spots = Distinct.by_hash(hash_rows(np.ascontiguousarray(positions, np.float64)))
+    own, which = np.unique(spots.point_of_row[rows], return_inverse=True)
+    places, width = positions[spots.rows], min(k + 1, len(spots))
     # Asked from left to right, successive queries find their part of the tree in the cache.
-    order, found = np.argsort(positions[rows, 0]), np.empty((len(rows), k + 1), np.intp)
-    found[order] = KDTree(positions, balanced_tree=False).query(positions[rows[order]], k + 1)[1]
-    # Among points that coincide, a point need not find itself first, or at all.
-    dropped = found == rows[:, None]
-    dropped[~dropped.any(axis=1), k] = True
-    return np.reshape(found[~dropped], (len(rows), k))
+    order, found = np.argsort(places[own, 0]), np.empty((len(own), width), np.intp)
+    found[order] = KDTree(places, balanced_tree=False).query(places[own[order]], width)[1].reshape(len(own), width)
+    # Among spots whose distance underflows, a spot need not find itself first, or at all.
+    dropped = found == own[:, None]
+    dropped[~dropped.any(axis=1), -1] = True
+    near, result = found[~dropped].reshape(len(own), width - 1), np.empty((len(rows), k), np.intp)
+    for part in row_blocks(len(rows), k):
+        result[part] = spots.rows_near(rows[part], near[which[part]], k)[0]
+    return result
 
 
-def fidelity(true_neighbors: NDArray[Any], positions: Floats) -> Floats:
-    """Per row, the share of its k true neighbours that are among its k nearest on the map."""
-    n, k = true_neighbors.shape
-    on_map = map_neighbors(positions, np.arange(n), k)
-    kept = np.empty(n, np.float32)
+def fidelity(truth: Neighborhoods, positions: Floats) -> Floats:
+    """Per row, the share of its k nearest on the map that are among its k nearest in the data, or tied with them."""
+    n, k = truth.rows.shape
+    on_map, kept = map_neighbors(positions, np.arange(n), k), np.empty(n, np.float32)
     for rows in row_blocks(n, k):
-        # Tagged with its row, a neighbour is found in one sorted list.
-        tags = np.arange(rows.start, rows.stop)[:, None] * n
-        known, wanted = (np.sort(true_neighbors[rows], axis=1) + tags).ravel(), on_map[rows] + tags
-        kept[rows] = (known.take(np.searchsorted(known, wanted), mode="clip") == wanted).mean(axis=1)
+        kept[rows] = truth.contain(rows, on_map[rows]).mean(axis=1)
     return kept

@@ -4,10 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._neighbors.points import ANGULAR, CROSS, MEAN, SCALE, Points
+from .._neighbors.metrics import ANGULAR
+from .._neighbors.points import CROSS, MEAN, SCALE, Points
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import sample_rows
 from .._numeric.matrix import Matrix
+from .._numeric.precomputed import is_sparse
 from .._numeric.work import finish
 
 
@@ -26,7 +28,7 @@ class Pairs:
         self._matrix = matrix
         self._points = None if matrix.is_distances else finish(Points.of(matrix, metric, standardize))
         self._middle: Doubles | None = None
-        if self._points is not None and not matrix.is_sparse:
+        if self._points is not None and not self._points.is_sparse:
             # Dot products cancel least near the origin.
             self._middle = np.median(self._points.block(sample_rows(matrix.shape[0])), axis=0)
 
@@ -34,6 +36,8 @@ class Pairs:
         points = self._points
         if points is None:
             return Block(rows, None, np.zeros(len(rows)))
+        if points.metric in ("jaccard", "hamming"):
+            return Block(rows, points.weighted(rows), np.zeros(len(rows)))
         coordinates = points.block(rows)
         if points.is_sparse:
             return Block(rows, coordinates, coordinates.power(2).sum(axis=1))
@@ -47,6 +51,12 @@ class Pairs:
         points = self._points
         if points is None:
             return self._given(ours.rows, theirs.rows)
+        if points.metric == "jaccard":
+            shared = (ours.coordinates @ theirs.coordinates.T).toarray()
+            either = ours.coordinates.sum(axis=1)[:, None] + theirs.coordinates.sum(axis=1) - shared
+            return np.asarray((either - shared) / np.maximum(either, 1))
+        if points.metric == "hamming":
+            return _unequal_columns(ours.coordinates, theirs.coordinates)
         if points.metric == "manhattan":
             from sklearn.metrics.pairwise import manhattan_distances
 
@@ -70,3 +80,20 @@ class Pairs:
         gaps = np.full(edges.shape, np.inf)
         gaps[edges.row, edges.col] = edges.data
         return gaps
+
+
+def _unequal_columns(ours: Any, theirs: Any) -> Doubles:
+    from scipy import sparse
+    from scipy.spatial.distance import cdist
+
+    if not is_sparse(ours):
+        return np.asarray(np.rint(cdist(ours, theirs, "hamming") * ours.shape[1]))
+    both, count = sparse.csr_array(sparse.vstack([ours, theirs])), ours.shape[0]
+    both.eliminate_zeros()
+    stored, levels = np.diff(both.indptr), np.unique(both.indices + 1j * both.data, return_inverse=True)[1]
+    unequal = np.add.outer(stored[:count], stored[count:]).astype(np.float64)
+    # A column that both rows store was counted twice, and does not count at all if their values are equal.
+    for columns in (both.indices, levels):
+        marks = sparse.csr_array((np.ones(both.nnz), columns, both.indptr), (both.shape[0], both.shape[1] + both.nnz))
+        unequal -= (marks[:count] @ marks[count:].T).toarray()
+    return np.asarray(unequal)

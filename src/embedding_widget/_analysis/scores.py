@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from .._methods.settings import Settings
 from .._numeric.arrays import Doubles, Rows
-from .._numeric.blas import single_threaded_blas
 from .._numeric.encoding import row_blocks
 from .._numeric.matrix import Matrix
 from .._table.arrays import as_array
@@ -67,13 +66,12 @@ def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, label
     queries = np.random.default_rng(0).choice(n, count, replace=False)
     on_map = map_neighbors(positions, queries, k)
     pairs = Pairs(matrix, settings.metric, settings.standardize)
-    with single_threaded_blas():
-        ranks = _ranks_in_data(pairs, n, queries, on_map)
-        scores = {
-            "knn_recall": float(np.mean(ranks <= k)),
-            "trustworthiness": float(1 - 2 * np.maximum(ranks - k, 0).mean() / (2 * n - 3 * k - 1)),
-            "distance_spearman": _distance_spearman(pairs, positions, queries[:SPEARMAN_ROWS]),
-        }
+    ranks = _ranks_in_data(pairs, n, queries, on_map)
+    scores = {
+        "knn_recall": float(np.mean(ranks <= k)),
+        "trustworthiness": float(1 - 2 * np.maximum(ranks - k, 0).mean() / (2 * n - 3 * k - 1)),
+        "distance_spearman": _distance_spearman(pairs, positions, queries[:SPEARMAN_ROWS]),
+    }
     if labels is not None:
         scores["knn_accuracy"] = _vote_accuracy(labels, queries, on_map)
     return scores

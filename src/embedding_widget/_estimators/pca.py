@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from .._methods.pca import map_unit
 from .._neighbors.reduction import PrincipalAxes
 from .._numeric.arrays import Doubles, Floats
+from .._numeric.components import Components
 from .._numeric.encoding import to_float32
 from .._numeric.matrix import Matrix
 from .._numeric.work import finish
@@ -72,9 +73,9 @@ class PCA(LazyTransform, Embedder):
         self._axes, self.n_components_ = axes, len(variances)
         # As in the widget, a single column still gives a map: one that lies on a line.
         self._width = 2 if self.n_components == 2 else self.n_components_
-        self._factors = 1 / np.sqrt(np.maximum(variances, 1e-12 * variances[0])) if whiten else map_unit(axes, scores)
+        self._factors = _whitening(axes.components, scores) if whiten else map_unit(axes, scores)
         self.embedding_ = self._coordinates(scores)
-        self.components_ = axes.components.axes.T.copy()
+        self.components_ = axes.components.axes_as_rows(matrix.shape[1])
         self.mean_ = matrix.moments[0] * matrix.encoding.scales + matrix.encoding.offsets
         self.singular_values_ = np.sqrt(variances * (matrix.shape[0] - 1)) * axes.unit
         self.explained_variance_ = variances * axes.unit * axes.unit
@@ -106,3 +107,10 @@ class PCA(LazyTransform, Embedder):
 
     def _coordinates(self, scores: Doubles) -> Floats:
         return to_float32(np.pad(scores * self._factors, ((0, 0), (0, self._width - self.n_components_))))
+
+
+def _whitening(components: Components, scores: Doubles) -> Doubles:
+    """The factors that give each component variance 1, unless it is only the round-off of the columns that it mixes."""
+    round_off = 1e-12 * (components.column_variances @ np.square(components.axes))
+    variances = np.maximum(scores.var(axis=0, ddof=1), round_off)
+    return 1 / np.sqrt(np.where(variances > 1e-26 * variances[0], variances, variances[0]))

@@ -23,8 +23,8 @@ FIDELITY_NEIGHBORS = 10
 
 def fidelity_of(level: Level, k: int) -> Work[Floats]:
     """For each row of the data."""
-    true_neighbors = yield from level.dataset.true_neighbors(k, level.settings)
-    return level.rows.for_every_row(fidelity(true_neighbors, level.positions()))
+    truth = yield from level.dataset.neighborhoods(k, level.settings)
+    return level.rows.for_every_row(fidelity(truth, level.positions()))
 
 
 class Fidelity:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._neighbors.given import usual_degree
-from .._neighbors.space import Neighbors, Space
+from .._neighbors.lists import Neighborhoods, Neighbors
+from .._neighbors.metrics import check_values
+from .._neighbors.space import Space
 from .._numeric.arrays import Rows
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
@@ -33,7 +35,7 @@ class Dataset:
         n = matrix.shape[0]
         self.limits = Limits(n, usual_degree(matrix.values) if matrix.is_distances else n - 1)
         self._spaces: dict[SpaceKey, Space] = {}
-        self._true_neighbors: tuple[tuple[int, SpaceKey], Rows] | None = None
+        self._neighborhoods: tuple[tuple[int, SpaceKey], Neighborhoods] | None = None
         self._lock = threading.Lock()
 
     def check(self, settings: Settings) -> None:
@@ -48,6 +50,10 @@ class Dataset:
                 "The data are features, so the metric cannot become 'precomputed'. "
                 "Start again from a matrix of distances, with metric='precomputed'."
             )
+        try:
+            check_values(self.matrix, settings.metric)
+        except ValueError as error:
+            raise Refusal(str(error)) from None
 
     def space(self, settings: Settings) -> Space:
         key = space_key(settings)
@@ -69,22 +75,24 @@ class Dataset:
     def search(self, settings: Settings, k: int) -> Work[Neighbors]:
         return self.space(settings).search(k)
 
-    def true_neighbors(self, k: int, settings: Settings) -> Work[Rows]:
+    def neighborhoods(self, k: int, settings: Settings) -> Work[Neighborhoods]:
         """Each row's k nearest rows, or as many as it can have. Asking leaves the lists that runs use as they were."""
         space = self.space(settings)
         k = min(k, space.max_neighbors)
-        key, known = (k, space_key(settings)), self._true_neighbors
+        self.limits.check_neighbors(k)
+        key, known = (k, space_key(settings)), self._neighborhoods
         if known is None or known[0] != key:
-            lists = yield from space.side_search(k)
-            rows = np.empty((len(lists.order), k), np.intp)
-            rows[lists.order] = lists.order[lists.indices[:, :k]]
-            known = self._true_neighbors = key, rows
+            known = self._neighborhoods = key, (yield from space.neighborhoods(k))
         return known[1]
+
+    def true_neighbors(self, k: int, settings: Settings) -> Work[Rows]:
+        """The same as plain row numbers. A row's copies come first."""
+        return (yield from self.neighborhoods(k, settings)).rows.astype(np.intp)
 
     def release(self) -> None:
         """Forget all that can be found again."""
         with self._lock:
-            self._spaces, self._true_neighbors = {}, None
+            self._spaces, self._neighborhoods = {}, None
 
     def lend(self) -> "Dataset":
         """For other runs, which may read the lists found so far but must not change them."""
@@ -92,7 +100,7 @@ class Dataset:
             return _BorrowedDataset(self.matrix, copy.copy(self._spaces))
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_lock": None, "_true_neighbors": None}
+        return vars(self) | {"_lock": None, "_neighborhoods": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, _lock=threading.Lock())
@@ -108,7 +116,7 @@ class _BorrowedDataset(Dataset):
 
     def known(self, settings: Settings, k: int) -> Neighbors | None:
         found = self._found
-        if found is not None and found[0] == space_key(settings) and found[1].k >= k:
+        if found is not None and found[0] == space_key(settings) and found[1].covers(k):
             return found[1]
         return super().known(settings, k)
 

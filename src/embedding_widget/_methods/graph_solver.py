@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._neighbors.space import Neighbors
-from .._numeric.arrays import Floats, Indices
+from .._neighbors.distinct import Distinct
+from .._neighbors.lists import Neighbors
+from .._numeric.arrays import Floats
 from .._numeric.work import Progress, Work, finish
 from .dataset import Dataset, space_key
 from .protocol import Checkpoint
@@ -48,7 +49,7 @@ class _Run:
 
     layout: "Layout"
     graph: "Graph"
-    order: Indices
+    points: Distinct
     graph_settings: Settings
     searched: int  # the width of the lists that the graph was made from
 
@@ -91,14 +92,13 @@ class GraphSolver:
 
     @property
     def notices(self) -> list[str]:
-        return list(self._dataset.space(self._wanted).notices)
+        space = self._dataset.space(self._wanted)
+        return [*self._limits.among(space.point_count).clamping(self._recipe, self._wanted), *space.notices]
 
     def positions(self) -> Floats | None:
         if self._run is None:
             return None if self._still is None else self._still.copy()
-        points = np.empty(len(self._run.order), np.uint64)  # x and y as one item: far faster to reorder
-        points[self._run.order] = self._run.layout.positions.view(np.uint64).ravel()
-        return points.view(np.float32).reshape(-1, 2)
+        return self._run.layout.positions.take(self._run.points.point_of_row, axis=0)
 
     def loss(self) -> float | None:
         if self._loss is None and self._run is not None:
@@ -151,11 +151,13 @@ class GraphSolver:
             self._iterate(self._run, most)
 
     def graph(self) -> Any:
-        """P or v(i,j), as a scipy CSR matrix in input order."""
-        if self._run is not None and self._has_wanted_graph():
-            graph = self._run.graph.to_csr(self._run.order)
+        """P or v(i,j), as a scipy CSR matrix in input order. Every row is in it, and its copies are its nearest."""
+        if self._run is not None and self._has_wanted_graph() and len(self._run.points) == self._limits.n:
+            graph = self._run.graph.to_csr(self._run.points.rows)
         else:
-            lists = finish(self._dataset.search(self._wanted, self._width(self._wanted)))
+            k = self._width(self._wanted)
+            lists = finish(self._dataset.search(self._wanted, k))
+            lists = lists if len(lists.points) == self._limits.n else lists.of_all_rows(k)
             graph = finish(self._weigh(lists, self._wanted)).to_csr(lists.order)
         if self._recipe.sums_to_one:
             graph.data /= graph.data.sum(dtype=np.float64)
@@ -165,10 +167,12 @@ class GraphSolver:
         positions = self.positions()
         if positions is None or not self.converged:
             raise ValueError("New rows can only be placed on a map that has converged.")
-        placer = self._placer = self._placer or self._recipe.layout().placer(positions, self._wanted)
         space = self._dataset.space(self._wanted)
+        points = finish(space.distinct())
+        settings = self._limits.among(len(points)).clamp(self._recipe, self._wanted)
+        placer = self._placer = self._placer or self._recipe.layout().placer(positions[points.rows], settings)
         neighbors, distances = space.query(rows, min(placer.width, space.max_neighbors))
-        placed = placer(np.ascontiguousarray(neighbors, np.uint32), distances)
+        placed = placer(points.point_of_row[neighbors], distances)
         # A row that is already on the map goes where it is.
         same = distances[:, 0] <= _SAME_ROW * np.where(np.isfinite(distances), distances, 0).max(axis=1)
         placed[same] = positions[neighbors[same, 0]]
@@ -225,14 +229,15 @@ class GraphSolver:
             yield _STARTING  # let the picture out before numba is imported
 
         lists = yield from self._find_neighbors(job)
-        if space_key(self._wanted) == space_key(job.settings) and self._width(self._wanted) <= lists.k:
+        if space_key(self._wanted) == space_key(job.settings) and lists.covers(self._width(self._wanted)):
             job.settings = self._wanted  # the slider may have moved during the search
         graph = yield from self._weigh(lists, job.settings)
 
         if first_run:
             settings = self._with_start(job.settings)
-            start = yield from starting_positions(picture, settings, lambda: graph.to_csr(lists.order))
-            self._still = start * np.float32(self._recipe.start_scale)
+            own_order = np.arange(len(lists.points), dtype=np.uint32)
+            start = yield from starting_positions(picture[lists.order], settings, lambda: graph.to_csr(own_order))
+            self._still = start[lists.point_of_row] * np.float32(self._recipe.start_scale)
             self._schedule = self._recipe.schedule.fresh(job.settings, len(lists.order))
             self.scrubbed |= not lists.exact and lists.k > self._width(settings)
         yield from self._follow(graph, lists, job.settings)
@@ -258,7 +263,13 @@ class GraphSolver:
         from .._numeric.jit import compiling
         from .graph import KERNELS, symmetrize
 
-        layout, space, k = self._recipe.layout(), self._dataset.space(settings), self._width(settings)
+        limits = self._limits.among(len(lists.points))
+        layout, space, settings = (
+            self._recipe.layout(),
+            self._dataset.space(settings),
+            limits.clamp(self._recipe, settings),
+        )
+        k = limits.width(self._recipe, settings)
         yield from compiling(*KERNELS, *layout.kernels(len(lists.order)))
 
         def weigh(start: int, stop: int) -> Floats:
@@ -270,16 +281,16 @@ class GraphSolver:
 
     def _follow(self, graph: "Graph", lists: Neighbors, settings: Settings) -> Work[None]:
         """Hand the points to a new graph. Their momentum carries over unless they are numbered anew."""
-        order, before = lists.order, self._run or self._parked
-        if before is not None and np.array_equal(before.order, order):
+        points, before = lists.points, self._run or self._parked
+        if before is not None and np.array_equal(before.points.point_of_row, points.point_of_row):
             layout = before.layout
             layout.retarget(graph, self._wanted)
         else:
             positions = self.positions()
             assert positions is not None
-            layout = self._recipe.layout()(positions[order], graph, self._wanted)
+            layout = self._recipe.layout()(positions[points.rows], graph, self._wanted)
             yield from layout.compiling()
-        self._run, self._parked, self._still = _Run(layout, graph, order, settings, lists.k), None, None
+        self._run, self._parked, self._still = _Run(layout, graph, points, settings, lists.k), None, None
 
     def _iterate(self, run: _Run, most: int) -> None:
         schedule, pending = self._schedule, not self._has_wanted_graph()
@@ -293,7 +304,7 @@ class GraphSolver:
             schedule.expect_change()
         if not schedule.finished:
             self.scrubbed |= pending
-            work = len(run.graph.edges) + _REPULSION_IN_EDGES * len(run.order)
+            work = len(run.graph.edges) + _REPULSION_IN_EDGES * len(run.points)
             self._advance(run.layout, schedule.plan(max(1, min(most, _EDGES_PER_STEP // work))))
         self._final_for = self._wanted if schedule.finished and not pending else None
 

@@ -13,8 +13,12 @@ _BYTES_PER_PAIR = 22
 
 
 class Limits:
-    def __init__(self, n: int, max_neighbors: int) -> None:
-        self.n, self._max_neighbors = n, max_neighbors
+    def __init__(self, n: int, max_neighbors: int, counted: str = "rows") -> None:
+        self.n, self._max_neighbors, self._counted = n, max_neighbors, counted
+
+    def among(self, points: int) -> "Limits":
+        """The limits once the rows are known to hold this many distinct ones."""
+        return self if points == self.n else Limits(points, min(self._max_neighbors, points - 1), "distinct rows")
 
     def width(self, recipe: Recipe, settings: Settings) -> int:
         """How many neighbours each row gets under clamped settings."""
@@ -38,15 +42,28 @@ class Limits:
 
     def check(self, recipe: Recipe, settings: Settings) -> list[str]:
         """Notices of what is clamped. Raises for what cannot be done."""
-        clamped = self.clamp(recipe, settings)
-        self._check_memory(recipe, clamped)
-        name = recipe.parameter
+        self._check_memory(recipe, self.clamp(recipe, settings))
+        return self.clamping(recipe, settings)
+
+    def check_neighbors(self, k: int) -> None:
+        """Raise if every row's k nearest are too many to hold."""
+        if self.n * k > MAX_PAIRS:
+            raise Refusal(
+                f"{k:,} neighbours for each of {self.n:,} rows are past the limit of {MAX_PAIRS:,} rows × neighbours. "
+                f"Ask for {MAX_PAIRS // self.n:,} or fewer."
+            )
+
+    def clamping(self, recipe: Recipe, settings: Settings) -> list[str]:
+        """Notices of what is clamped."""
+        name, clamped = recipe.parameter, self.clamp(recipe, settings)
         given, used = getattr(settings, name), getattr(clamped, name)
         if given < used:
             return [f"{name} {given:g} is too small; using {used:g}."]
         if given > used:
             whole = self._max_neighbors == self.n - 1
-            cause = f"{self.n:,} rows" if whole else f"a graph with {self._max_neighbors:,} neighbours per row"
+            cause = (
+                f"{self.n:,} {self._counted}" if whole else f"a graph with {self._max_neighbors:,} neighbours per row"
+            )
             return [f"{name} {given:g} is too large for {cause}; using {used:g}."]
         return []
 

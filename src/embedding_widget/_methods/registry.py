@@ -53,7 +53,7 @@ class Method(ABC):
         dataset.check(settings)
         if obstacle := self.obstacle(dataset):
             raise Refusal(obstacle)
-        return []
+        return dataset.matrix.notices
 
     def most_neighbors(self, dataset: Dataset) -> int:
         """How many neighbours it weighs at the high end of its slider."""

@@ -12,7 +12,7 @@ from .checks import Choice, Number, Rule, flag
 
 T = TypeVar("T")
 
-METRICS = ("euclidean", "cosine", "correlation", "manhattan", "precomputed")
+METRICS = ("euclidean", "cosine", "correlation", "manhattan", "jaccard", "hamming", "hellinger", "precomputed")
 STARTS = ("pca", "random", "spectral")
 SEEDS = 2**32
 

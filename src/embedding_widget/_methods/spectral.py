@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._numeric.arrays import Doubles
-from .._numeric.blas import single_threaded_blas
+from .._numeric.blas import steady_inner, steady_product
 from .._numeric.eigen import leading_eigenvectors
 from .._numeric.encoding import row_blocks
 from .._numeric.work import Progress, Work
@@ -81,10 +81,8 @@ def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doub
 
 def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:
     """The rotation or reflection of a centred layout that is most like the target: the picture does not flip."""
-    with single_threaded_blas():
-        left, _, right = np.linalg.svd(layout.T @ target)
-        turned: Doubles = layout @ (left @ right)
-    return turned
+    left, _, right = np.linalg.svd(steady_inner(layout, target))
+    return steady_product(layout, left @ right)
 
 
 def _spread_out(centres: Doubles, radii: Doubles) -> Doubles:

@@ -1,95 +1,130 @@
-"""Approximate search: each group of queries meets only the cells that it votes for.
+"""Approximate search: each query meets only the cells whose centres are nearest to it, as in an inverted file.
 
-How many votes a cell needs is measured, not guessed. The true neighbours of a sample say which cells had to be met,
-and the bar is set so that nearly all of those clear it. Data that spreads over many dimensions gets a wider search.
+How many is measured, not guessed. The true neighbours of a sample say which cells had to be met, and the reach is set
+so that nearly all of those are. Data that spreads over many dimensions gets a wider search.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._numeric.arrays import Floats, Indices, Rows
+from .._numeric.arrays import Floats, Indices
 from .._numeric.encoding import sample_rows
 from .._numeric.jit import compiling
 from .._numeric.work import Work
 from .cells import Cells
-from .layout import LANES
 from .points import Points
-from .scan import LABEL, kernels_for, nearest, over_groups, pair_cost, within
+from .scan import LABEL, Route, Scanner, Visits, kernels_for, nearest, pair_cost, within
 
 # The sample's standard error is about 0.004, so this aim keeps the true recall above 0.95.
 _AIM = 0.98
+# New rows are few beside the fitted ones, and each has only its own list to place it.
+QUERY_AIM = 0.99
 _SAMPLE_ROWS = 384
-# Costs are in lane operations, of which one core with AVX-512 does about 10¹¹ a second.
-# An exact search is taken up to these: 11,000 dense rows of 50, where the two searches take about as long, and
-# 34,000 sparse rows of 100 values, for which cells are dear to make and save less.
+_ROUND_OFF = 1e-5
+# Costs are in lane operations, of which one core with AVX2 does about 4·10¹⁰ a second.
+# An exact search is taken up to these: 11,000 dense rows of 50, and 34,000 sparse rows of 100 values, for which cells
+# are dear to make and save less.
 _EXACT_COST, _EXACT_SPARSE_COST, _EXACT_ROWS = 8e9, 1e12, 4096
-# Up to this cost, which selecting and sorting a list takes anyway, every row meets all its sure cells.
-_FREE_ROW_COST = 2.5e5
 # The search is widened up to the larger of these, for a row and for all rows. Past them it settles for less recall.
 _MAX_ROW_COST, _MAX_COST = 1.2e7, 6e12
-# The bars to choose from reach below the fewest votes that a cell can get.
-_BARS_PER_HALVING = 32
-_BARS = 110 * _BARS_PER_HALVING
+# A query always meets this many cells. Its reach is a multiple of the distance to the last of them.
+_SURE_CELLS = 3
+# This share of the misses may come from ranking only the nearest centres, and the rest from the reach.
+_MISSED_BY_RANK = 0.3
 
 
-def is_worthwhile(points: Points) -> bool:
-    """Whether an exact search would take too long."""
-    n = len(points)
+def is_worthwhile(points: Points, n: int) -> bool:
+    """Whether an exact search among n of these rows would take too long."""
     return n > _EXACT_ROWS and n * n * pair_cost(points) > (_EXACT_SPARSE_COST if points.is_sparse else _EXACT_COST)
 
 
 @dataclass(frozen=True)
-class _VotedPlan:
-    cells: Cells
-    bar: float
-    least: int
-    candidates: float
+class Plan:
+    """How widely to look for k neighbours. A query's cells depend on nothing but the query."""
 
-    def spans(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The cells that clear the bar, and more if they hold too few rows. The best come first, to set the limits."""
-        votes, bounds = self.cells.votes(np.arange(start, stop)), self.cells.bounds
-        ranking = np.argsort(-votes, axis=1)
-        sizes = np.diff(bounds)[ranking]
-        counts = np.maximum((votes >= self.bar).sum(axis=1), (sizes.cumsum(axis=1) < self.least).sum(axis=1) + 1)
-        chosen = ranking[np.arange(ranking.shape[1]) < counts[:, None]]
-        spans = np.column_stack([bounds[chosen], bounds[chosen + 1]])
-        return np.append(0, counts.cumsum()).astype(np.int64), spans.astype(np.int64)
+    k: int
+    ranked: int  # the most cells that a query meets
+    reach: float
+    candidates: float  # for an average query
+    sample: Indices  # positions in the cells' order
+    radii: Floats  # the sample's true distances to its kth neighbours
+
+    def route(self, cells: Cells, guide: Points) -> Route:
+        return Route(partial(self._visits, cells, Scanner(guide, cells.centres)), self.candidates)
+
+    def _visits(self, cells: Cells, to_centres: Scanner, rows: Indices) -> Visits:
+        ranking, squares = to_centres(rows, self.ranked)
+        queries, ranks = np.nonzero(_are_met(cells, ranking, _stretches(squares), self.reach, self.k))
+        # Each query meets its nearest cells in a first round, which sets a tight limit for the second.
+        count = len(cells.centres)
+        turns = (ranking[queries, ranks] + count * (ranks >= _SURE_CELLS)).astype(np.uint16)
+        sizes = np.bincount(turns)
+        taken = np.flatnonzero(sizes)
+        ends, cell = sizes.cumsum()[taken], taken % count
+        visits = np.column_stack([cells.bounds[cell], cells.bounds[cell + 1], ends - sizes[taken], ends])
+        return visits.astype(np.int64), queries.astype(np.uint32)[np.argsort(turns, kind="stable")]
+
+
+def _stretches(squares: Floats) -> Floats:
+    """Squared distances to ranked centres, as multiples of that to the last sure one."""
+    with np.errstate(over="ignore"):
+        return np.asarray(squares / np.maximum(squares[:, :_SURE_CELLS][:, -1:], np.float32(1e-30)))
+
+
+def _are_met(cells: Cells, ranking: Indices, stretches: Floats, reach: float, k: int) -> np.ndarray:
+    """The cells within reach, and more if they hold too few rows."""
+    sizes = np.diff(cells.bounds).astype(np.int32)[ranking]
+    return np.asarray((stretches <= reach) | (sizes.cumsum(axis=1, dtype=np.int32) - sizes < 2 * (k + 1)))
+
+
+def make_plan(points: Points, cells: Cells, k: int, *, unit: float, n_jobs: int, aim: float = _AIM) -> Work[Plan]:
+    yield from compiling(kernels_for(points).scan)
+    order, count = cells.order, len(cells.centres)
+    sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
+    checking = nearest(points, order[sample], points, k, order=order, selves=sample, unit=unit, n_jobs=n_jobs)
+    true_indices, true_distances = yield from within(checking, LABEL, 0.0, 0.1)
+
+    ranking, squares = Scanner(cells.guide, cells.centres)(order[sample], count)
+    stretches, sizes = _stretches(squares), np.diff(cells.bounds)[ranking]
+    true_cells = np.searchsorted(cells.bounds, true_indices, side="right") - 1
+    true_ranks = np.take_along_axis(np.argsort(ranking, axis=1), true_cells, axis=1)
+    needed = int(np.quantile(true_ranks, 1 - _MISSED_BY_RANK * (1 - aim), method="higher")) + 1
+    # A query with too few candidates is searched exactly, so that must be rare.
+    enough = int((sizes.cumsum(axis=1) < 2 * (k + 1)).sum(axis=1).max()) + 1
+    affordable = int(
+        (sizes.mean(axis=0).cumsum() * pair_cost(points) < max(_MAX_ROW_COST, _MAX_COST / len(order))).sum()
+    )
+    ranked = min(count, max(_SURE_CELLS, enough, min(needed, affordable)))
+
+    true_stretches = np.where(true_ranks < ranked, np.take_along_axis(stretches, true_ranks, axis=1), np.inf)
+    reach = max(1.0, float(np.sort(true_stretches, axis=None)[int(aim * true_stretches.size)]))
+    met = _are_met(cells, ranking[:, :ranked], stretches[:, :ranked], reach, k)
+    candidates = float((sizes[:, :ranked] * met).sum(axis=1).mean())
+    return Plan(k, ranked, reach, candidates, sample, true_distances[:, -1:])
 
 
 def search_cells(
-    points: Points, cells: Cells, k: int, *, unit: float, n_jobs: int
+    points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats, float]]:
-    """Neighbour lists by position in `cells.order`, and their recall on a sample."""
-    yield from compiling(kernels_for(points).scan)
-    order, every = cells.order, np.arange(len(points), dtype=np.uint32)
-    sample = sample_rows(len(points), _SAMPLE_ROWS)
-    checking = nearest(points, order[sample], points, k, order=order, selves=every[sample], unit=unit, n_jobs=n_jobs)
-    true_indices, true_distances = yield from within(checking, LABEL, 0.0, 0.05)
-    plan = yield from within(_plan(points, cells, sample, true_indices, n_jobs), LABEL, 0.05, 0.1)
-    searching = nearest(points, order, points, k, order=order, plan=plan, selves=every, unit=unit, n_jobs=n_jobs)
+    """Neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
+    order, route = cells.order, plan.route(cells, cells.guide)
+    every = np.arange(len(order), dtype=np.uint32)
+    searching = nearest(points, order, points, plan.k, order=order, route=route, selves=every, unit=unit, n_jobs=n_jobs)
     indices, distances = yield from within(searching, LABEL, 0.1, 1.0)
     # By distance, since any of several tied rows is a true neighbour.
-    return indices, distances, float((distances[sample] <= true_distances[:, -1:]).mean())
+    return indices, distances, float((distances[plan.sample] <= plan.radii * (1 + _ROUND_OFF)).mean())
 
 
-def _plan(points: Points, cells: Cells, sample: Rows, true_indices: Indices, n_jobs: int) -> Work[_VotedPlan]:
-    votes = np.empty((len(sample), len(cells.centres)), np.float32)
-
-    def count_votes(start: int, stop: int) -> None:
-        votes[start:stop] = cells.votes(sample[start:stop] // LANES)
-
-    yield from over_groups(count_votes, len(sample), LANES * len(cells.centres) * pair_cost(cells.guide), n_jobs)
-    true_cells = np.searchsorted(cells.bounds, true_indices, side="right") - 1
-    needed = float(np.quantile(np.take_along_axis(votes, true_cells, axis=1), 1 - _AIM, method="lower"))
-
-    # The candidates of an average group, for each bar from the highest down.
-    bars = LANES * 2.0 ** (-np.arange(_BARS) / _BARS_PER_HALVING)
-    levels = np.ceil(-_BARS_PER_HALVING * np.log2(np.minimum(votes / LANES, 1))).astype(np.intp)
-    sizes = np.broadcast_to(np.diff(cells.bounds), votes.shape)
-    candidates = np.bincount(levels.ravel(), sizes.ravel(), _BARS)[:_BARS].cumsum() / len(sample)
-    costs = candidates * pair_cost(points)
-    wanted = (bars > needed) | ((bars > 1) & (costs < _FREE_ROW_COST))
-    level = min(_BARS - 1, int((wanted & (costs < max(_MAX_ROW_COST, _MAX_COST / len(points)))).sum()))
-    return _VotedPlan(cells, float(bars[level]), 2 * (true_indices.shape[1] + 1), float(candidates[level]))
+def query_cells(
+    new: Points, points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
+) -> Work[tuple[Indices, Floats]]:
+    """The same for new rows."""
+    guide = cells.guide_for(new)
+    homes, _ = yield from nearest(guide, np.arange(len(new), dtype=np.uint32), cells.centres, 1, n_jobs=n_jobs)
+    # Queries that are searched together should want the same cells.
+    rows, route = np.argsort(homes[:, 0]).astype(np.uint32), plan.route(cells, guide)
+    found = yield from nearest(new, rows, points, plan.k, order=cells.order, route=route, unit=unit, n_jobs=n_jobs)
+    back = np.argsort(rows)
+    return found[0][back], found[1][back]

@@ -1,35 +1,56 @@
-"""Search kernels for dense rows. A group of queries is transposed into a panel, and candidates stream past it."""
+"""The search kernel for dense rows. Candidates are transposed into a panel, and the queries that visit stream past.
+
+Squared distances come from dot products about the panel's first row, so little cancels, and whole numbers stay exact.
+Where much does, the pair is measured again by its differences. So a row is exactly 0 from its copy.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from .._numeric.jit import inline, kernel
-from .layout import AHEAD, LANES, TILE
+from .._numeric.tiles import (
+    PANEL,
+    SQUARED,
+    STEP,
+    STRIP,
+    TILE,
+    address_of,
+    dense_tile,
+    lowest_bit,
+    subtract,
+    transpose_strip,
+)
 from .points import MEAN, SCALE, Points
-from .select import SELECTION, aligned, begin, collect, is_open, list_candidates, offer
-from .simd import address_of, dense_tile
+from .select import SELECTION, aligned, offer, passing
 
 # An outlier is pulled in to here, where the sum of its squares still fits float32.
 FARTHEST = 2.0**50
 _POINTS = "Tuple((f4[:, ::1], f8[:, ::1], f8[:, ::1]))"
-_SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], i8[::1]))"
+_SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1]))"
 
 
 def operands(points: Points) -> tuple[Any, ...]:
-    """Points as the kernels take them. Plain ones have no row terms."""
+    """Points as the kernel takes them. Plain ones have no row terms."""
     return points.values, np.stack([points.weights, points.shift, points.origin]), points.row_terms
 
 
-def scratch(points: Points, _rows: Any) -> tuple[Any, ...]:
-    """A thread's panel, room for a tile's coordinates, and the addresses of a tile's rows."""
-    width = points.shape[1] + (not points.plain)
-    return aligned((width, LANES), np.float32), aligned((TILE, width), np.float32), np.zeros(TILE + AHEAD, np.int64)
+def scratch(points: Points, queries: int) -> tuple[Any, ...]:
+    """A thread's panel; the coordinates of its queries, the panel's rows and the origin; gaps; squared lengths."""
+    width = -(-(points.shape[1] + (not points.plain)) // STEP) * STEP
+    panel, coordinates, gaps = (aligned((rows, width), np.float32) for rows in (PANEL, queries + PANEL + 1, STRIP))
+    return panel, coordinates, gaps, np.zeros(PANEL + TILE, np.float32)
 
 
 @inline
-def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any, slot: int) -> None:
-    width, mean, scale = values.shape[1], terms[row, MEAN], terms[row, SCALE]
+def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any, slot: Any) -> None:
+    width, farthest = values.shape[1], np.float32(FARTHEST)
+    if terms.shape[0] == 0:
+        for column in range(width):
+            plain = values[row, column] if values[row, column] < farthest else farthest
+            out[slot, column] = plain if plain > -farthest else -farthest
+        return
+    mean, scale = terms[row, MEAN], terms[row, SCALE]
     for column in range(width):
         value = (values[row, column] * columns[0, column] + columns[1, column] - mean) * scale - columns[2, column]
         value = value if value < FARTHEST else FARTHEST
@@ -37,79 +58,54 @@ def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any
     out[slot, width] = scale == 0
 
 
-@inline
-def _fill_panel(points: Any, rows: Any, first: int, used: Any, panel: Any, spare: Any) -> None:
-    values, columns, terms = points
-    for lane in range(used):
-        row = rows[first + lane]
-        if terms.shape[0]:
-            _write_coordinates(values, columns, terms, row, spare, 0)
-        for column in range(panel.shape[0]):
-            panel[column, lane] = spare[0, column] if terms.shape[0] else values[row, column]
-
-
-@kernel(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[::1], i8[:, ::1], b1, u8[:, ::1], {_SCRATCH}, {SELECTION}")
+@kernel(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
 def scan(
     queries: Any,
     rows: Any,
     points: Any,
     order: Any,
-    firsts: Any,
-    spans: Any,
-    manhattan: bool,
-    found: Any,
+    visits: Any,
+    visitors: Any,
+    term: int,
     buffers: Any,
     selection: Any,
 ) -> None:
-    """For each group of query `rows`, the keys of the nearest points among its `spans` of `order`."""
+    """For each (start, stop, first, end) of `visits`, offer `order[start:stop]` to `visitors[first:end]`."""
     values, columns, terms = points
-    panel, spare, addresses = buffers
-    keys, counts, limits, sums, candidates = selection
-    width, row_bytes = panel.shape[0], values.shape[1] * 4
-    for group in range(firsts.shape[0] - 1):
-        left = rows.shape[0] - group * LANES
-        used = left if left < LANES else LANES
-        _fill_panel(queries, rows, group * LANES, used, panel, spare)
-        begin(counts, limits, used)
-        total = list_candidates(spans, firsts[group], firsts[group + 1], candidates)
-        for first in range(0, total, TILE):
-            if not is_open(limits):
-                break
-            for slot in range(TILE + AHEAD):
-                row = order[candidates[np.uint64(first + slot if first + slot < total else first)]]
-                addresses[slot] = address_of(values) + row * row_bytes
-                if slot < TILE and terms.shape[0]:
-                    _write_coordinates(values, columns, terms, row, spare, slot)
-                    addresses[slot] = address_of(spare) + slot * width * 4
-            dense_tile(address_of(panel), width, address_of(addresses), address_of(sums), manhattan)
-            for slot in range(TILE if first + TILE < total else total - first):
-                offer(keys, counts, limits, sums, slot, candidates[np.uint64(first + slot)], found.shape[1])
-        collect(keys, counts, found, group * LANES, used)
-
-
-@kernel(f"{_POINTS}, u4[::1], f4[::1], f4[:, ::1], f4[:, ::1], {_SCRATCH}, f4[:, ::1]")
-def vote(queries: Any, rows: Any, reaches: Any, centres: Any, votes: Any, buffers: Any, sums: Any) -> None:
-    """Each full group's votes for each centre: 1 from a query that has it within its squared reach, and less beyond.
-
-    The 8th power of the ratio needed the fewest candidates for a given recall, or nearly, on Fashion-50, MNIST and
-    sentence vectors; the 4th needed up to 30 % more.
-    """
-    panel, spare, addresses = buffers
-    count, width = centres.shape
-    for group in range(votes.shape[0]):
-        _fill_panel(queries, rows, group * LANES, np.int64(LANES), panel, spare)
-        for first in range(0, count, TILE):
-            for slot in range(TILE):
-                addresses[slot] = address_of(centres) + (first + slot if first + slot < count else first) * width * 4
-            dense_tile(address_of(panel), width, address_of(addresses), address_of(sums), False)
-            for slot in range(TILE if first + TILE < count else count - first):
-                total = np.float32(0)
-                for lane in range(LANES):
-                    reach, squared = reaches[np.uint64(group * LANES + lane)], sums[slot, lane]
-                    # The floor keeps the power clear of subnormal numbers, which are slow.
-                    ratio = reach / (squared if squared > reach else reach)
-                    ratio = ratio if ratio > np.float32(1e-4) else np.float32(1e-4)
-                    ratio *= ratio
-                    ratio *= ratio
-                    total += ratio * ratio
-                votes[group, first + slot] = total
+    panel, coordinates, gaps, lengths = buffers
+    keys, counts, limits, selves, sums, k = selection
+    width, padded = values.shape[1] + (terms.shape[0] > 0), coordinates.shape[1]
+    row_bytes, asking, spare = 4 * padded, address_of(coordinates), address_of(gaps)
+    met = asking + len(rows) * row_bytes
+    centre = met if term == SQUARED else met + PANEL * row_bytes
+    for query in range(len(rows)):
+        _write_coordinates(queries[0], queries[1], queries[2], rows[query], coordinates, np.uint64(query))
+    for visit in range(len(visits)):
+        stop, end = visits[visit, 1], visits[visit, 3]
+        for start in range(visits[visit, 0], stop, PANEL):
+            used = stop - start if stop - start < PANEL else PANEL
+            for lane in range(used):
+                _write_coordinates(
+                    values, columns, terms, order[start + lane], coordinates, np.uint64(len(rows) + lane)
+                )
+            for lane in range(used):
+                lengths[lane] = subtract(met + lane * row_bytes, centre, padded, spare + lane % STRIP * row_bytes)
+                if lane % STRIP == STRIP - 1 or lane == used - 1:
+                    transpose_strip(spare, padded, address_of(panel) + (lane - lane % STRIP) * row_bytes)
+            for first in range(visits[visit, 2], end, TILE):
+                count = TILE if first + TILE < end else end - first
+                for slot in range(count):
+                    row = asking + visitors[np.uint64(first + slot)] * row_bytes
+                    lengths[PANEL + slot] = subtract(row, centre, padded, spare + slot * row_bytes)
+                dense_tile(address_of(panel), used, (width, padded), spare, address_of(lengths), address_of(sums), term)
+                for slot in range(count):
+                    visitor = visitors[np.uint64(first + slot)]
+                    if passing(sums, slot, used, limits[visitor]) == 0:
+                        continue
+                    unsure = passing(sums, TILE + slot, used, limits[visitor]) if term == SQUARED else 0
+                    while unsure:
+                        other = np.int64(lowest_bit(unsure))
+                        unsure &= unsure - 1
+                        squared = subtract(asking + visitor * row_bytes, met + other * row_bytes, padded, spare)
+                        sums[slot, other] = np.float32(squared).view(np.uint32)
+                    offer(keys, counts, limits, selves[visitor], visitor, sums, slot, (start, used), k)

@@ -7,7 +7,10 @@ Every metric and option comes down to Euclidean or Manhattan distance between th
 Standardizing is in `weights`. The cosine distance is half the squared distance between unit rows, and the correlation
 distance is the same after each row loses its mean. `origin` is the middle of the unit rows: taking it off in float64
 keeps nearly parallel rows apart in float32. A row with no direction has scale 0 and one more coordinate that is 1,
-which puts it at cosine distance 1 from the others and 0 from its kind.
+which puts it at cosine distance 1 from the others and 0 from its kind. The Hellinger distance is the square root of
+the cosine distance between square roots.
+
+Hamming and Jaccard count columns instead. Their coordinates serve only to group the rows and to start the map.
 """
 
 from dataclasses import dataclass, replace
@@ -16,12 +19,12 @@ from typing import Any
 import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Rows
-from .._numeric.encoding import power_of_two, row_blocks, sample_rows
+from .._numeric.encoding import Encoding, canonical_csr, power_of_two, row_blocks, sample_rows
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
 from .._numeric.work import Progress, Work, finish
+from .metrics import ANGULAR, RECAST, recast, recast_matrix
 
-ANGULAR = ("cosine", "correlation")
 # The columns of `row_terms`. The last two serve sparse rows, whose distances are expanded into dot products.
 MEAN, SCALE, CROSS, NORM = range(4)
 # Stored values are searched as they are if their typical difference is within this factor of 1.
@@ -44,8 +47,14 @@ class Points:
 
     @staticmethod
     def of(matrix: Matrix, metric: str, standardize: bool) -> Work["Points"]:
+        if metric in RECAST:
+            matrix = yield from recast_matrix(matrix, metric)
         encoding, width = matrix.encoding, matrix.shape[1]
-        if standardize:
+        if metric in ("jaccard", "hamming"):
+            ones, zeros, unit = np.ones(width), np.zeros(width), 1 / width if metric == "hamming" else 1.0
+            points = Points(matrix.values, metric, ones, zeros, zeros, np.empty((0, 4)), unit, True)
+            return (yield from points._with_row_terms())
+        if standardize and metric not in RECAST:
             mean, spread = matrix.moments
             weights = 1 / np.where(spread > 0, spread, np.inf)
             shift, largest = -mean * weights, 1.0
@@ -71,13 +80,27 @@ class Points:
             coordinates, metric, np.ones(width), np.zeros(width), np.zeros(width), np.empty((0, 4)), 1.0, True
         )
 
-    def like(self, stored: Any) -> "Points":
-        """Other stored rows in the same coordinates."""
+    def like(self, rows: Any, encoding: Encoding) -> "Points":
+        """New rows in the same coordinates: encoded as the matrix was, and sparse or dense alike."""
+        if self.metric != "jaccard":
+            rows = canonical_csr(rows) if self.is_sparse else rows.toarray() if is_sparse(rows) else np.asarray(rows)
+        if self.metric in RECAST:
+            stored = recast(rows, self.metric)
+        else:
+            stored = encoding.encode_sparse(rows) if self.is_sparse else encoding.encode(rows)
         return finish(replace(self, values=stored)._with_row_terms())
 
     def take(self, rows: Rows) -> "Points":
         terms = self.row_terms[rows] if len(self.row_terms) else self.row_terms
         return replace(self, values=self.values[rows], row_terms=terms)
+
+    def part(self, rows: Rows, columns: Rows) -> "Points":
+        """Some coordinates of some dense rows."""
+        terms = self.row_terms[rows] if len(self.row_terms) else self.row_terms
+        weights, shift, origin = self.weights[columns], self.shift[columns], self.origin[columns]
+        return Points(
+            self.values[np.ix_(rows, columns)], self.metric, weights, shift, origin, terms, self.unit, self.plain
+        )
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -95,36 +118,52 @@ class Points:
     def row_cost(self) -> int:
         return max(1, int(self.values.nnz) // max(1, len(self))) if self.is_sparse else self.shape[1]
 
+    @property
+    def used_columns(self) -> Rows | None:
+        """For sparse rows, the columns that store anything."""
+        return np.flatnonzero(np.bincount(self.values.indices)) if self.is_sparse else None
+
     def block(self, rows: slice | Rows) -> Any:
         """Float64 coordinates. To stay sparse, sparse rows get only their weights and scale."""
         if self.is_sparse:
-            block = self._weighted(rows)
+            block = self.weighted(rows)
             block.data *= np.repeat(self.row_terms[rows, SCALE], np.diff(block.indptr))
             return block
-        return self._coordinates(self._weighted(rows), rows)
+        return self._coordinates(self.weighted(rows), rows)
 
-    def distances(self, row: int, others: Rows) -> Doubles:
-        """From one row to some others in the data's units, by the plain formula in float64."""
-        result = np.empty(len(others))
-        for part in row_blocks(len(others), self.shape[1]):
-            rows = np.append(others[part], row)
-            weighted = self._weighted(rows)
-            coordinates = self._coordinates(weighted.toarray() if self.is_sparse else weighted, rows)
-            gaps = np.abs(coordinates[:-1] - coordinates[-1])
-            sums = (gaps if self.metric == "manhattan" else gaps**2).sum(axis=1)
-            if self.metric in ANGULAR:
-                blank = self.row_terms[rows, SCALE] == 0
-                sums += blank[:-1] != blank[-1]
-            result[part] = self.to_distances(sums) * self.unit
+    def distances(self, rows: Rows, others: Rows) -> Doubles:
+        """Between pairs of rows, in the data's units, by the plain formula in float64."""
+        result = np.empty(len(rows))
+        for part in row_blocks(len(rows), self.row_cost):
+            result[part] = self.to_distances(self._sums(rows[part], others[part])) * self.unit
         return result
 
-    def to_distances(self, sums: Any) -> Any:
-        """The metric's distances in coordinate steps, from sums of squared or absolute differences."""
-        if self.metric in ANGULAR:
-            return sums / 2
-        return sums if self.metric == "manhattan" else np.sqrt(sums)
+    def _sums(self, rows: Rows, others: Rows) -> Any:
+        if self.metric == "jaccard":
+            shared = self.values[rows].multiply(self.values[others]).sum(axis=1, dtype=np.float64)
+            either = self.row_terms[rows, NORM] + self.row_terms[others, NORM] - shared
+            return (either - shared) / np.maximum(either, 1)
+        gaps = self.block(rows) - self.block(others)
+        if self.metric in ("hamming", "manhattan"):
+            return (gaps != 0 if self.metric == "hamming" else abs(gaps)).sum(axis=1)
+        sums = (gaps * gaps).sum(axis=1)
+        if self.metric not in ANGULAR:
+            return sums
+        ours, theirs = self.row_terms[rows].T, self.row_terms[others].T
+        if self.is_sparse:
+            # The gap that the coordinates leave out is `stretch * shift - level` in every column.
+            stretch, level = ours[SCALE] - theirs[SCALE], ours[SCALE] * ours[MEAN] - theirs[SCALE] * theirs[MEAN]
+            sums += stretch * (2 * (gaps @ self.shift) + stretch * np.square(self.shift).sum())
+            sums += level * (level * self.shape[1] - 2 * gaps.sum(axis=1) - 2 * stretch * self.shift.sum())
+        return np.maximum(sums, 0) + ((ours[SCALE] == 0) != (theirs[SCALE] == 0))
 
-    def _weighted(self, rows: slice | Rows) -> Any:
+    def to_distances(self, sums: Any) -> Any:
+        """The metric's distances in coordinate steps, from what the kernels sum."""
+        if self.metric in ANGULAR:
+            sums = sums / 2
+        return np.sqrt(sums) if self.metric in ("euclidean", "hellinger") else sums
+
+    def weighted(self, rows: slice | Rows) -> Any:
         block = self.values[rows].astype(np.float64)
         if self.is_sparse:
             block.data *= self.weights[block.indices]
@@ -148,7 +187,7 @@ class Points:
         if self.is_sparse or self.metric in ANGULAR:
             describe = self._describe_sparse if self.is_sparse else self._describe_dense
             for rows in row_blocks(len(self), self.row_cost, _PIECE_CELLS):
-                describe(self._weighted(rows), terms[rows])
+                describe(self.weighted(rows), terms[rows])
                 yield Progress("Measuring rows", rows.stop / len(self))
         return replace(self, row_terms=terms)
 
@@ -161,6 +200,11 @@ class Points:
 
     def _describe_sparse(self, weighted: Any, terms: Doubles) -> None:
         width = self.shape[1]
+        if self.metric in ("jaccard", "hamming"):
+            terms[:, NORM] = (weighted != 0).sum(axis=1)
+            if self.metric == "jaccard":
+                terms[:, SCALE] = _inverse_length(terms[:, NORM], np.zeros(1))
+            return
         if self.metric not in ANGULAR:
             terms[:, NORM] = abs(weighted).power(1 if self.metric == "manhattan" else 2).sum(axis=1)
             return

@@ -1,8 +1,9 @@
-"""Running the search kernels: which candidates each group of queries meets, on which thread, in which piece."""
+"""Running the search kernels: which candidates each query meets, on which thread, in which piece."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,45 +11,37 @@ from numpy.typing import NDArray
 from .._numeric.arrays import Floats, Indices
 from .._numeric.jit import compiling
 from .._numeric.pool import run_blocks, thread_count
+from .._numeric.tiles import ABSOLUTE, SQUARED, TILE, UNEQUAL
 from .._numeric.work import Progress, T, Work
 from . import dense, sparse
-from .layout import LANES
 from .points import Points
-from .select import selection
+from .select import NOBODY, selection
 
 LABEL = "Finding neighbours"
-# Lane operations in one block of a thread's work: about 10 ms with AVX-512, and 40 ms with 128-bit vectors.
-_BLOCK_COST = 1 << 30
-_BLOCKS_PER_PIECE = 8
+# Filling a panel costs as much as meeting dozens of queries, so blocks of queries are as large as these allow: the lane
+# operations of one, about 0.1 s with AVX2, and the bytes of its coordinates and buffers.
+_BLOCK_COST, _BLOCK_BYTES = 1 << 32, 1 << 24
+_BLOCKS_PER_PIECE = 2
+# Less work than this is not worth waking another thread.
+_SHARED_COST = 1 << 29
+_COST_OF_A_NEIGHBOR = 2000
+_TERMS = {"manhattan": ABSOLUTE, "hamming": UNEQUAL, "jaccard": sparse.UNSHARED}
 
-
-class Plan(Protocol):
-    """Which candidates each group of queries meets."""
-
-    @property
-    def candidates(self) -> float:
-        """About how many, for an average group."""
-
-    def spans(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """For these groups, `firsts` and `spans`: the g-th meets each (start, stop) in spans[firsts[g]:firsts[g+1]]."""
+# Lines of (start, stop, first, end), and `visitors`: the candidates start:stop meet the queries visitors[first:end].
+Visits = tuple[NDArray[np.int64], Indices]
 
 
 @dataclass(frozen=True)
-class _Everything:
-    candidates: int
+class Route:
+    """Which candidates some queries meet. `visits(rows)` numbers these rows from 0."""
 
-    def spans(self, start: int, stop: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        groups = stop - start
-        return np.arange(groups + 1, dtype=np.int64), np.tile(np.array([0, self.candidates], np.int64), (groups, 1))
+    visits: Callable[[Indices], Visits]
+    candidates: float  # about how many, for an average query
 
 
 def kernels_for(points: Points) -> Any:
     """The module with `scan`, `operands` and `scratch` for this kind of rows."""
     return sparse if points.is_sparse else dense
-
-
-def group_count(rows: int) -> int:
-    return -(-rows // LANES)
 
 
 def pair_cost(points: Points) -> int:
@@ -67,20 +60,32 @@ def within(work: Work[T], label: str, start: float, stop: float) -> Work[T]:
         yield Progress(label, start + progress.fraction * (stop - start))
 
 
-def over_groups(
-    function: Callable[[int, int], None], groups: int, group_cost: float, n_jobs: int, label: str = LABEL
-) -> Work[None]:
-    """Call `function(start, stop)` for blocks of groups on the pool, in bounded pieces."""
-    block = max(1, int(_BLOCK_COST / group_cost))
-    blocks = max(1, min(_BLOCKS_PER_PIECE, int(_BLOCKS_PER_PIECE * _BLOCK_COST / group_cost)))
-    piece = block * blocks * thread_count(n_jobs)
+class Scanner:
+    """Measures rows of `queries` against `points`, which it numbers by their positions in `order`. Any thread may."""
 
-    def run(start: int, stop: int, offset: int) -> None:
-        function(offset + start, offset + stop)
+    def __init__(self, queries: Points, points: Points, order: Indices | None = None) -> None:
+        self._kernels, self._points = kernels_for(points), points
+        self._queries, self._candidates = self._kernels.operands(queries), self._kernels.operands(points)
+        self.order = np.arange(len(points), dtype=np.uint32) if order is None else order
 
-    for first in range(0, groups, piece):
-        run_blocks(run, min(piece, groups - first), first, block=block, n_jobs=n_jobs)
-        yield Progress(label, min(1.0, (first + piece) / groups))
+    def __call__(
+        self, rows: Indices, k: int, selves: Indices | None = None, visits: Visits | None = None
+    ) -> tuple[Indices, Floats]:
+        """The positions of the k nearest, and their sums. Without `visits`, every query meets every point."""
+        selves = np.full(len(rows), NOBODY, np.uint32) if selves is None else selves
+        meetings = visits or (
+            np.array([[0, len(self.order), 0, len(rows)]], np.int64),
+            np.arange(len(rows), dtype="u4"),
+        )
+        buffers, chosen = self._kernels.scratch(self._points, len(rows)), selection(selves, k)
+        term = _TERMS.get(self._points.metric, SQUARED)
+        self._kernels.scan(self._queries, rows, self._candidates, self.order, *meetings, term, buffers, chosen)
+        keys = chosen[0]
+        keys.sort(axis=1)
+        indices, sums = keys.view(np.uint32)[:, : 2 * k : 2], keys.view(np.float32)[:, 1 : 2 * k : 2]
+        if visits is not None and (short := indices[:, -1] == NOBODY).any():
+            indices[short], sums[short] = self(rows[short], k, selves[short])
+        return indices, sums
 
 
 def nearest(
@@ -91,46 +96,32 @@ def nearest(
     *,
     n_jobs: int,
     order: Indices | None = None,
-    plan: Plan | None = None,
+    route: Route | None = None,
     selves: Indices | None = None,
     unit: float = 1.0,
 ) -> Work[tuple[Indices, Floats]]:
     """For these rows of `queries`, the k nearest `points` as positions in `order`, and their distances over `unit`.
 
-    Without a plan, every point is a candidate. `selves` is each query's own position, which is left out.
+    Without a route, every point is a candidate. `selves` is each query's own position, which is left out.
     """
-    kernels = kernels_for(points)
-    yield from compiling(kernels.scan)
-    order = np.arange(len(points), dtype=np.uint32) if order is None else order
-    plan = plan or _Everything(len(points))
-    query_operands, point_operands = kernels.operands(queries), kernels.operands(points)
+    yield from compiling(kernels_for(points).scan)
+    scanner = Scanner(queries, points, order)
     indices, distances = np.empty((len(rows), k), np.uint32), np.empty((len(rows), k), np.float32)
-    wanted, manhattan = k + (selves is not None), points.metric == "manhattan"
 
-    def search(start: int, stop: int) -> None:
-        part = slice(start * LANES, stop * LANES)
-        keys = np.empty((len(rows[part]), wanted), np.uint64)
-        (firsts, spans), buffers = plan.spans(start, stop), kernels.scratch(queries, rows[part])
-        kernels.scan(
-            query_operands,
-            rows[part],
-            point_operands,
-            order,
-            firsts,
-            spans,
-            manhattan,
-            keys,
-            buffers,
-            selection(wanted, len(order)),
-        )
-        if selves is not None:
-            # A query's own key sorts last and is cut off. Where its copies crowded it out, the farthest key is.
-            keys[keys.astype(np.uint32) == selves[part, None]] = np.iinfo(np.uint64).max
-        keys.sort(axis=1)
-        indices[part] = keys[:, :k]
-        sums = (keys[:, :k] >> np.uint64(32)).astype(np.uint32).view(np.float32)
-        distances[part] = points.to_distances(np.minimum(sums, np.float32(2.0**110))) / np.float32(unit)
+    def search(start: int, stop: int, offset: int) -> None:
+        part = slice(offset + start, offset + stop)
+        visits = route.visits(rows[part]) if route else None
+        indices[part], sums = scanner(rows[part], k, None if selves is None else selves[part], visits)
+        np.divide(points.to_distances(sums), np.float32(unit), out=distances[part])
 
-    group_cost = LANES * (plan.candidates * pair_cost(points) + 2000 * wanted)
-    yield from over_groups(search, group_count(len(rows)), group_cost, n_jobs)
+    candidates = route.candidates if route else len(scanner.order)
+    cost = candidates * pair_cost(points) + _COST_OF_A_NEIGHBOR * k
+    threads = min(thread_count(n_jobs), 1 + int(len(rows) * cost / _SHARED_COST))
+    largest = max(TILE, min(_BLOCK_COST / cost, _BLOCK_BYTES / (4 * points.row_cost + 16 * k + 256)))
+    # As many equal blocks for each thread. A query's answer does not depend on its block.
+    block = max(1, math.ceil(len(rows) / (threads * max(1, math.ceil(len(rows) / (threads * largest))))))
+    piece = block * threads * _BLOCKS_PER_PIECE
+    for first in range(0, len(rows), piece):
+        run_blocks(search, min(piece, len(rows) - first), first, block=block, n_jobs=n_jobs)
+        yield Progress(LABEL, min(1.0, (first + piece) / len(rows)))
     return indices, distances

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._numeric.arrays import Doubles, Mask
-from .._numeric.components import principal_components
+from .._numeric.components import Components, principal_components
 from .._numeric.encoding import sample_rows
 from .._numeric.work import Work
 from .points import Points
@@ -16,14 +16,15 @@ OUTLIER = 10.0
 
 
 def sketch(points: Points, count: int) -> Work[Doubles]:
-    """Up to `count` principal components of the rows as the metric sees them.
+    """Up to `count` principal components of the rows as the metric sees them."""
+    return (yield from (yield from sketch_axes(points, count)).project(points))
 
-    Outliers have no say in the axes, since each would take one for itself.
-    """
+
+def sketch_axes(points: Points, count: int) -> Work[Components]:
+    """Outliers have no say in the axes, since each would take one for itself."""
     sample = points.take(sample_rows(len(points), max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // points.row_cost)))
     sample = sample.take(np.flatnonzero(_ordinary(sample)))
-    components = yield from principal_components(sample, min(count, points.shape[1]), rough=True)
-    return (yield from components.project(points))
+    return (yield from principal_components(sample, min(count, points.shape[1]), rough=True))
 
 
 def _ordinary(points: Points) -> Mask:

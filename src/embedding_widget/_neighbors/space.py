@@ -4,7 +4,7 @@ Importing this does not import numba; the first search does.
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,45 +14,20 @@ from .._numeric.encoding import Encoding, power_of_two, sample_rows
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse, scale_distances
 from .._numeric.work import Work, finish
-from .given import nearest_given, usual_degree
-from .points import ANGULAR, Points
-from .reduction import PrincipalAxes, batches, stored_form
-from .strangers import count_loners, cut_strangers
+from .distinct import Distinct, distinct_given, distinct_points
+from .given import given_between, nearest_given, usual_degree
+from .lists import Neighborhoods, Neighbors
+from .metrics import ANGULAR, TAKEN_AS_GIVEN, WITH_STRANGERS, cut_strangers, loners
+from .points import Points
+from .reduction import PrincipalAxes, batches
 
 if TYPE_CHECKING:
+    from .approximate import Plan
     from .cells import Cells
 
+__all__ = ["Neighbors", "Space"]
+
 MIN_RECALL = 0.95
-
-
-@dataclass(frozen=True)
-class Neighbors:
-    """Each point's nearest others, nearest first. Points are numbered by `order`, in which near ones lie close."""
-
-    order: Indices  # the input row of each point
-    indices: Indices
-    distances: Floats  # times `unit` for the data's units; inf, with a meaningless index, where a graph has no more
-    unit: float
-    recall: float  # measured on a sample; 1.0 for an exact search
-    exact: bool = True
-
-    @property
-    def k(self) -> int:
-        return int(self.indices.shape[1])
-
-    @cached_property
-    def point_of_row(self) -> Indices:
-        return np.argsort(self.order).astype(np.uint32)
-
-    @property
-    def copies(self) -> Floats:
-        """How many rows each point stands for."""
-        return np.bincount(self.point_of_row).astype(np.float32)
-
-    def first(self, k: int) -> "Neighbors":
-        if k == self.k:
-            return self
-        return replace(self, indices=self.indices[:, :k].copy(), distances=self.distances[:, :k].copy())
 
 
 @dataclass(frozen=True)
@@ -83,32 +58,41 @@ class Space:
         self.matrix, self.metric, self.standardize = matrix, metric, standardize
         self._pca_components, self._seed, self._n_jobs = pca_components, seed, n_jobs
         self._geometry: _Geometry | None = None
+        self._distinct: Distinct | None = None
         self._cells: Cells | None = None
+        self._query_plan: Plan | None = None
         self._widest: Neighbors | None = None
         self._recall, self._loners = 1.0, 0
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle serves `query`, and leaves out the lists, which are large and can be found again."""
-        return {**self.__dict__, "_widest": None, "_cells": None}
+        return {**self.__dict__, "_widest": None}
 
     @cached_property
     def max_neighbors(self) -> int:
         return usual_degree(self.matrix.values) if self.matrix.is_distances else self.matrix.shape[0] - 1
 
     @property
+    def point_count(self) -> int:
+        """How many points the map has: the distinct rows, once they are known."""
+        known = self._distinct
+        return len(known) if known is not None and len(known) > 1 else self.matrix.shape[0]
+
+    @property
     def notices(self) -> list[str]:
         notices = []
-        if self.matrix.is_distances:
+        if self.metric in TAKEN_AS_GIVEN:
             ignored = {"standardize": self.standardize, "pca_components": self._pca_components is not None}
-            notices += [
-                f"{name} is ignored: it does not apply to precomputed distances." for name, on in ignored.items() if on
-            ]
+            reason = f"it does not apply to {TAKEN_AS_GIVEN[self.metric]}"
+            notices += [f"{name} is ignored: {reason}." for name, on in ignored.items() if on]
         elif self._pca_components is not None and self._pca_components > min(self.matrix.shape):
             n, width = self.matrix.shape
             notices.append(
                 f"pca_components={self._pca_components} is more than {n:,} rows of {width:,} features have, "
                 f"so it was clamped to {min(n, width):,}."
             )
+        if self._distinct is not None and len(self._distinct) == 1:
+            notices.append(f"Under {self.metric}, all rows are identical, so the map means nothing.")
         if self._recall < MIN_RECALL:
             notices.append(
                 f"The approximate search found only about {self._recall:.0%} of the true neighbours, because the data "
@@ -122,75 +106,86 @@ class Space:
         return notices
 
     def search(self, k: int) -> Work[Neighbors]:
-        """Lists exactly k wide. They depend on the data, the options and k alone."""
-        widest = self._widest
-        # The start of a wider approximate list is not what a search for k finds.
-        if widest is not None and (widest.k == k or (widest.k > k and widest.exact)):
-            found = widest.first(k)
-        else:
-            found = yield from self._find(k)
-        if self._widest is None or self._widest.k < k:
+        """Lists k wide, or of all other points if there are fewer. They depend on the data, the options and k alone."""
+        found = yield from self.side_search(k, repeatable=True)
+        if self._widest is None or self._widest.k < found.k:
             self._widest = found
         self._recall = found.recall
-        self._loners = count_loners(found.distances, found.unit) if self.metric in ANGULAR else 0
+        if self.metric in WITH_STRANGERS:
+            self._loners = int(found.points.copies[loners(found.distances, found.unit)].sum())
         return found
 
     def edge_lengths(self, distances: Any, k: int, unit: float = 1.0) -> Any:
         """Lists of distances, with inf where one of the k nearest is no neighbour."""
-        return cut_strangers(distances, k, unit) if self.metric in ANGULAR else distances
+        return cut_strangers(distances, k, unit) if self.metric in WITH_STRANGERS else distances
 
     def known(self, k: int) -> Neighbors | None:
-        """The widest lists so far, if they are at least k wide."""
+        """The widest lists so far, if they are wide enough for k."""
         widest = self._widest
-        return widest if widest is not None and widest.k >= k else None
+        return widest if widest is not None and widest.covers(k) else None
 
     def side_search(self, k: int, *, repeatable: bool = False) -> Work[Neighbors]:
-        """Lists exactly k wide, for another thread. It leaves `search` and `known` as they were.
+        """Lists as wide as those of `search`, for another thread. It leaves `search` and `known` as they were.
 
         Unless they are to be `repeatable`, they may be the start of wider approximate lists.
         """
         known = self.known(k)
-        if known is not None and (known.exact or known.k == k or not repeatable):
+        if known is not None and (known.exact or known.k <= k or not repeatable):
             return known.first(k)
         return (yield from self._find(k))
 
-    def nearest_to(self, row: int, k: int) -> tuple[Rows, Doubles]:
-        """One row's true neighbours and their distances in the data's units. A graph may have fewer than k."""
+    def neighborhoods(self, k: int) -> Work[Neighborhoods]:
+        """Every row's k nearest rows, with their ties. For another thread, like `side_search`."""
+        lists = yield from self.side_search(min(k + 1, self.max_neighbors))
         if self.matrix.is_distances:
-            rows, lengths = finish(nearest_given(self.matrix.values[[row]], k, first_self=row))
+            return Neighborhoods.of(lists, k, partial(given_between, self.matrix.values))
+        return Neighborhoods.of(lists, k, (yield from self.points()).distances)
+
+    def nearest_to(self, row: int, k: int) -> tuple[Rows, Doubles]:
+        """One row's true neighbours among all rows, and their distances in the data's units. A graph may have fewer."""
+        one = np.array([row], np.uint32)
+        if self.matrix.is_distances:
+            every = np.arange(self.matrix.shape[0], dtype=np.uint32)
+            rows, lengths = finish(nearest_given(self.matrix.values, one, Distinct(every, every), k))
             edges = np.isfinite(lengths)
             return rows[edges].astype(np.intp), lengths[edges].astype(np.float64) * self._given_unit
         from .scan import nearest
 
-        points, one = finish(self.points()), np.array([row], np.uint32)
+        points = finish(self.points())
         others = finish(nearest(points, one, points, k, selves=one, n_jobs=1))[0][0].astype(np.intp)
-        distances = points.distances(row, others)
+        distances = points.distances(np.full_like(others, row), others)
         by_distance = np.argsort(distances, kind="stable")
         return others[by_distance], distances[by_distance]
 
     def query(self, rows: Any, k: int) -> tuple[Indices, Floats]:
-        """For new rows, the nearest input rows and distances scaled like `Neighbors`.
+        """For new rows, an input row of each of the k nearest points, or of all, and distances as in `Neighbors`.
 
-        The search is exact, so that a row's answer does not depend on its batch. Under a precomputed metric, a new
+        It is exact where `search` is, and a row's answer never depends on its batch. Under a precomputed metric, a new
         row is its distances to the fitted ones.
         """
         rows = rows.tocsr() if is_sparse(rows) else np.asarray(rows)
+        distinct = finish(self.distinct())
+        k = min(k, len(distinct))
         if self.matrix.is_distances:
-            return finish(nearest_given(scale_distances(rows, self._given_unit), k, first_self=None))
-        from .scan import nearest
-
+            every = np.arange(rows.shape[0], dtype=np.uint32)
+            found, lengths = finish(nearest_given(scale_distances(rows, self._given_unit), every, distinct, k))
+            return distinct.rows[found], lengths
         geometry = finish(self._prepare())
-        points = geometry.points
         if geometry.reduction is not None:
             rows = geometry.reduction.project(rows)
         indices, distances = np.empty((rows.shape[0], k), np.uint32), np.empty((rows.shape[0], k), np.float32)
-        for part in batches(rows, dense=not points.is_sparse):
-            new = points.like(stored_form(rows[part], geometry.encoding, points))
-            every = np.arange(len(new), dtype=np.uint32)
-            indices[part], distances[part] = finish(
-                nearest(new, every, points, k, unit=geometry.unit, n_jobs=self._n_jobs)
-            )
+        for part in batches(rows, dense=not geometry.points.is_sparse):
+            new = geometry.points.like(rows[part], geometry.encoding)
+            indices[part], distances[part] = finish(self._query(new, geometry, distinct, k))
         return indices, distances
+
+    def distinct(self) -> Work[Distinct]:
+        """The points of a map. That takes two, so rows that are all alike stay apart."""
+        if self._distinct is None and self.matrix.is_distances:
+            self._distinct = yield from distinct_given(self.matrix.values)
+        elif self._distinct is None:
+            self._distinct = yield from distinct_points((yield from self.points()))
+        return self._distinct if len(self._distinct) > 1 else Distinct.shuffled(self.matrix.shape[0])
 
     def points(self) -> Work[Points]:
         """The rows as the metric sees them, after `pca_components`."""
@@ -208,7 +203,7 @@ class Space:
         if self._geometry is not None:
             return self._geometry
         matrix, reduction, standardize = self.matrix, None, self.standardize
-        if self._pca_components is not None:
+        if self._pca_components is not None and self.metric not in TAKEN_AS_GIVEN:
             count = min(self._pca_components, *matrix.shape)
             reduction, scores = yield from PrincipalAxes.fit(matrix, count, standardize=standardize, rough=True)
             matrix, standardize = Matrix.from_array(scores), False
@@ -220,28 +215,53 @@ class Space:
         return self._geometry
 
     def _find(self, k: int) -> Work[Neighbors]:
-        every = np.arange(self.matrix.shape[0], dtype=np.uint32)
+        distinct = yield from self.distinct()
+        k, rows = min(k, len(distinct) - 1), distinct.rows
         if self.matrix.is_distances:
-            indices, distances = yield from nearest_given(self.matrix.values, k, first_self=0)
-            return Neighbors(every, indices, distances, self._given_unit, 1.0)
-        geometry = yield from self._prepare()
-        from .approximate import is_worthwhile, search_cells
-        from .cells import make_cells
+            indices, distances = yield from nearest_given(self.matrix.values, rows, distinct, k, own=True)
+            return Neighbors(distinct, indices, distances, self._given_unit, 1.0)
+        from .approximate import make_plan, search_cells
         from .scan import nearest
 
-        points, unit = geometry.points, geometry.unit
-        if not is_worthwhile(points):
-            indices, distances = yield from nearest(
-                points, every, points, k, selves=every, unit=unit, n_jobs=self._n_jobs
-            )
-            return Neighbors(every, indices, distances, unit * points.unit, 1.0)
-        cells = self._cells = self._cells or (yield from make_cells(points, self._seed, self._n_jobs))
-        indices, distances, recall = yield from search_cells(points, cells, k, unit=unit, n_jobs=self._n_jobs)
-        return Neighbors(cells.order, indices, distances, unit * points.unit, recall, exact=False)
+        geometry = yield from self._prepare()
+        points, unit, n_jobs = geometry.points, geometry.unit, self._n_jobs
+        cells = yield from self._group(points, distinct)
+        if cells is None:
+            selves = np.arange(len(rows), dtype=np.uint32)
+            found = yield from nearest(points, rows, points, k, order=rows, selves=selves, unit=unit, n_jobs=n_jobs)
+            return Neighbors(distinct, *found, unit * points.unit, 1.0)
+        plan = yield from make_plan(points, cells, k, unit=unit, n_jobs=n_jobs)
+        indices, distances, recall = yield from search_cells(points, cells, plan, unit=unit, n_jobs=n_jobs)
+        return Neighbors(distinct.renumbered(cells.order), indices, distances, unit * points.unit, recall, exact=False)
+
+    def _query(self, new: Points, geometry: _Geometry, distinct: Distinct, k: int) -> Work[tuple[Indices, Floats]]:
+        from .approximate import QUERY_AIM, make_plan, query_cells
+        from .scan import nearest
+
+        points, unit, n_jobs = geometry.points, geometry.unit, self._n_jobs
+        cells = yield from self._group(points, distinct)
+        if cells is None or k == len(distinct):
+            every, rows = np.arange(len(new), dtype=np.uint32), distinct.rows
+            found, distances = yield from nearest(new, every, points, k, order=rows, unit=unit, n_jobs=n_jobs)
+            return rows[found], distances
+        plan = self._query_plan
+        if plan is None or plan.k != k:
+            plan = self._query_plan = yield from make_plan(points, cells, k, aim=QUERY_AIM, unit=unit, n_jobs=n_jobs)
+        found, distances = yield from query_cells(new, points, cells, plan, unit=unit, n_jobs=n_jobs)
+        return cells.order[found], distances
+
+    def _group(self, points: Points, distinct: Distinct) -> Work["Cells | None"]:
+        """The cells of an approximate search, if an exact one would take too long."""
+        from .approximate import is_worthwhile
+        from .cells import make_cells
+
+        if self._cells is None and is_worthwhile(points, len(distinct)):
+            self._cells = yield from make_cells(points, distinct.rows, self._seed, self._n_jobs)
+        return self._cells
 
 
 def _typical_distance(points: Points) -> float:
     """A power of two, in coordinate steps. Dividing by it keeps distances and their squares well inside float32."""
     rows = sample_rows(len(points), 16)
-    distances = np.concatenate([points.distances(row, rows) for row in rows[:3]]) / points.unit
+    distances = np.concatenate([points.distances(np.full_like(rows, row), rows) for row in rows[:3]]) / points.unit
     return float(power_of_two(np.median(distances[distances > 0]))) if distances.any() else 1.0

@@ -1,61 +1,42 @@
-"""BLAS on one thread, for the length of our own calls.
+"""Matrix products whose bits do not follow BLAS's threads.
 
-Its bits change with its thread count and its idle threads spin. The limit is process-wide and overlapping
-`threadpool_limits` blocks leave it stuck, so every user shares one counted limit.
+BLAS sums in another order on more threads, and a map magnifies the last bit. Its thread count belongs to the whole
+process, so it is left alone. Instead a product is cut into a stack of tiles, each too small for BLAS to share out.
 """
 
-import os
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
-from typing import Any
+import numpy as np
 
-from threadpoolctl import ThreadpoolController
+from .arrays import Doubles
+
+# OpenBLAS keeps to one thread up to 2¹⁸ multiply-adds for two matrices, and 2¹³ for a matrix and a vector.
+_TILE_ROWS, _TILE_CELLS, _TILE_COLUMNS = 32, 1 << 13, 64
 
 
-@cache
-def _controller() -> Any:
-    # Finding the loaded libraries takes milliseconds. We call numpy's BLAS alone, which is loaded by now.
-    return ThreadpoolController()
+def steady_product(rows: Doubles, factors: Doubles, *, row_by_row: bool = False) -> Doubles:
+    """`rows @ factors`. Rows at the edge of a tile round differently, which the slower `row_by_row` avoids."""
+    (n, depth), width = rows.shape, factors.shape[1]
+    height = 1 if row_by_row else max(1, min(n, _TILE_ROWS))
+    whole = n - n % height
+    product = np.zeros((n, width))
+    stack, results = (
+        rows[:whole].reshape(n // height, height, depth),
+        product[:whole].reshape(n // height, height, width),
+    )
+    step = _TILE_CELLS // max(1, min(width, _TILE_COLUMNS))
+    for left in range(0, width, _TILE_COLUMNS):
+        for top in range(0, depth, step):
+            inner, outer = slice(top, top + step), slice(left, left + _TILE_COLUMNS)
+            results[:, :, outer] += stack[:, :, inner] @ factors[inner, outer]
+            product[whole:, outer] += rows[whole:, inner] @ factors[inner, outer]
+    return product
 
 
-class _SharedLimit:
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._limit: Any = None
-
-    def acquire(self) -> None:
-        with self._lock:
-            if self._holders == 0:
-                self._limit = _controller().limit(limits=1, user_api="blas")
-            self._holders += 1
-
-    def release(self) -> None:
-        with self._lock:
-            self._holders -= 1
-            if self._holders == 0:
-                self._limit.restore_original_limits()
-
-    def forget_holders(self) -> None:
-        """A forked child has none of the threads that held the limit or the lock."""
-        self._lock = threading.Lock()
-        if self._holders:
-            self._holders = 1
-            self.release()
-
-
-_shared = _SharedLimit()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_shared.forget_holders)
-
-
-@contextmanager
-def single_threaded_blas() -> Iterator[None]:
-    """Hold BLAS to one thread. Blocks may nest and overlap across threads; do not yield from Work inside one."""
-    _shared.acquire()
-    try:
-        yield
-    finally:
-        _shared.release()
+def steady_inner(ours: Doubles, theirs: Doubles) -> Doubles:
+    """`ours.T @ theirs` for tall matrices. It is steady up to 32 columns; past that, tiles grow to save memory."""
+    (n, left), right = ours.shape, theirs.shape[1]
+    height = max(256, left * right // 4)
+    tiles = n // height
+    whole = tiles * height
+    stack = ours[:whole].reshape(tiles, height, left).swapaxes(1, 2) @ theirs[:whole].reshape(tiles, height, right)
+    product: Doubles = stack.sum(axis=0) + ours[whole:].T @ theirs[whole:]
+    return product

@@ -1,18 +1,33 @@
-"""The leading eigenvectors of a symmetric operator, in a bounded number of steps.
-
-This is LOBPCG (Knyazev, 2001). scipy's solvers run to their end in one call, so they could be neither paused nor shown.
-"""
+"""Eigenvectors of symmetric matrices and operators."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from .arrays import Doubles
-from .blas import single_threaded_blas
+from .blas import steady_inner, steady_product
 from .work import Progress, Work
 
 # A direction with a smaller share of its block than this is round-off.
 _NEGLIGIBLE = 1e-12
+# An eigenvalue below this share of the largest has lost half its digits.
+_BLURRED = 1e-8
+
+
+def all_eigenvectors(matrix: Doubles) -> tuple[Doubles, Doubles]:
+    """The eigenvalues of a matrix of products, falling, and their vectors as columns.
+
+    LAPACK's error is a share of the largest eigenvalue, which swamps columns of a far smaller scale. So the small ones
+    are solved again among themselves.
+    """
+    values, vectors = np.linalg.eigh(matrix)
+    small = int((values < _BLURRED * values[-1]).sum())
+    values, vectors = values[::-1].copy(), vectors[:, ::-1].copy()
+    if 0 < small < len(values):
+        rest = vectors[:, -small:].copy()
+        values[-small:], rotation = all_eigenvectors(rest.T @ matrix @ rest)
+        vectors[:, -small:] = rest @ rotation
+    return values, vectors
 
 
 def leading_eigenvectors(
@@ -26,19 +41,19 @@ def leading_eigenvectors(
 ) -> Work[tuple[Doubles, Doubles]]:
     """The `wanted` largest eigenvalues and their vectors, as columns. Spare columns in `guess` speed them up.
 
+    This is LOBPCG (Knyazev, 2001). scipy's solvers run to their end in one call, and could not be paused or shown.
+
     `apply(vectors, progress)` multiplies by the operator, and yields that progress between its pieces.
     It ends once each residual is below `tolerance` times its eigenvalue, or with the best so far.
     """
-    with single_threaded_blas():
-        vectors = np.linalg.qr(guess)[0]
+    vectors = _new_directions(guess, guess[:, :0])
     block = vectors.shape[1]
     basis, images = vectors, (yield from apply(vectors, Progress(label, 0.0)))
     for step in range(max_steps + 1):
-        with single_threaded_blas():
-            values, rotation = np.linalg.eigh(basis.T @ images)
-            values, rotation = values[::-1][:block], np.ascontiguousarray(rotation[:, ::-1][:, :block])
-            momentum = basis[:, block:] @ rotation[block:]
-            vectors, images = basis @ rotation, images @ rotation
+        values, rotation = np.linalg.eigh(steady_inner(basis, images))
+        values, rotation = values[::-1][:block], np.ascontiguousarray(rotation[:, ::-1][:, :block])
+        momentum = steady_product(basis[:, block:], rotation[block:])
+        vectors, images = steady_product(basis, rotation), steady_product(images, rotation)
         residuals = images - vectors * values
         allowed = tolerance * np.maximum(np.abs(values), 1e-6 * abs(values[0]))
         if step == max_steps or (np.linalg.norm(residuals, axis=0) <= allowed)[:wanted].all():
@@ -55,12 +70,11 @@ def leading_eigenvectors(
 
 def _new_directions(candidates: Doubles, known: Doubles) -> Doubles:
     """An orthonormal basis for what the candidates add to the known vectors. The second pass removes round-off."""
-    with single_threaded_blas():
-        for _ in range(2):
-            lengths = np.linalg.norm(candidates, axis=0)
-            candidates = candidates / np.where(lengths > 0, lengths, 1.0)
-            candidates -= known @ (known.T @ candidates)
-            strengths, rotation = np.linalg.eigh(candidates.T @ candidates)
-            real = strengths > _NEGLIGIBLE
-            candidates = candidates @ (rotation[:, real] / np.sqrt(strengths[real]))
+    for _ in range(2):
+        lengths = np.linalg.norm(candidates, axis=0)
+        candidates = candidates / np.where(lengths > 0, lengths, 1.0)
+        candidates -= steady_product(known, steady_inner(known, candidates))
+        strengths, rotation = np.linalg.eigh(steady_inner(candidates, candidates))
+        real = strengths > _NEGLIGIBLE
+        candidates = steady_product(candidates, rotation[:, real] / np.sqrt(strengths[real]))
     return candidates

@@ -1,15 +1,10 @@
 """How kernels are compiled and cached. Importing this imports numba, so the first picture must not need it."""
 
-import hashlib
-import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
-from numba.core.caching import FunctionCache
-from numba.core.sigutils import normalize_signature
 
 from .work import Progress, Work
 
@@ -24,29 +19,12 @@ _OPTIONS = {
 }
 
 
-def _ingredients(function: Any, seen: set[Any]) -> Iterator[bytes]:
-    """The source of every helper, and the value of every constant, that compiling bakes into a function."""
-    for name in function.__code__.co_names:
-        value = function.__globals__.get(name)
-        if isinstance(value, int | float):
-            yield repr(value).encode()
-        helper = getattr(value, "__wrapped__", value)
-        if inspect.isfunction(helper) and helper not in seen:
-            seen.add(helper)
-            yield Path(inspect.getfile(helper)).read_bytes()
-            yield from _ingredients(helper, seen)
+def _add_cache(dispatcher: Any, function: Any) -> None:
+    """With no writable folder, or a numba whose private classes have changed, every process compiles for itself."""
+    with suppress(Exception):
+        from .kernel_cache import KernelCache
 
-
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """numba stamps a cached kernel with its own file alone; this one also notices an edit to a helper elsewhere."""
-
-    def _index_key(self, sig: Any, codegen: Any) -> Any:
-        digest = hashlib.sha256(b"".join(_ingredients(self._py_func, set()))).hexdigest()
-        return (*super()._index_key(sig, codegen), digest)
-
-    def save_overload(self, sig: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next process a compile, and this one nothing
-            super().save_overload(sig, data)
+        dispatcher._cache = KernelCache(function)
 
 
 @overload
@@ -61,8 +39,7 @@ def kernel(target: Any, /) -> Any:
 
     def decorate(function: Any) -> Any:
         dispatcher = numba.njit(**_OPTIONS)(function)
-        with suppress(RuntimeError):  # no writable folder: every process compiles for itself
-            dispatcher._cache = _Cache(function)
+        _add_cache(dispatcher, function)
         dispatcher.argument_types = target
         return dispatcher
 
@@ -72,8 +49,7 @@ def kernel(target: Any, /) -> Any:
 def stage(function: F) -> F:
     """A kernel that only a `Routine` calls. It cannot allocate, so threads need not share reference counts."""
     dispatcher = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": False}, no_cpython_wrapper=True, _nrt=False)(function)
-    with suppress(RuntimeError):
-        dispatcher._cache = _Cache(function)
+    _add_cache(dispatcher, function)
     return cast(F, dispatcher)
 
 
@@ -87,4 +63,4 @@ def compiling(*kernels: Any) -> Work[None]:
     missing = [each for each in kernels if not each.overloads]
     for done, each in enumerate(missing):
         yield Progress("Compiling", done / len(missing))
-        each.compile(normalize_signature(f"({each.argument_types},)")[0])
+        each.compile(f"({each.argument_types},)")

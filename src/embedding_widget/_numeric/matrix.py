@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Doubles, Rows
-from .encoding import Encoding, canonical_csr, choose_offsets, row_blocks, sample_rows
+from .encoding import Encoding, canonical_csr, choose_offsets, row_blocks, sample_rows, to_float32
 from .precomputed import is_sparse, read_distances
 
 MIN_ROWS = 3
 # A table's `read` has a cost per column and call, so it is asked for many rows at once.
 _READ_CELLS = 1 << 21
+# A sum of many shares is off by up to about this many of its last bits' steps.
+_ROUND_OFF_STEPS = 4
+# Rows are blurred if, for this many of the sample, rounding moves them by a tenth of the way to another row.
+_BLURRED_ROWS, _BLUR = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,7 @@ class Matrix:
     values: Any
     encoding: Encoding
     is_distances: bool = False
+    is_blurred: bool = False  # whether float32 lost the differences among some rows
 
     @staticmethod
     def from_rows(shape: tuple[int, int], read: Callable[[int, int], NDArray[Any]]) -> "Matrix":
@@ -42,11 +47,12 @@ class Matrix:
             sample.append(block[sampled[(sampled >= rows.start) & (sampled < rows.stop)] - rows.start])
         low, high = low.astype(np.float64), high.astype(np.float64)
         _check_ranges(low, high)
-        encoding = Encoding.covering(choose_offsets(np.concatenate(sample).astype(np.float64), low, high), low, high)
+        originals = np.concatenate(sample).astype(np.float64)
+        encoding = Encoding.covering(choose_offsets(originals, low, high), low, high)
         values = np.empty(shape, np.float32)
         for rows in blocks:
             values[rows] = encoding.encode(np.asarray(read(rows.start, rows.stop)))
-        return Matrix(values, encoding)
+        return Matrix(values, encoding, is_blurred=_is_blurred(originals, encoding.decode(values[sampled])))
 
     @staticmethod
     def from_array(data: Any) -> "Matrix":
@@ -60,10 +66,12 @@ class Matrix:
         _check_ranges(low, high)
         offsets = np.zeros(rows.shape[1])
         filled = np.flatnonzero(2 * np.bincount(rows.indices, minlength=rows.shape[1]) >= rows.shape[0])
-        sample = rows[sample_rows(rows.shape[0])][:, filled].toarray()
+        sampled = sample_rows(rows.shape[0])
+        sample = rows[sampled][:, filled].toarray()
         offsets[filled] = choose_offsets(sample, low[filled], high[filled])
         encoding = Encoding.covering(offsets, low, high)
-        return Matrix(encoding.encode_sparse(rows), encoding)
+        matrix = Matrix(encoding.encode_sparse(rows), encoding)
+        return replace(matrix, is_blurred=_is_blurred(rows[sampled], matrix.decoded(sampled)))
 
     @staticmethod
     def from_distances(data: Any) -> "Matrix":
@@ -80,6 +88,37 @@ class Matrix:
     def is_sparse(self) -> bool:
         return is_sparse(self.values)
 
+    @property
+    def notices(self) -> list[str]:
+        if not self.is_blurred:
+            return []
+        return [
+            "Some rows differ by too little, beside the size of their values, for the 7 digits that a map is made "
+            "from. They may share a spot. If groups of rows lie very far apart, move them closer or map each alone."
+        ]
+
+    def decoded(self, rows: slice | Rows) -> Any:
+        """Rows in the data's units, not to be written to. A zero comes back as exactly zero."""
+        block, encoding = self.values[rows], self.encoding
+        if not encoding.offsets.any() and (encoding.scales == 1).all():
+            return block
+        if not self.is_sparse:
+            return np.where(block == encoding.encode(np.zeros((1, self.shape[1]))), 0.0, encoding.decode(block))
+        from scipy import sparse
+
+        moved = np.flatnonzero(encoding.offsets)
+        filled = Matrix(block[:, moved].toarray(), Encoding(encoding.offsets[moved], encoding.scales[moved]))
+        back = sparse.eye_array(self.shape[1], format="csr")[moved]
+        rest = block @ sparse.diags_array(np.where(encoding.offsets == 0, encoding.scales, 0.0))
+        return canonical_csr(rest + sparse.csr_array(filled.decoded(slice(None))) @ back)
+
+    @cached_property
+    def lowest(self) -> float:
+        """The smallest value, in the data's units."""
+        lows = self.values.min(axis=0)
+        row = Matrix((lows.toarray() if self.is_sparse else lows).reshape(1, -1), self.encoding)
+        return float(row.decoded(slice(None)).min())
+
     def take(self, rows: Rows) -> "Matrix":
         """These rows as a matrix of their own."""
         rows = np.asarray(rows)
@@ -88,11 +127,12 @@ class Matrix:
             return _distance_matrix(among, float(self.encoding.scales[0]))
         if not self.is_sparse:
             shape = (len(rows), self.shape[1])
-            return Matrix.from_rows(shape, lambda start, stop: self.encoding.decode(self.values[rows[start:stop]]))
+            taken = Matrix.from_rows(shape, lambda start, stop: self.encoding.decode(self.values[rows[start:stop]]))
+            return replace(taken, is_blurred=self.is_blurred)
         _check_shape((len(rows), self.shape[1]))
         values = self.values[rows]
         _check_ranges(values.min(axis=0).toarray(), values.max(axis=0).toarray())
-        return Matrix(values, self.encoding)
+        return Matrix(values, self.encoding, is_blurred=self.is_blurred)
 
     def fingerprint(self) -> str:
         """The same for the same values in the same order, on any machine."""
@@ -108,7 +148,20 @@ class Matrix:
 
     @cached_property
     def moments(self) -> tuple[Doubles, Doubles]:
-        """The mean and standard deviation of each stored column."""
+        """The mean and standard deviation of each stored column. One that varies by round-off alone has none."""
+        mean, spread = self._plain_moments()
+        offsets, scales = self.encoding.offsets, self.encoding.scales
+        level = np.abs(mean + offsets / scales)
+        noise = spread <= _ROUND_OFF_STEPS * np.finfo(np.float64).eps * level
+        # Values that came as float32 have coarser steps. Whole numbers are exact at any size.
+        close = (spread <= _ROUND_OFF_STEPS * np.finfo(np.float32).eps * level) & (spread > 0) & ~noise
+        if close.any():
+            sample = self.decoded(sample_rows(self.shape[0]))[:, np.flatnonzero(close)]
+            sample = sample.toarray() if self.is_sparse else sample
+            noise[close] = (sample == to_float32(sample)).all(axis=0) & (sample != np.rint(sample)).any(axis=0)
+        return mean, spread if noise.all() else np.where(noise, 0.0, spread)
+
+    def _plain_moments(self) -> tuple[Doubles, Doubles]:
         n, width = self.shape
         if self.is_sparse:
             columns, data = self.values.indices, self.values.data
@@ -127,6 +180,21 @@ class Matrix:
         spread = self.moments[1] * self.encoding.scales
         variance: Doubles = (spread / spread.max()) ** 2
         return variance / float(variance.sum())
+
+
+def _is_blurred(originals: Any, rounded: Any) -> bool:
+    """Judged from a sample of rows, dense or sparse. Rows that differ only by float64's own round-off do not count."""
+
+    def largest(block: Any, axis: int) -> Any:
+        sizes = abs(block).max(axis=axis)
+        return sizes.toarray().ravel() if is_sparse(sizes) else sizes
+
+    errors = originals - rounded
+    worst = originals[:, [int(largest(errors, 0).argmax())]]
+    order = np.argsort((worst.toarray() if is_sparse(worst) else worst).ravel())
+    halves = originals[order] / 2
+    gaps, moves = largest(halves[1:] - halves[:-1], 1), largest(errors, 1)[order[1:]] / 2
+    return int(((moves > _BLUR * gaps) & (gaps > 1e-14 * largest(halves[1:], 1))).sum()) >= _BLURRED_ROWS
 
 
 def _distance_matrix(values: Any, unit: float) -> Matrix:

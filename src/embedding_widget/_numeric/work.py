@@ -13,7 +13,7 @@ class Progress(NamedTuple):
     fraction: float
 
 
-# Yields after each bounded piece, with no lock or BLAS limit held, and returns its result.
+# Yields after each bounded piece, with no lock held, and returns its result.
 Work: TypeAlias = Generator[Progress, None, T]
 
 

@@ -1,0 +1,110 @@
+"""What sets the metrics apart: the data that each can take, the form in which it is searched, and its strangers.
+
+Strangers are rows that share nothing with a row: they are all at distance 1 from it. Where a list ends in such a tie,
+which of them got in is chance, and an edge would tear such a row from its cluster.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._numeric.arrays import Mask
+from .._numeric.encoding import Encoding, canonical_csr, row_blocks
+from .._numeric.matrix import Matrix
+from .._numeric.precomputed import is_sparse
+from .._numeric.work import Progress, Work
+
+# These compare the directions of rows. For Hellinger they are those of the square roots.
+ANGULAR = ("cosine", "correlation", "hellinger")
+# These are searched in a copy of another form.
+RECAST = ("jaccard", "hellinger")
+# Why these take neither `standardize` nor `pca_components`.
+TAKEN_AS_GIVEN = {
+    "precomputed": "precomputed distances",
+    "jaccard": "Jaccard, which asks only whether a value is zero",
+    "hamming": "Hamming, which asks only whether two values are equal",
+    "hellinger": "Hellinger, which compares counts as they are",
+}
+WITH_STRANGERS = (*ANGULAR, "jaccard", "hamming")
+_ROUND_OFF = 1e-5
+_PIECE_CELLS = 1 << 22
+
+
+def check_values(matrix: Matrix, metric: str) -> None:
+    """Raise ValueError for features that a metric cannot take."""
+    if metric == "hellinger":
+        _refuse_negative(matrix.lowest)
+    if metric == "jaccard":
+        first = recast(matrix.decoded(slice(0, 1)), metric)
+        for rows in row_blocks(*matrix.shape):
+            sets = recast(matrix.decoded(rows), metric)
+            if (np.diff(sets.indptr) != first.nnz).any() or not np.isin(sets.indices, first.indices).all():
+                return
+        raise ValueError(
+            "Jaccard compares which values are not zero, and those are the same in every row. "
+            "Give yes/no features as 1 and 0, or use another metric."
+        )
+
+
+def _refuse_negative(lowest: float) -> None:
+    if lowest < 0:
+        raise ValueError(
+            f"Hellinger compares counts or shares, but the features hold negative values, such as {lowest:.3g}. "
+            "Use another metric, such as 'cosine'."
+        )
+
+
+def recast(rows: Any, metric: str) -> Any:
+    """In float32: for Jaccard sparse ones, and for Hellinger the square roots of each row's shares."""
+    from scipy import sparse
+
+    if metric == "jaccard":
+        if is_sparse(rows):
+            sets = canonical_csr(rows)
+            columns, starts = sets.indices, sets.indptr
+        else:
+            cells = np.flatnonzero(rows != 0)
+            columns, starts = cells % rows.shape[1], np.searchsorted(cells, np.arange(len(rows) + 1) * rows.shape[1])
+        ones = np.ones(len(columns), np.float32)
+        return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape=rows.shape)
+    rows = canonical_csr(rows) if is_sparse(rows) else rows.astype(np.float64)
+    values, totals = rows.data if is_sparse(rows) else rows, rows.sum(axis=1)
+    _refuse_negative(values.min(initial=0))
+    totals[totals == 0] = 1
+    values /= np.repeat(totals, np.diff(rows.indptr)) if is_sparse(rows) else totals[:, None]
+    np.sqrt(values, out=values)
+    return rows.astype(np.float32)
+
+
+def recast_matrix(matrix: Matrix, metric: str) -> Work[Matrix]:
+    from scipy import sparse
+
+    n, width = matrix.shape
+    parts, dense = [], metric == "hellinger" and not matrix.is_sparse
+    values = np.empty((n if dense else 0, width), np.float32)
+    for rows in row_blocks(n, matrix.values.size // n, _PIECE_CELLS):
+        if dense:
+            values[rows] = recast(matrix.decoded(rows), metric)
+        else:
+            parts.append(recast(matrix.decoded(rows), metric))
+        yield Progress("Measuring rows", rows.stop / n)
+    stored = values if dense else sparse.csr_array(sparse.vstack(parts, format="csr"))
+    return Matrix(stored, Encoding(np.zeros(width), np.ones(width)))
+
+
+def _are_strangers(distances: NDArray[Any], unit: float) -> Mask:
+    return np.asarray(np.abs(distances * unit - 1) < _ROUND_OFF)
+
+
+def cut_strangers(distances: NDArray[Any], k: int, unit: float = 1.0) -> NDArray[Any]:
+    """The lists with inf, which means no edge, for a tie of strangers that reaches the kth place."""
+    tied = _are_strangers(distances[:, k - 1 : k], unit)
+    if not tied.any():
+        return distances
+    return np.where(tied & _are_strangers(distances, unit), np.inf, distances)
+
+
+def loners(distances: NDArray[Any], unit: float) -> Mask:
+    """The lists that hold nothing but strangers."""
+    return _are_strangers(distances[:, 0], unit) & _are_strangers(distances[:, -1], unit)
