@@ -109,3 +109,14 @@ def test_pages_of_a_sorted_selection(make):
     for arguments in [("nothing",), (None, False, -1), (None, False, 0, 10**6)]:
         with pytest.raises(ValueError, match=r"no column|whole number|at most"):
             page(*arguments)
+
+
+@pytest.mark.parametrize("side", [5, 70])
+def test_pictures_that_were_shuffled_in_place_are_not_shown(side):
+    random = np.random.default_rng(0)
+    images = random.integers(0, 256, (90, side, side), dtype=np.uint8)
+    details = RowDetails(TABLE, images=images)
+    assert_array_equal(pixels(details.preview(np.array([4]))["rows"][0]["image"]), images[4])
+    random.shuffle(images)
+    with pytest.raises(ValueError, match="changed in place"):
+        details.row(4)

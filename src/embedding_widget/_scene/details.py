@@ -1,6 +1,6 @@
 """What the tooltip, the selection panel and the table of rows say about rows."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,7 @@ class RowDetails:
             raise ValueError(f"There is no row {position}: positions run from 0 to {self._table.n_rows - 1:,}.")
         rows = np.array([position])
         fields = [[title, texts[0]] for title, texts in self._fields(rows)]
-        return {"label": self._labels(rows)[0], "fields": fields, "image": self._image(position)}
+        return {"label": self._labels(rows)[0], "fields": fields, "image": self._images(rows)[0]}
 
     def preview(self, positions: Rows) -> dict[str, Any]:
         rows = np.asarray(positions[: PREVIEW_ROWS if self._pictures is None else PREVIEW_PICTURES], dtype=np.intp)
@@ -51,8 +51,10 @@ class RowDetails:
         lines = [shortened(" · ".join(texts[place] for _, texts in fields), PREVIEW_TEXT) for place in range(len(rows))]
         return {
             "rows": [
-                {"row": row, "label": label, "text": line, "image": self._image(row)}
-                for row, label, line in zip(rows.tolist(), self._labels(rows), lines, strict=True)
+                {"row": row, "label": label, "text": line, "image": image}
+                for row, label, line, image in zip(
+                    rows.tolist(), self._labels(rows), lines, self._images(rows), strict=True
+                )
             ]
         }
 
@@ -64,7 +66,7 @@ class RowDetails:
             if np.array_equal(self._table.frame.index[rows], np.arange(len(rows)))
             else self._labels(rows),
             "fields": self._fields(rows),
-            "images": None if self._pictures is None else [self._image(row) for row in rows.tolist()],
+            "images": None if self._pictures is None else self._images(rows),
         }
 
     def page(self, positions: Rows, *, sort: str | None, descending: bool, start: int, count: int) -> dict[str, Any]:
@@ -83,6 +85,7 @@ class RowDetails:
         rows = (ordered[::-1] if sort is None and descending else ordered)[start : start + count]
 
         columns = self._table.columns(list(names.values()), rows)
+        images = self._images(rows)
         cells = [[cell_text(cell, PAGE_TEXT) for cell in column.values] for column in columns]
         return {
             "columns": [
@@ -90,7 +93,7 @@ class RowDetails:
                 for key, column in zip(names, columns, strict=True)
             ],
             "rows": [
-                {"row": row, "label": label, "cells": [texts[place] for texts in cells], "image": self._image(row)}
+                {"row": row, "label": label, "cells": [texts[place] for texts in cells], "image": images[place]}
                 for place, (row, label) in enumerate(zip(rows.tolist(), self._labels(rows), strict=True))
             ],
             "total": len(ordered),
@@ -115,8 +118,8 @@ class RowDetails:
         columns = self._table.columns(self._names, rows)
         return [(cell_text(column.title), [cell_text(cell) for cell in column.values]) for column in columns]
 
-    def _image(self, position: int) -> str | None:
-        return None if self._pictures is None else self._pictures.data_url(position)
+    def _images(self, rows: Rows) -> Sequence[str | None]:
+        return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows)
 
 
 def _ranked_fields(table: Table) -> list[Hashable]:

@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from .._numeric.arrays import Rows
 from .._table.arrays import as_array
+from .._table.features import array_features
+from .._table.witness import CHANGED, Witness
 
 THUMBNAIL_SIDE = 128
 _SAMPLE = 256
@@ -27,7 +30,7 @@ class Pictures:
             raise TypeError(f"images must hold pixel values, not {stack.dtype}.")
         if len(stack) != n_rows:
             raise ValueError(f"images has {len(stack):,} pictures, but the data has {n_rows:,} rows.")
-        self._stack = stack
+        self._stack, self._witness = stack, Witness(array_features(stack))
 
         # One range for all, so that a dark picture stays darker than a bright one.
         sample = stack[:: max(1, n_rows // _SAMPLE)]
@@ -36,7 +39,12 @@ class Pictures:
         if stack.dtype == np.uint8 and stack.ndim == 4:
             self._white = 255.0
 
-    def data_url(self, position: int) -> str:
+    def data_urls(self, rows: Rows) -> list[str]:
+        if self._witness.rows_moved():
+            raise ValueError(CHANGED)
+        return [self._data_url(row) for row in rows.tolist()]
+
+    def _data_url(self, position: int) -> str:
         unit = (self._stack[position].astype(np.float64) - self._black) / (self._white - self._black or 1)
         picture = Image.fromarray(np.rint(255 * np.nan_to_num(unit.clip(0, 1))).astype(np.uint8))
         picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))

@@ -11,6 +11,8 @@ from .features import Features
 # Data of up to this many cells is watched whole, and larger data by a sample of its rows.
 _WATCHED_CELLS = 1 << 15
 _KEPT_COLUMNS = 256
+# Of rows that are longer, such as pictures, only the kept columns are read.
+_LONG_ROW = 4_096
 CHANGED = (
     "The data was changed in place after the map was made, so it no longer describes the points. "
     "Make a new widget, and pass it a copy if the data is to change again."
@@ -28,6 +30,9 @@ class Witness:
     def _look(self) -> tuple[int, Doubles]:
         if self._values.on_disk or not self._values.names:
             return 0, np.empty((0, 0))
+        if len(self._values.names) > _LONG_ROW and not self._values.is_sparse:
+            sample = self._values.read(self._rows, self._columns).astype(np.float64, order="C")
+            return zlib.crc32(sample.data), sample
         block = self._values.read(self._rows, None)
         if not self._values.is_sparse:
             return zlib.crc32(np.ascontiguousarray(block).data), block[:, self._columns].astype(np.float64)
