@@ -68,7 +68,8 @@ def test_what_a_colour_bar_cannot_show_is_counted_and_can_be_selected(notebook):
     )
     above = view.legend.filter(has_text="above")
     above.click()
-    assert 5 in (selection := notebook.until("w.selection"))
+    selection = notebook.until("w.selection")
+    assert 5 in selection
     expect(above.locator(".ew-count")).to_have_text(str(len(selection)))
     view.legend.filter(has_text="(missing)").click()
     notebook.until("w.selection == [0, 1, 2, 3, 4]")

@@ -166,7 +166,7 @@ def test_what_precomputed_distances_rule_out_is_disabled_with_the_reason(noteboo
     expect(view.root.get_by_role("switch", name="Standardize")).to_be_disabled()
 
 
-def test_progress_and_then_a_failure_show_in_the_view(notebook):
+def test_progress_of_a_step_and_then_a_failure_show_in_the_view(notebook):
     notebook.execute(
         """
 from unittest import mock
@@ -181,7 +181,9 @@ patch.start()
 """
     )
     try:
-        view = notebook.show("w = EmbeddingWidget(blobs()); w")
+        view = notebook.show("w = EmbeddingWidget(blobs(), autostart=False); w")
+        expect(view.state).to_have_text("Paused")
+        view.button("Step").click()
         expect(view.root.get_by_role("progressbar", name="Finding neighbours")).to_have_js_property("value", 0.25)
         notebook.execute("fail.set()")
         expect(view.state).to_have_text("Failed")

@@ -7,7 +7,7 @@ const MOST_PILES = 500;
 export function findPiles(xy: Float32Array): number[][] {
   const rows = xy.length >> 1;
   const bits = new Int32Array(xy.buffer, xy.byteOffset, xy.length);
-  // An open hash table of each spot's first row, plus one. A Map would take ten times as long.
+  // An open hash table of each spot's first row, plus one. A Map cannot take two numbers as a key.
   const shift = Math.clz32(rows) - 1;
   const table = new Int32Array(2 ** (32 - shift));
   const firstOf = new Int32Array(rows).fill(-1);
@@ -15,7 +15,8 @@ export function findPiles(xy: Float32Array): number[][] {
   const crowded: number[] = [];
   for (let row = 0; row < rows; row++) {
     if (Number.isNaN(xy[2 * row])) continue;
-    const [x, y] = [bits[2 * row], bits[2 * row + 1]];
+    const x = bits[2 * row];
+    const y = bits[2 * row + 1];
     const mixed = Math.imul(x ^ (x >>> 15), 0x85ebca6b) ^ y;
     let slot = Math.imul(mixed ^ (mixed >>> 15), 0x9e3779b1) >>> shift;
     while (table[slot] && (bits[2 * table[slot] - 2] !== x || bits[2 * table[slot] - 1] !== y)) {

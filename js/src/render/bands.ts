@@ -48,7 +48,7 @@ function binStarts(places: Int32Array, emphasis: Mask | null, bands: number): In
   return starts;
 }
 
-function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, emphasis: Mask | null) {
+function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, inks: Uint32Array, emphasis: Mask | null) {
   const bands = next.length >> 1;
   for (let row = 0; row < places.length; row++) {
     const place = places[row];
@@ -57,7 +57,7 @@ function scatter(pairs: Int32Array, next: Int32Array, places: Int32Array, emphas
     const at = next[bin];
     next[bin] = at + 2;
     pairs[at] = place;
-    pairs[at + 1] = row;
+    pairs[at + 1] = inks[row];
   }
 }
 
@@ -65,8 +65,9 @@ export class Bands {
   private places = new Int32Array(0);
   private pairs = new Int32Array(0);
 
-  /** The points in sight, as place and row in turn. Both lists last until the next call. */
-  sort(sheet: Sheet, screen: Float32Array, rows: number, emphasis: Mask | null) {
+  /** The points in sight, as place and ink in turn. Both lists last until the next call. */
+  sort(sheet: Sheet, screen: Float32Array, inks: Uint32Array, emphasis: Mask | null) {
+    const rows = Math.min(screen.length >> 1, inks.length);
     if (this.places.length !== rows) {
       this.places = new Int32Array(rows);
       this.pairs = new Int32Array(2 * rows);
@@ -76,7 +77,7 @@ export class Bands {
     const bands = (pixels >> (BAND_BITS - PHASE_BITS)) + 1;
     locate(places, screen, sheet);
     const starts = binStarts(places, emphasis, bands);
-    scatter(pairs, starts.slice(), places, emphasis);
+    scatter(pairs, starts.slice(), places, inks, emphasis);
     return { dim: pairs.subarray(0, starts[bands]), bright: pairs.subarray(starts[bands], starts[2 * bands]) };
   }
 }

@@ -10,7 +10,9 @@ const MOST_SLICES = 24;
 const LEAST_SLICED_RADIUS = 4;
 const BRIGHT = 1 << 24;
 /** A moving map is searched again after a millisecond for this many rows, which keeps that to a sliver of the time. */
-const ROWS_PER_MS = 50;
+const ROWS_PER_MS = 20;
+/** A larger map would stutter, so it is searched only at rest. */
+const MOST_ROWS_WHILE_MOVING = 100_000;
 
 /** Colours, with BRIGHT where they are emphasised, each of which stands for an equal share of the rows. */
 function slicesOf(rows: readonly number[], { colors, emphasis }: Points): number[] {
@@ -23,14 +25,17 @@ function slicesOf(rows: readonly number[], { colors, emphasis }: Points): number
 
 export class Piles {
   private piles: number[][] = [];
+  private shown: Frame | null = null;
   private searched: { frame: Frame; at: number } | null = null;
   private sliced: { from: unknown[]; slices: number[][] } = { from: [], slices: [] };
 
   follow(frame: Frame, now: number, atRest: boolean): void {
-    const last = this.searched;
-    if (last?.frame === frame) return;
-    const sameMap = last?.frame.epoch === frame.epoch && last.frame.rows === frame.rows;
-    if (sameMap && !atRest && now - last.at < frame.rows / ROWS_PER_MS) return;
+    const sameMap = this.shown?.epoch === frame.epoch && this.shown.rows === frame.rows;
+    this.shown = frame;
+    if (!sameMap) [this.piles, this.searched] = [[], null];
+    if (this.searched?.frame === frame) return;
+    const due = !this.searched || now - this.searched.at > frame.rows / ROWS_PER_MS;
+    if (!atRest && !(due && frame.rows <= MOST_ROWS_WHILE_MOVING)) return;
     this.piles = findPiles(frame.xy);
     this.searched = { frame, at: now };
   }

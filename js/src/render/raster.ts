@@ -8,7 +8,7 @@ import { Bands, PHASE_BITS, PHASES, type Sheet } from "./bands";
 
 export interface Points {
   screen: Float32Array;
-  /** 0xrrggbb for each row. */
+  /** 0xrrggbb for each row, with at most 4,096 different ones. */
   colors: Uint32Array;
   /** The rows that are drawn over the others, which dim. */
   emphasis: Mask | null;
@@ -31,11 +31,26 @@ interface Stamps {
 /** Opacity is looked up by coverage, in steps of 1/32 of a point. */
 const COVERAGE_STEPS = 32;
 const TABLE_SIZE = 4096;
-/** A row's depth is its number times SHUFFLE, which is 2³⁰ over the golden ratio; times UNSHUFFLE it is the row again. */
-const DEPTH_BITS = 30;
-const DEPTHS = 2 ** DEPTH_BITS - 1;
-const SHUFFLE = 663_608_943;
-const UNSHUFFLE = 615202959;
+/** A point's ink is its depth, followed by its colour's place in the palette. So the uppermost is the greatest. */
+const COLOR_BITS = 12;
+const INK_BITS = 30;
+
+interface Inks {
+  colors: Uint32Array;
+  palette: Uint32Array;
+  ofRow: Uint32Array;
+}
+
+function makeInks(colors: Uint32Array): Inks {
+  const places = new Map<number, number>();
+  const ofRow = colors.map((color, row) => {
+    if (!places.has(color)) places.set(color, places.size);
+    // Multiples of the golden ratio spread any run of rows evenly over the depths.
+    const depth = Math.imul(row, 0x9e3779b1) >>> (32 - INK_BITS + COLOR_BITS);
+    return (depth << COLOR_BITS) | (places.get(color) as number);
+  });
+  return { colors, palette: Uint32Array.from(places.keys()), ofRow };
+}
 
 function makeStamps(radius: number, stride: number): Stamps {
   const starts = [0];
@@ -71,12 +86,12 @@ function accumulate(cells: Int32Array, pairs: Int32Array, { starts, offsets, cov
   for (let i = 0; i < pairs.length; i += 2) {
     const centre = 2 * (pairs[i] >> PHASE_BITS);
     const phase = pairs[i] & (PHASES * PHASES - 1);
-    const depth = Math.imul(pairs[i + 1], SHUFFLE) & DEPTHS;
+    const ink = pairs[i + 1];
     for (let s = starts[phase], end = starts[phase + 1]; s < end; s++) {
       const at = centre + offsets[s];
       const covered = coverage[s];
       // A point that covers half of the pixel lies over any that only graze it.
-      const height = depth | (((COVERAGE_STEPS / 2 - 1 - covered) >>> 31) << DEPTH_BITS);
+      const height = ink | (((COVERAGE_STEPS / 2 - 1 - covered) >>> 31) << INK_BITS);
       // The greater of the two, without a branch that the processor would often mispredict.
       const lead = (cells[at] - height) | 0;
       cells[at] = height + (lead & ~(lead >> 31));
@@ -86,7 +101,7 @@ function accumulate(cells: Int32Array, pairs: Int32Array, { starts, offsets, cov
 }
 
 /** Lays each pixel's uppermost colour over what `pixels` holds, which is 0xaabbggrr. */
-function resolve(pixels: Int32Array, cells: Int32Array, colors: Uint32Array, table: Float32Array, sheet: Sheet): void {
+function resolve(pixels: Int32Array, cells: Int32Array, palette: Uint32Array, table: Float32Array, sheet: Sheet): void {
   const { width, height, reach } = sheet;
   for (let y = 0; y < height; y++) {
     let at = 2 * ((y + 2 * reach) * (width + 4 * reach) + 2 * reach);
@@ -94,7 +109,7 @@ function resolve(pixels: Int32Array, cells: Int32Array, colors: Uint32Array, tab
       const covered = cells[at + 1];
       if (covered === 0) continue;
       const alpha = table[Math.min(TABLE_SIZE - 1, covered)];
-      const over = colors[Math.imul(cells[at], UNSHUFFLE) & DEPTHS];
+      const over = palette[cells[at] & ((1 << COLOR_BITS) - 1)];
       const under = pixels[pixel];
       const red = (over >> 16) * alpha + (under & 255) * (1 - alpha) + 0.5;
       const green = ((over >> 8) & 255) * alpha + ((under >> 8) & 255) * (1 - alpha) + 0.5;
@@ -107,8 +122,9 @@ function resolve(pixels: Int32Array, cells: Int32Array, colors: Uint32Array, tab
 export class Raster {
   /** How many points fell on the picture when it was last drawn. */
   drawn = 0;
-  /** The uppermost depth and the coverage, for each pixel of the sheet. */
+  /** The uppermost ink and the coverage, for each pixel of the sheet. */
   private cells = new Int32Array(0);
+  private inks = makeInks(new Uint32Array());
   private readonly bands = new Bands();
 
   /** Fills `image`, which has `ratio` pixels to a CSS pixel. */
@@ -124,11 +140,12 @@ export class Raster {
     const pixels = new Int32Array(image.data.buffer);
     pixels.fill((255 << 24) | ((background & 255) << 16) | (background & 0xff00) | (background >> 16));
 
+    if (this.inks.colors !== colors) this.inks = makeInks(colors);
     const layer = (pairs: Int32Array, radius: number, table: Float32Array) => {
       accumulate(this.cells.fill(0, 0, length), pairs, makeStamps(radius * ratio, stride));
-      resolve(pixels, this.cells, colors, table, sheet);
+      resolve(pixels, this.cells, this.inks.palette, table, sheet);
     };
-    const { dim, bright } = this.bands.sort(sheet, screen, Math.min(screen.length >> 1, colors.length), emphasis);
+    const { dim, bright } = this.bands.sort(sheet, screen, this.inks.ofRow, emphasis);
     if (emphasis) layer(dim, points.radius, opacityTable(opacity, points.dimmed));
     layer(bright, brightRadius, opacityTable(emphasis ? Math.max(opacity, 0.8) : opacity, 1));
     this.drawn = (dim.length + bright.length) / 2;
