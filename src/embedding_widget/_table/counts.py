@@ -27,6 +27,7 @@ class _SparseRows:
     """A CSR array, as `principal_components` reads it."""
 
     values: Any
+    used_columns: Rows | None = None  # all, since each was chosen for varying
 
     @property
     def shape(self) -> tuple[int, int]:
