@@ -10,7 +10,6 @@ from scipy.spatial.distance import cdist
 
 from ._methods.checks import Choice, Number
 from ._numeric.arrays import Doubles, Floats, Rows
-from ._scene.details import RowDetails
 from ._table.read import read_table
 from ._widget.trait_types import Checked, Derived
 from ._widget.widget import EmbeddingWidget
@@ -112,15 +111,14 @@ class Playground(EmbeddingWidget):
 
     @traitlets.observe("clusters", "case")
     def _regenerate(self, _change: traitlets.Bunch) -> None:
-        table = read_table(generate(self.case, self.clusters), color="cluster")
-        self._exploration.start_over(table, RowDetails(table))
+        self._exploration.start_over(read_table(generate(self.case, self.clusters), color="cluster"))
 
     def _describe(self) -> dict[str, Any] | None:
         level = self._level
         positions = level.run.report.snapshot.positions
         if positions is None or positions is not self._described[0]:
             data = level.table.rows(level.rows.positions)
-            labels, points = data["cluster"].cat.codes.to_numpy(np.intp), data[level.table.features].to_numpy()
+            labels, points = data["cluster"].cat.codes.to_numpy(np.intp), data.drop(columns="cluster").to_numpy()
             description = {
                 "cases": [{"key": key, "label": case.label, "lesson": case.lesson} for key, case in CASES.items()],
                 "focus": int(level.rows.positions[0]),

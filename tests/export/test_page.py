@@ -1,8 +1,10 @@
 import base64
 import json
+import os
 from html.parser import HTMLParser
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 from support.tables import flowers
 
@@ -52,3 +54,32 @@ def test_it_holds_the_map_and_only_the_columns_that_the_view_shows(tmp_path):
     assert (snapshot["labels"], [name for name, _ in snapshot["fields"]], len(snapshot["images"])) == (None, ["a"], 90)
     frame_bytes = base64.b64decode(snapshot["traits"]["_frame"]["base64"])
     assert_array_equal(np.frombuffer(frame_bytes, "<f4", offset=40).reshape(90, 2), widget.embedding)
+
+
+def test_a_page_of_a_drill_down_tells_of_no_other_row(tmp_path):
+    frame = flowers().assign(ward=["open"] * 20 + ["Secret Ward"] * 70).set_axis([f"id-{row}" for row in range(90)])
+    widget = EmbeddingWidget(frame, method="pca", color="ward", selection=list(range(20)), groups={"Secret": [50]})
+    widget.drill_down()
+    widget.selection = [3, 50]
+    widget.wait(60).to_html(tmp_path / "map.html")
+    widget.close()
+    text = (tmp_path / "map.html").read_text("utf-8")
+    snapshot = Page(text).content["snapshot"]
+    assert "Secret" not in text
+    assert snapshot["labels"] == list(frame.index[:20])
+    assert base64.b64decode(snapshot["traits"]["_selection"]["base64"]) == bytes([8, 0, 0])
+
+
+def test_a_page_that_fails_halfway_leaves_the_earlier_one(tmp_path, monkeypatch):
+    widget, earlier = exported(tmp_path, flowers())
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+    def fill_the_disk(_descriptor):
+        raise OSError("no space left")
+
+    monkeypatch.setattr(os, "fsync", fill_the_disk)
+    widget.color = "a"
+    with pytest.raises(OSError, match="no space"):
+        widget.to_html("~/map.html")
+    assert [(path.name, path.read_text("utf-8")) for path in tmp_path.iterdir()] == [("map.html", earlier)]

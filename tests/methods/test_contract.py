@@ -18,7 +18,7 @@ DATA = blobs(200)[0] * np.linspace(1, 3, 8, dtype=np.float32)
 LARGE = blobs(3500)[0]  # enough for threads, and for t-SNE's mesh
 CHANGES = {"tsne": {"perplexity": 12}, "umap": {"n_neighbors": 30}, "pca": {"standardize": True}}
 
-pytestmark = pytest.mark.parametrize("method", list(METHODS))
+pytestmark = pytest.mark.parametrize("method", [key for key, each in METHODS.items() if not each.is_given])
 
 
 def test_a_run_goes_from_nothing_to_a_final_map(method):

@@ -1,6 +1,9 @@
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from support.waiting import until, widget_threads
@@ -47,6 +50,7 @@ def test_work_stops_with_the_last_view_and_goes_on_with_the_next(endless):
 
 def test_work_stops_when_the_host_closes_the_comm_and_can_still_be_asked_for(endless):
     endless.comm.close()
+    endless.selection = [0]  # the closing shows when there is next something to send, which at this pace is no frame
     until(lambda: endless.status == "paused")
     assert endless.wait(timeout=120).status == "converged"
 
@@ -124,3 +128,37 @@ def test_the_copied_code_says_when_a_fresh_run_will_differ(make):
     assert "a fresh run will differ" in w.wait().comm.ask("code")["code"]
     w.restart()
     assert "#" not in w.wait().comm.ask("code")["code"]
+
+
+def pasted(w, make, **variables):
+    return eval(w.comm.ask("code")["code"], {"EmbeddingWidget": make, **variables})
+
+
+def test_the_copied_code_uses_the_notebooks_names_or_says_what_to_put(make, frame, monkeypatch):
+    points, labels = frame[list("abcde")].to_numpy(), frame.kind.to_numpy()
+    w = make(points, color=labels, method="pca").wait()
+    code = w.comm.ask("code")["code"]
+    assert "# replace data with the table or array" in code
+    assert "# replace color with what was passed as color" in code
+    for name, value in {"_1": points, "X": points, "y": labels}.items():
+        monkeypatch.setattr(sys.modules["__main__"], name, value, raising=False)
+    assert "#" not in w.comm.ask("code")["code"]
+    assert_array_equal(pasted(w, make, X=points, y=labels).wait().embedding, w.embedding)
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
+def test_the_copied_code_keeps_the_label_out_of_many_features(make, convert):
+    table = convert(pd.DataFrame(np.random.default_rng(0).random((30, 120))).add_prefix("c").assign(label=[0, 1] * 15))
+    w = make(table, color="label", method="pca").wait()
+    w.color = "c7"
+    assert len(w.comm.ask("code")["code"]) < 400
+    assert_array_equal(pasted(w, make, data=table).wait().embedding, w.embedding)
+
+
+@pytest.mark.parametrize("groups", [{"few": [1, 2]}, "kind"])
+def test_the_copied_code_brings_the_groups_that_colour_the_map(make, frame, groups, monkeypatch):
+    w = make(method="pca", color="map_group", groups=groups, prepare="auto").wait()
+    monkeypatch.setattr(sys.modules["__main__"], "first", w, raising=False)
+    again = pasted(w, make, data=frame, first=w).wait()
+    assert again.to_frame().equals(w.to_frame())
+    assert again.comm.traits["_colors"] == w.comm.traits["_colors"]

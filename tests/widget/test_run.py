@@ -167,7 +167,7 @@ def test_a_closed_widget_is_freed(frame, kind):
     w = playground() if kind == "playground" else EmbeddingWidget(frame, method=kind, color="map_fidelity")
     w.wait().restart()
     w.close()
-    remains = weakref.ref(w), weakref.ref(w._exploration.state.level.dataset)
+    remains = weakref.ref(w), weakref.ref(w._exploration.state.level.scope)
     del w
 
     def freed():

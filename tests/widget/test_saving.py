@@ -98,7 +98,7 @@ def test_a_failed_save_keeps_the_earlier_file(make, path, monkeypatch):
         (None, lambda path: path.write_bytes(path.read_bytes()[:900]), "truncated"),
         (None, lambda path: path.write_bytes(b""), "truncated"),
         (None, lambda path: np.savez(path, x=np.ones(3)), "not written by save"),
-        (None, lambda path: rewrite(path, header={"version": 2}), "version 2, which is newer"),
+        (None, lambda path: rewrite(path, header={"version": 3}), "version 3, which is newer"),
         (None, lambda path: rewrite(path, positions_0=np.ones((3, 2))), "damaged .*positions"),
         (None, lambda path: rewrite(path, groups=np.array([{}])), "damaged"),
     ],
@@ -113,6 +113,52 @@ def test_a_file_that_does_not_fit_is_refused_with_the_cause(make, frame, path, c
         w.restore(path)
     assert (w.method, w.status, w.selection) == ("tsne", "paused", [4])
     assert_array_equal(w.embedding, before)
+
+
+def test_a_map_that_is_finished_after_a_restore_says_that_a_fresh_run_will_differ(make, path):
+    w = make(autostart=False)
+    w.step(100)
+    w.save(path)
+    w.restore(path)
+    assert "a fresh run will differ" in w.wait().comm.ask("code")["code"]
+
+
+def test_a_map_saved_after_a_change_of_distances_goes_all_the_way(make, frame, path):
+    table = frame.assign(e=300 * frame.e)
+    w, again = make(table).wait(), make(table, autostart=False)
+    w.pause()
+    w.standardize = True
+    w.step(20)
+    w.save(path)
+    again.restore(path)
+    assert again.wait().loss == pytest.approx(w.wait().loss, rel=0.05)
+    assert again.iteration == pytest.approx(w.iteration, rel=0.15)
+
+
+def test_a_file_whose_label_is_a_feature_here_says_what_to_pass(make, frame, path):
+    table = frame.assign(target=np.arange(150) % 3)
+    make(table, color="target", method="pca").wait().save(path)
+    with pytest.raises(ValueError, match=r"with color='target', .* or with features=\['a', 'b', 'c', 'd', 'e'\]"):
+        make(table, autostart=False).restore(path)
+    for cure in ({"color": "target"}, {"features": list("abcde")}):
+        make(table, autostart=False, **cure).restore(path)
+
+
+def test_features_preparation_coordinates_and_clusters_come_back(make, frame, path):
+    w = make(coordinates=frame[["a", "b"]].to_numpy(), prepare="table", selection=list(range(60)), resolution=0.4)
+    w.drill_down()
+    w.method, w.features = "pca", ["a", "c", "kind"]
+    w.cluster()
+    w.wait().save(path)
+    again = make(autostart=False)
+    again.restore(path)
+    for _ in w.comm.traits["_scene"]["trail"]:
+        for name in ("method", "features", "prepare", "resolution", "status"):
+            assert getattr(again, name) == getattr(w, name)
+        pd.testing.assert_frame_equal(again.to_frame(), w.to_frame())
+        if w.method != "given":
+            w.back()
+            again.back()
 
 
 def version_1_table():

@@ -1,5 +1,8 @@
+import io
+
 import ipywidgets
 import numpy as np
+import pandas as pd
 import pytest
 from traitlets import TraitError
 
@@ -83,3 +86,47 @@ def test_groups_that_are_fed_back_can_colour_the_map(make):
     again = make(w.to_frame(), color="map_group", autostart=False)
     assert again.features == list("abcde")
     assert again.comm.traits["_colors"]["labels"] == ["mine"]
+
+
+@pytest.mark.parametrize("through_a_file", [False, True])
+def test_groups_that_are_fed_back_are_the_groups(make, through_a_file):
+    w = make(autostart=False, groups={"ducks": [0, 1], "7": [5]})
+    table = pd.read_csv(io.StringIO(w.to_frame().to_csv()), index_col=0) if through_a_file else w.to_frame()
+    again = make(table, autostart=False, selection=[1, 2])
+    again.name_selection("geese")
+    assert again.groups == {"ducks": [0], "7": [5], "geese": [1, 2]}
+    assert again.to_frame().map_group.value_counts().to_dict() == {"ducks": 1, "7": 1, "geese": 2}
+    again.groups = None
+    assert again.to_frame().map_group.isna().all()
+
+
+def test_groups_are_set_from_rows_a_column_or_values(make, frame):
+    w = make(autostart=False, groups="kind")
+    assert w.groups == {name: np.flatnonzero(frame.kind == name).tolist() for name in ("ash", "birch", "cedar")}
+    assert make(features=["a"], groups=w.groups, autostart=False).groups == w.groups
+    w.groups = [1.0, None, 2.0] + [np.nan] * 147
+    assert w.groups == {"1": [0], "2": [2]}
+    w.groups = {"labelled": frame.index[[3, 4]], "later": [4], "empty": []}
+    assert w.groups == {"labelled": [3], "later": [4]}
+    for bad in ["knid", {"a": [150]}, {3: [1]}, {" ": [1]}, [1, 2], 4.5]:
+        with pytest.raises(TraitError):
+            w.groups = bad
+    assert w.groups == {"labelled": [3], "later": [4]}
+
+
+def test_a_group_keeps_its_colour_when_others_go_or_merge(make):
+    def colors():
+        return dict(zip(w.comm.traits["_colors"]["labels"], w.comm.traits["_colors"]["palette"], strict=True))
+
+    w = make(autostart=False, color="map_group", groups={name: [row] for row, name in enumerate("abcd")})
+    before = colors()
+    w.remove_group("a")
+    w.rename_group("b", "d", merge=True)
+    assert w.groups == {"c": [2], "d": [1, 3]}
+    assert colors() == {name: before[name] for name in "cd"}
+
+
+def test_explain_says_when_selected_rows_are_off_the_map(make, frame):
+    frame.iloc[:4, 0] = np.nan
+    with pytest.warns(UserWarning, match="6 on the map, 4 off it"):
+        make(frame, autostart=False, selection=list(range(10))).explain()

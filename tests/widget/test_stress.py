@@ -25,9 +25,11 @@ PARAMETERS = {
     "min_dist": st.floats(0, 1),
     "metric": st.sampled_from(["euclidean", "cosine", "correlation", "manhattan"]),
     "standardize": st.booleans(),
+    "resolution": st.floats(0.01, 20),
+    "prepare": st.sampled_from([None, "auto", "table"]),
 }
 APPEARANCE = {
-    "color": st.sampled_from([None, "kind", "a", "map_fidelity", "map_group"]),
+    "color": st.sampled_from([None, "kind", "a", "map_fidelity", "map_group", "map_cluster"]),
     "point_size": st.none() | st.floats(1, 9),
     "opacity": st.none() | st.floats(0.1, 1),
     "height": st.integers(200, 900),
@@ -50,6 +52,13 @@ FIELDS = {
     "name": NAMES,
     "old": NAMES,
     "new": NAMES,
+    "merge": st.booleans(),
+    "used": st.booleans(),
+    "descending": st.booleans(),
+    "versus": st.none() | NAMES,
+    "sort": st.none() | st.just("'a'"),
+    "start": st.integers(0, N),
+    "count": st.integers(0, N),
 }
 HANDLERS = {name[3:]: handler for name, handler in vars(Messages).items() if name.startswith("on_")}
 
@@ -85,7 +94,9 @@ class Session(RuleBasedStateMachine):
         setattr(self.w, *meanwhile)
         handler.join()
 
-    @rule(name=st.sampled_from([*PARAMETERS, *APPEARANCE, "selection"]), value=JUNK)
+    @rule(
+        name=st.sampled_from([*PARAMETERS, *APPEARANCE, "selection", "groups", "features", "coordinates"]), value=JUNK
+    )
     def set_junk_from_python(self, name, value):
         with contextlib.suppress(TraitError):
             setattr(self.w, name, value)

@@ -56,7 +56,8 @@ def test_explain_compares_the_selection_with_the_rest_of_the_map(make, gappy):
     assert best.feature == "b"
     assert best.auc == pytest.approx(roc_auc_score(mapped.kind == "birch", mapped.b))
     assert best.mean_rest == pytest.approx(mapped.b[mapped.kind != "birch"].mean(), rel=1e-4)
-    w.comm.ask("color", key=w.comm.ask("explain")["features"][0]["key"])
+    numbers = [each for each in w.comm.ask("explain")["features"] if each["kind"] == "features"]
+    w.comm.ask("color", key=numbers[0]["key"])
     assert w.color == "b"
 
 

@@ -1,7 +1,7 @@
-"""The constructor's arguments as settings."""
+"""What users pass or tick, as settings and as lists of features."""
 
 import secrets
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -42,3 +42,17 @@ def _read_init(init: object, table: Table) -> str | Floats:
     if not np.isfinite(start).all():
         raise Refusal("init holds NaN or infinity for rows that are on the map.")
     return start
+
+
+def toggled(table: Table, name: Hashable, used: bool) -> list[Hashable]:
+    """The features with one ticked or unticked. A whole matrix or a column of vectors goes with no other."""
+    choices = table.feature_choices(standardize=False)
+    alone = {choice.name for choice in choices if choice.alone}
+    if not used:
+        features = [choice.name for choice in choices if choice.used and choice.name != name]
+        if not features and table.coordinates is None:
+            raise Refusal("A map needs at least one feature. Tick another first.")
+        return features
+    if name in alone:
+        return [name]
+    return [choice.name for choice in choices if choice.name == name or (choice.used and choice.name not in alone)]

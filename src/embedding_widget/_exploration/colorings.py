@@ -1,4 +1,4 @@
-"""Colours that come from the exploration itself, and not from a column of the table."""
+"""The colours of a state: those of a column, or those that come from the exploration itself."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -6,36 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis.fidelity import fidelity
-from .._methods.dataset import space_key
+from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Floats
-from .._numeric.work import Work
 from .._scene import palettes
-from .._scene.colors import ColorScale, fidelity_scale, group_scale
-from .follower import Follower, Subject
+from .._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
+from .analyses import Clustering, Clusters, Fidelity
+from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
-from .level import Level
-from .state import State
+from .state import ColumnColors, State
 
-FIDELITY = "map_fidelity"
-FIDELITY_NEIGHBORS = 10
-
-
-def fidelity_of(level: Level, k: int) -> Work[Floats]:
-    """For each row of the data."""
-    truth = yield from level.dataset.neighborhoods(k, level.settings)
-    return level.rows.for_every_row(fidelity(truth, level.positions()))
-
-
-class Fidelity:
-    name = "fidelity"
-
-    def subject(self, state: State) -> Subject:
-        level = state.level
-        return Subject(level.rows, (space_key(level.settings), level.run.number, level.run.report.snapshot.iteration))
-
-    def work(self, state: State) -> Work[Floats]:
-        return fidelity_of(state.level, min(FIDELITY_NEIGHBORS, len(state.level.rows) - 1))
+FIDELITY, CLUSTER_COLUMN = "map_fidelity", "map_cluster"
 
 
 @dataclass(frozen=True)
@@ -43,10 +23,11 @@ class Computed:
     """A colouring that follows the exploration. Its source is in the state, or else a follower works it out."""
 
     title: str
-    # Given the source, which is None until the follower has a result.
-    scale: Callable[[State, Any], ColorScale]
     source: Callable[[State], object] | Follower[Any]
-    offered: Callable[[State], bool] = lambda state: True
+    scale: Callable[[State, Any], ColorScale]  # given the source, which is None until a follower has a result
+    offered: Callable[[State], bool]
+    # Whether its name means this colouring even though the table has a column of that name.
+    owns_name: Callable[[State], bool]
 
 
 class Colorings:
@@ -56,17 +37,47 @@ class Colorings:
         def while_shown(key: str) -> Callable[[], State | None]:
             return lambda: state if self.shown(state := newest()) == key else None
 
+        def has_features(state: State) -> bool:
+            return state.level.scope.measured is not None
+
         self.fidelity = Follower(Fidelity(), while_shown(FIDELITY), on_change)
+        self.clusters = Follower(Clustering(), while_shown(CLUSTER_COLUMN), on_change)
         self.computed = {
-            FIDELITY: Computed("Fidelity", _fidelity_colors, self.fidelity),
+            CLUSTER_COLUMN: Computed(
+                "Clusters", self.clusters, _cluster_colors, has_features, lambda state: state.clusters_asked
+            ),
+            FIDELITY: Computed("Fidelity", self.fidelity, _fidelity_colors, has_features, lambda _state: True),
             GROUP_COLUMN: Computed(
                 "Groups",
-                _group_colors,
                 lambda state: state.groups,
+                _group_colors,
                 offered=lambda state: bool(state.groups.names),
+                owns_name=lambda state: state.groups_came_in or bool(state.groups.names),
             ),
         }
         self._last: tuple[Computed, object, ColorScale] | None = None
+
+    def computed_key(self, state: State, name: object) -> str | None:
+        """`name`, if it stands for a computed colouring and not for a column."""
+        if not isinstance(name, str) or name not in self.computed:
+            return None
+        return name if self.computed[name].owns_name(state) or not state.table.has_column(name) else None
+
+    def colored(self, state: State, color: object) -> State:
+        """The state with this colour. Raises if the colour will not do."""
+        table = state.table
+        if (key := self.computed_key(state, color)) is None:
+            with refusing():
+                scale = color_scale(table, color)
+            is_column = table.has_column(color)
+            is_gene = table.genes is not None and table.genes.lookup.find(color) is not None
+            column = ColumnColors(scale, is_column and table.is_feature(color), table.gene_source if is_gene else None)
+            return replace(state, color=color, column_colors=column)
+        if isinstance(self.computed[key].source, Follower) and (lack := state.level.scope.lack_of_features):
+            raise Refusal(lack)
+        return replace(
+            state, color=key, column_colors=None, clusters_asked=state.clusters_asked or key == CLUSTER_COLUMN
+        )
 
     @staticmethod
     def shown(state: State) -> str | None:
@@ -80,8 +91,11 @@ class Colorings:
 
     def scale(self, state: State, *, exact: bool = False) -> ColorScale:
         """At once, though it may lag behind the map; or `exact`, which may take a while."""
+        return self.scale_and_source(state, exact=exact)[0]
+
+    def scale_and_source(self, state: State, *, exact: bool = False) -> tuple[ColorScale, object]:
         if state.column_colors is not None:
-            return state.column_colors
+            return state.column_colors.scale, state.column_colors
         computed, last = self.computed[state.color], self._last
         if isinstance(computed.source, Follower):
             source = computed.source.current(state) if exact else computed.source.latest(state)
@@ -89,19 +103,17 @@ class Colorings:
             source = computed.source(state)
         if last is None or last[0] is not computed or last[1] is not source:
             last = self._last = computed, source, computed.scale(state, source)
-        return last[2]
-
-    def follow(self, state: State) -> None:
-        if follower := self.follower(state):
-            follower.follow()
+        return last[2], source
 
     def wait(self, state: State, timeout: float | None) -> None:
         """Until the colours in use have caught up with this state."""
         if follower := self.follower(state):
             follower.wait(timeout)
 
-    def close(self) -> None:
-        self.fidelity.close()
+
+def slot_colors(slots: Sequence[int]) -> list[str]:
+    palette = palettes.categorical(max(slots, default=-1) + 1)
+    return [palette[slot] for slot in slots]
 
 
 def _fidelity_colors(state: State, values: Floats | None) -> ColorScale:
@@ -112,6 +124,6 @@ def _group_colors(_state: State, groups: Groups) -> ColorScale:
     return replace(group_scale(groups.codes, groups.names), palette=slot_colors(groups.slots))
 
 
-def slot_colors(slots: Sequence[int]) -> list[str]:
-    palette = palettes.categorical(max(slots, default=-1) + 1)
-    return [palette[slot] for slot in slots]
+def _cluster_colors(state: State, clusters: Clusters | None) -> ColorScale:
+    groups = Groups.none(state.table.n_rows) if clusters is None else clusters.as_groups()
+    return replace(_group_colors(state, groups), name="Cluster")

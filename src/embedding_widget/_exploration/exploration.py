@@ -1,12 +1,13 @@
 """The only owner of the settings, selection, groups, colour and drill-down. Commands replace its state."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .._analysis.placing import Placed
 from .._export.saved import SavedWork
 from .._methods.checks import Refusal, refusing
 from .._methods.protocol import Checkpoint
@@ -14,17 +15,19 @@ from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask
-from .._numeric.matrix import MIN_ROWS
-from .._scene.colors import color_scale
 from .._scene.details import RowDetails
 from .._table.table import Table
+from .analyses import Clusters, Placement
 from .background import Lock
-from .colorings import Colorings
+from .colorings import CLUSTER_COLUMN, Colorings
+from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
+from .labelings import column_or_values
 from .level import Level
 from .run import Run
 from .saving import restored_levels
-from .state import State, Step
+from .scope import Scope
+from .state import NewRows, State, Step, same
 
 
 class Exploration:
@@ -37,7 +40,7 @@ class Exploration:
     def __init__(
         self,
         table: Table,
-        details: RowDetails,
+        describe_rows: Callable[[Table], RowDetails],
         settings: Settings,
         *,
         playing: bool = True,
@@ -50,9 +53,10 @@ class Exploration:
         self._lock = Lock()
         self._begun = self._suspended = False
         self.colorings = Colorings(lambda: self.state, self._progressed)
-        level = self._with_run(Level.of(table, table.usable, settings, playing=playing))
-        blank = State((level,), Groups.none(table.n_rows), details, column_colors=color_scale(table, None))
-        self.state = _with_table_groups(blank)
+        self.placement = Follower(Placement(), lambda: self.state if self.state.new_rows else None, self._progressed)
+        self._followers = (self.colorings.fidelity, self.colorings.clusters, self.placement)
+        self._describe_rows = describe_rows
+        self.state = self._first_state(table, settings, playing)
 
     def begin(self) -> None:
         """What was set until now is where undo ends."""
@@ -60,14 +64,31 @@ class Exploration:
             self._begun = True
             self._adopt(replace(self.state, undos=()))
 
+    def follow(self) -> None:
+        """Have the background analyses catch up with the map."""
+        for follower in self._followers:
+            follower.follow()
+
     # Settings and the run.
 
     def change(self, **values: Any) -> None:
-        """Set the method or its parameters. A closed exploration ignores them, as they may come through a link."""
-        checked = {name: LIVE_RULES[name](name, value) for name, value in values.items()}
+        """Set the method, its parameters, or the arguments with which the table is read.
+
+        A closed exploration ignores them, as they may come through a link.
+        """
+        live = {name: LIVE_RULES[name](name, value) for name, value in values.items() if name in LIVE_RULES}
         with self._command() as state:
-            if not state.closed:
-                self._show(replace(state.level, settings=replace(state.level.settings, **checked)))
+            if state.closed:
+                return
+            level = state.level
+            if reading := {name: value for name, value in values.items() if _changes_table(state.table, name, value)}:
+                with refusing():
+                    level = level.reread(level.table.reread(**reading))
+            self._show(replace(level, settings=replace(level.settings, **live)))
+
+    def dismiss_advice(self, key: str) -> None:
+        with self._command() as state:
+            self._adopt(replace(state, dismissed_advice=state.dismissed_advice | {key}))
 
     def play(self, playing: bool) -> None:
         with self._command() as state:
@@ -106,12 +127,14 @@ class Exploration:
             for level in () if attended else state.levels:
                 for run in level.runs.values():
                     run.release()
-                level.dataset.release()
+                if measured := level.scope.measured:
+                    measured.dataset.release()
 
     def close(self) -> None:
         with self._lock:
             self.state = replace(self.state, closed=True)
-            self.colorings.close()
+            for follower in self._followers:
+                follower.close()
             for run in _runs_of(self.state):
                 run.close()
 
@@ -139,15 +162,18 @@ class Exploration:
             self._adopt(_with_groups(state, edit(state.groups)))
 
     def set_groups(self, groups: Any) -> None:
-        """From a dict of rows, a column's name, one value per row, or None."""
-        table = self.state.table
-        with refusing():
-            if groups is None or isinstance(groups, Mapping):
-                new = Groups.of_rows(groups or {}, table)
-            else:
-                is_name = isinstance(groups, str) or table.has_column(groups)
-                new = Groups.of_column(table.column(groups) if is_name else table.column_of(groups, "groups"))
-        self.edit_groups(new.colored_like)
+        """From a dict of rows, a column's name, one value per row, the clusters, or None."""
+        state = self.state
+        if self.colorings.computed_key(state, groups) == CLUSTER_COLUMN:
+            # In a drill-down the clusters cover only its rows, and the groups of the others must not be lost.
+            clusters = self.clusters().as_groups()
+            self.edit_groups(lambda kept: kept.with_groups(clusters))
+        elif groups is None or isinstance(groups, Mapping):
+            with refusing():
+                named = Groups.of_rows(groups or {}, state.table)
+            self.edit_groups(named.colored_like)
+        else:
+            self.edit_groups(Groups.of_column(column_or_values(state.table, groups, "groups")).colored_like)
 
     def undo(self) -> None:
         with self._command() as state:
@@ -159,23 +185,40 @@ class Exploration:
 
     def set_color(self, color: object) -> None:
         with self._command() as state:
-            self._adopt(self._colored(state, color))
+            self._adopt(self.colorings.colored(state, color))
+
+    # Clusters and new rows.
+
+    def ask_for_clusters(self) -> None:
+        """From now on "map_cluster" means the live clusters, even if the table has a column of that name."""
+        with self._command() as state:
+            state.level.scope.require_features()
+            state = replace(state, clusters_asked=True)
+            self._adopt(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
+
+    def clusters(self) -> Clusters:
+        """Blocks until they are known."""
+        clusters = self.colorings.clusters.current(self.state)
+        self.ask_for_clusters()
+        return clusters
+
+    def place(self, rows: object) -> tuple[Placed, NewRows]:
+        with refusing():
+            new_rows = NewRows(rows, self.state.table.labels_of(rows))
+        placed = self.placement.current(replace(self.state, new_rows=new_rows))
+        self.mark(new_rows)
+        return placed, new_rows
+
+    def mark(self, new_rows: NewRows | None) -> None:
+        with self._command() as state:
+            self._adopt(replace(state, new_rows=new_rows))
 
     # Levels.
 
     def drill_down(self) -> None:
         with self._command() as state:
             self._refuse_if_closed()
-            outer = state.level
-            positions, _ = outer.split("to drill into")
-            if len(positions) < MIN_ROWS:
-                raise Refusal(f"A map needs at least {MIN_ROWS} rows, and the selection has {len(positions)}.")
-            chosen, settings = outer.selection[outer.rows.positions], outer.settings
-            if not isinstance(settings.init, str):
-                settings = replace(settings, init=settings.init[chosen])
-            with refusing():
-                inner = Level.of(outer.table, positions, settings, start=outer.positions()[chosen])
-            self._enter(state.with_levels((*state.levels, self._with_run(inner))))
+            self._enter(state.with_levels((*state.levels, self._with_run(state.level.drilled()))))
 
     def back(self, levels: int = 1) -> None:
         with self._command() as state:
@@ -189,15 +232,17 @@ class Exploration:
             self._refuse_if_closed()
             levels = [self._with_new_run(*parts) for parts in restored_levels(work, state.level)]
             groups = Groups(work.group_codes, work.group_names, work.group_slots)
-            self._enter(_with_groups(state.with_levels(tuple(levels)), groups))
+            restored = replace(
+                state.with_levels(tuple(levels)), clusters_asked=state.clusters_asked or work.clusters_asked
+            )
+            self._enter(_with_groups(restored, groups))
 
-    def start_over(self, table: Table, details: RowDetails) -> None:
+    def start_over(self, table: Table) -> None:
         """On other rows, as many as before, with the current settings and colour."""
         with self._command() as state:
             self._refuse_if_closed()
-            level = self._with_run(Level.of(table, table.usable, state.level.settings))
-            fresh = State((level,), Groups.none(table.n_rows), details, data_version=state.data_version + 1)
-            self._enter(self._colored(fresh, state.color))
+            fresh = self._first_state(table, state.level.settings, playing=True)
+            self._enter(self.colorings.colored(replace(fresh, data_version=state.data_version + 1), state.color))
 
     # How a command takes effect.
 
@@ -224,6 +269,8 @@ class Exploration:
     def _adopt(self, state: State) -> None:
         """The one place where runs get their orders: the one that is shown follows its level, and the others stop."""
         before, level = self.state, state.level
+        if state.table is not before.table:
+            state = self._for_its_table(state)
         if self._begun:
             # Before the state changes, or the status of a new run would read "paused" for a moment.
             playing = (level.playing and not self._suspended) or not level.method.iterates
@@ -240,27 +287,43 @@ class Exploration:
         level.check()
         if level.settings.method in level.runs:
             return level
-        has_moved = any(run.report.snapshot.iteration > 0 for run in level.runs.values())
+        has_moved = level.has_moved
         return self._with_new_run(replace(level, start=None) if has_moved else level, borrow=has_moved)
 
     def _with_new_run(
         self, level: Level, saved: Checkpoint | None = None, trace: Trace | None = None, *, borrow: bool = False
     ) -> Level:
-        solver = level.method.solver(level.dataset, level.settings, level.start, borrow)
+        solver = level.new_solver(borrow=borrow)
         if saved is not None:
             solver.adopt(saved)
         run = Run(solver, level.settings, trace=trace, on_change=self._progressed, paced=self._paced)
         return replace(level, runs={**level.runs, level.settings.method: run})
 
-    def _colored(self, state: State, color: object) -> State:
-        if isinstance(color, str) and color in self.colorings.computed:
-            return replace(state, color=color, column_colors=None)
+    def _first_state(self, table: Table, settings: Settings, playing: bool) -> State:
         with refusing():
-            return replace(state, color=color, column_colors=color_scale(state.table, color))
+            details = self._describe_rows(table)
+        level = self._with_run(Level.of(Scope.of(table), settings, playing=playing))
+        return _with_table_groups(State((level,), Groups.none(table.n_rows), details))
+
+    def _for_its_table(self, state: State) -> State:
+        """Tooltips and colours that the table no longer has, such as an unticked component, stay as they were."""
+        with suppress(ValueError):
+            state = replace(state, details=self._describe_rows(state.table))
+        try:
+            return self.colorings.colored(state, state.color)
+        except Refusal:
+            return state if state.column_colors else self.colorings.colored(state, None)
 
     def _refuse_if_closed(self) -> None:
         if self.state.closed:
             raise RuntimeError("This widget is closed. Its results stay readable, but its map cannot change.")
+
+
+def _changes_table(table: Table, name: str, value: object) -> bool:
+    """A value that was read from its trait is no change: `hold_trait_notifications` sets each again."""
+    if name == "features" and isinstance(value, list):
+        return len(value) != len(table.features) or not all(map(same, value, table.features))
+    return name not in LIVE_RULES and not same(value, table.arguments[name])
 
 
 def _runs_of(state: State) -> set[Run]:

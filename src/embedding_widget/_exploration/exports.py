@@ -24,7 +24,13 @@ def export_page(path: FilePath, state: State, colorings: Colorings, appearance: 
     level = state.level
     rows, positions = level.rows.positions, level.positions()
     # Notices quote values from columns that the page does not show.
-    scene = describe_scene(state) | {"rows": len(rows), "trail": [len(rows)], "notices": [], "groups": []}
+    scene = describe_scene(state) | {
+        "rows": len(rows),
+        "trail": [len(rows)],
+        "notices": [],
+        "groups": [],
+        "advice": None,
+    }
     traits = {name: getattr(level.settings, name) for name in LIVE_RULES} | {
         **appearance,
         "_frame": encode_frame(positions, sequence=1, epoch=1, coarse=False),
@@ -51,9 +57,9 @@ def _of_rows(scale: ColorScale, rows: Rows) -> ColorScale:
 
 def export_code(state: State, given: Mapping[str, Any], appearance: Mapping[str, Any], owner: object) -> str:
     """`given` has the constructor's arguments for the data, and `owner` is the widget that the user may have named."""
-    level, table = state.level, state.table
-    arguments = {**given, "color": state.color, **appearance}
-    if given["features"] is None and table.has_feature_columns and not same(state.color, given["color"]):
+    level, table = state.level, state.levels[0].table
+    arguments = {"data": given["data"], **table.arguments, **given, "color": state.color, **appearance}
+    if arguments["features"] is None and table.has_feature_columns and not same(state.color, given["color"]):
         # A label that colours the map is no default feature, so the default has changed with the colour.
         arguments["features"] = table.features
     if isinstance(init := state.levels[0].settings.init, str):  # a restored map brings its own

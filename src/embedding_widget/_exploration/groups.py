@@ -91,6 +91,21 @@ class Groups:
     def without(self, name: str) -> "Groups":
         return replace(self, codes=np.where(self.codes == self._code(name), np.int32(-1), self.codes))._without_empty()
 
+    def with_groups(self, others: "Groups") -> "Groups":
+        """The rows of `others` move to new groups, in their colours where those are free. Other rows stay."""
+        moved = others.codes >= 0
+        rest = replace(self, codes=np.where(moved, np.int32(-1), self.codes))._without_empty()
+        taken, names = set(rest.names), []
+        for name in others.names:
+            numbered = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
+            names.append(next(each for each in numbered if each not in taken))
+            taken.add(names[-1])
+        joined = rest._with_names(names, others.slots)
+        return replace(joined, codes=np.where(moved, others.codes + np.int32(len(rest.names)), rest.codes))
+
+    def only(self, name: str) -> "Groups":
+        return replace(self, codes=np.where(self.codes == self._code(name), self.codes, np.int32(-1)))._without_empty()
+
     def colored_like(self, earlier: "Groups") -> "Groups":
         """A name that was there before keeps its colour."""
         known = dict(zip(earlier.names, earlier.slots, strict=True))

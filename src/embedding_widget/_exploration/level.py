@@ -1,61 +1,27 @@
 """One level of a drill-down: some rows of the table, their settings and selection, and each method's map of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._methods.checks import Refusal
-from .._methods.dataset import Dataset
+from .._methods.given_map import GivenMap
+from .._methods.protocol import Solver
 from .._methods.registry import METHODS, Method
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats, Mask, Rows
+from .._numeric.matrix import MIN_ROWS
 from .._table.table import Table
 from .run import Run
-
-
-@dataclass(frozen=True, eq=False)
-class RowSet:
-    """Some rows of the data. Solvers and analyses number them from 0, and this translates to and from positions."""
-
-    positions: Rows  # ascending
-    n_rows: int  # of the data
-
-    def __len__(self) -> int:
-        return len(self.positions)
-
-    @cached_property
-    def mask(self) -> Mask:
-        mask = np.zeros(self.n_rows, bool)
-        mask[self.positions] = True
-        return mask
-
-    def for_every_row(self, values: NDArray[Any], elsewhere: float = np.nan) -> NDArray[Any]:
-        """A copy of these rows' values, with an entry for each of the other rows too."""
-        if len(self) == self.n_rows:
-            return values.copy()
-        everywhere = np.full((self.n_rows, *values.shape[1:]), elsewhere, values.dtype)
-        everywhere[self.positions] = values
-        return everywhere
-
-    def number_of(self, position: int) -> int:
-        if not 0 <= position < self.n_rows:
-            raise Refusal(f"There is no row {position}: positions run from 0 to {self.n_rows - 1}.")
-        if not self.mask[position]:
-            raise Refusal(f"Row {position} is not on the map: it was dropped, or lies outside the drill-down.")
-        return int(np.searchsorted(self.positions, position))
+from .scope import Measured, RowSet, Scope
 
 
 @dataclass(frozen=True, eq=False)
 class Level:
     """Immutable. It is all that `back()` returns to."""
 
-    table: Table
-    rows: RowSet
-    dataset: Dataset
+    scope: Scope
     settings: Settings
     selection: Mask  # over all rows of the data: Python may select rows that are off the map
     playing: bool = True
@@ -63,13 +29,13 @@ class Level:
     start: Floats | None = None  # replaces `settings.init` until some run has moved
 
     @staticmethod
-    def of(table: Table, positions: Rows, settings: Settings, **fields: Any) -> "Level":
+    def of(scope: Scope, settings: Settings, *, playing: bool = True) -> "Level":
         """As yet without a run or a selection."""
-        matrix = table.matrix
-        if len(positions) < len(table.usable):
-            matrix = matrix.take(np.searchsorted(table.usable, positions))
-        fields = {"selection": np.zeros(table.n_rows, bool)} | fields
-        return Level(table, RowSet(positions, table.n_rows), Dataset(matrix), settings, **fields)
+        return Level(scope, settings, np.zeros(scope.rows.n_rows, bool), playing)
+
+    @property
+    def table(self) -> Table:
+        return self.scope.table
 
     @property
     def method(self) -> Method:
@@ -80,12 +46,43 @@ class Level:
         return self.runs[self.settings.method]
 
     @property
+    def rows(self) -> RowSet:
+        """Those on the map."""
+        return self.scope.given if self.method.is_given else self.scope.require_features().rows
+
+    @property
+    def measured(self) -> Measured:
+        """The rows on the map that have features. Raises if none has."""
+        return self.scope.measured_and_given if self.method.is_given else self.scope.require_features()
+
+    @property
     def selected_on_map(self) -> Mask:
         return self.selection & self.rows.mask
 
+    @property
+    def has_moved(self) -> bool:
+        return any(run.report.snapshot.iteration > 0 for run in self.runs.values())
+
+    def obstacle(self, method: Method) -> str | None:
+        """Why this data rules the method out, whatever the settings."""
+        if not method.is_given:
+            return (
+                method.obstacle(measured.dataset) if (measured := self.scope.measured) else self.scope.lack_of_features
+            )
+        if self.table.coordinates is None:
+            return 'method="given" shows a map that exists already. Pass it as coordinates=, or choose another method.'
+        return None if len(self.scope.given) else "None of these rows has coordinates."
+
     def check(self) -> list[str]:
         """Notices of what is clamped. Raises if the settings cannot be used."""
-        return self.method.check(self.dataset, self.settings)
+        if obstacle := self.obstacle(self.method):
+            raise Refusal(obstacle)
+        return self.method.check(measured.dataset, self.settings) if (measured := self.scope.measured) else []
+
+    def new_solver(self, *, borrow: bool) -> Solver:
+        if self.method.is_given and (coordinates := self.table.coordinates) is not None:
+            return GivenMap(coordinates[self.rows.positions])
+        return self.method.solver(self.measured.dataset, self.settings, self.start, borrow)
 
     def positions(self) -> Floats:
         """The newest positions of the rows on the map, waiting for the first picture if need be."""
@@ -104,3 +101,40 @@ class Level:
         if chosen.all():
             raise Refusal(f"Every row on the map is selected. Select only the part {purpose}.")
         return self.rows.positions[chosen], self.rows.positions[~chosen]
+
+    def drilled(self) -> "Level":
+        """The level of the selected rows. They are embedded anew, so a given map hands over to the default method."""
+        self.scope.require_features()
+        positions, _ = self.split("to drill into")
+        if (count := int(self.measured.rows.mask[positions].sum())) < MIN_ROWS:
+            raise Refusal(f"A map needs at least {MIN_ROWS} rows with features, and the selection has {count}.")
+        settings = replace(self.settings, method=Settings.method) if self.method.is_given else self.settings
+        return self._carried_to(Level.of(Scope.of(self.table, positions), settings), flowing=True)
+
+    def reread(self, table: Table) -> "Level":
+        """With other features, coordinates or genes. The maps that these leave alone are kept."""
+        level = replace(self, scope=self.scope.reread(table))
+        same_features = level.scope.measured is self.scope.measured
+        same_coordinates = table.arguments["coordinates"] is self.table.arguments["coordinates"]
+        runs = {
+            key: run for key, run in self.runs.items() if (same_coordinates if METHODS[key].is_given else same_features)
+        }
+        level = replace(level, runs=runs)
+        if same_features or level.scope.measured is None:
+            return level
+        flowing = self.method.iterates and (self.has_moved or self.start is not None)
+        return self._carried_to(replace(level, start=None), flowing=flowing)
+
+    def _carried_to(self, level: "Level", *, flowing: bool) -> "Level":
+        """With this level's array of `init` and, if `flowing`, its map as the start, for the other level's rows."""
+        rows, init = level.scope.require_features().rows, self.settings.init
+        if not isinstance(init, str) and (measured := self.scope.measured):
+            init = _filled(measured.rows.for_every_row(init)[rows.positions])
+        start = _filled(self.embedding()[rows.positions]) if flowing else None
+        return replace(level, settings=replace(level.settings, init=init), start=start)
+
+
+def _filled(positions: Floats) -> Floats:
+    """Rows that had no place start in the middle, from where their neighbours pull them out."""
+    known = np.isfinite(positions[:, 0])
+    return np.where(known[:, None], positions, positions[known].mean(axis=0) if known.any() else np.float32(0))

@@ -3,9 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from .._numeric.arrays import Mask
 from .._scene.colors import ColorScale
 from .._scene.details import RowDetails
+from .._table.advice import Advice
 from .._table.table import Table
 from .groups import Groups
 from .level import Level
@@ -16,6 +19,21 @@ UNDO_STEPS = 50
 def same(a: object, b: object) -> bool:
     """For parts of a state. Arrays are never changed in place, so they are the same only if they are one."""
     return a is b or (isinstance(a, str | int | float | tuple) and type(a) is type(b) and a == b)
+
+
+class ColumnColors(NamedTuple):
+    scale: ColorScale
+    is_feature: bool = False  # then the map is bound to show it
+    gene_source: str | None = None
+
+
+NO_COLORS = ColumnColors(ColorScale("none"))
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    data: Any  # as the user gave them
+    labels: pd.Index
 
 
 class Step(NamedTuple):
@@ -35,9 +53,12 @@ class State:
     groups: Groups
     details: RowDetails
     color: Any = None  # as the user gave it
-    column_colors: ColorScale | None = None  # None while `color` names a computed colouring
+    column_colors: ColumnColors | None = NO_COLORS  # None while `color` names a computed colouring
     undos: tuple[Step, ...] = ()
     redos: tuple[Step, ...] = ()
+    clusters_asked: bool = False
+    new_rows: NewRows | None = None
+    dismissed_advice: frozenset[str] = frozenset()
     groups_came_in: bool = False  # from a column of the table
     reading_notices: tuple[str, ...] = ()
     data_version: int = 0  # goes up when the rows themselves are replaced
@@ -53,8 +74,15 @@ class State:
 
     def notices(self) -> list[str]:
         level = self.level
-        of_table = [*self.table.notices(level.settings.standardize), *self.reading_notices]
-        return list(dict.fromkeys([*of_table, *level.check(), *level.run.report.snapshot.notices]))
+        of_table = [*self.table.notices(level.settings.standardize, level.settings.metric), *self.reading_notices]
+        of_colors = self.column_colors.scale.notices if self.column_colors else ()
+        return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
+
+    def advice(self) -> Advice | None:
+        """It is about maps that are made from the features, and so not about a given one."""
+        settings = self.level.settings
+        advice = None if self.level.method.is_given else self.table.advice(settings.standardize, settings.metric)
+        return None if advice is None or advice.key in self.dismissed_advice else advice
 
     def with_level(self, **changes: Any) -> "State":
         return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))

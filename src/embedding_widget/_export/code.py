@@ -24,7 +24,7 @@ def constructor_call(
     written["method"] = settings.method
     for name in [*PARAMETERS, "pca_components"]:
         value, parameter = getattr(settings, name), PARAMETERS.get(name)
-        leads = parameter is not None and parameter.in_bar and settings.method in parameter.methods
+        leads = parameter is not None and parameter.place == "bar" and settings.method in parameter.methods
         if leads or not _is_default(value, getattr(defaults, name)):
             written.setdefault(name, value)
     written["random_state"] = settings.seed
@@ -56,8 +56,12 @@ def _source(name: str, value: Any, table: Table, data: object, owner: object) ->
     is_column_name = isinstance(value, tuple) and name != "data" and table.has_column(value)
     if isinstance(value, str | int | float) or is_column_name:
         return repr(value)
+    if name == "coordinates" and isinstance(value, list | tuple) and all(map(table.has_column, value)):
+        return repr([_plain(item) for item in value])
     if name in ("features", "hover"):
         return _names([_plain(item) for item in value], table, data)
+    if name == "palette":
+        return repr(value)
     if name == "groups":
         if sum(map(len, value.values())) <= LISTED_ITEMS:
             return repr(value)

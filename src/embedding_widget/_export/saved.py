@@ -11,23 +11,35 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods.checks import Refusal
 from .._methods.protocol import Checkpoint
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import STARTS, Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask, Rows
-from .._table.table import Table
+from .._scene.colors import MAX_CATEGORIES
 from .files import FilePath, replacing
 
 FORMAT = "embedding-widget"
-VERSION = 1
+VERSION = 2
+_MOST_SLOTS = 2 * MAX_CATEGORIES
+
+
+@dataclass(frozen=True)
+class SavedTable:
+    """How a level's table was read, and what came of it. Columns are named as text."""
+
+    fingerprint: str
+    features: list[str]
+    # Those of `Table.reread` that the file knows. `coordinates` may be an array.
+    arguments: dict[str, Any]
 
 
 @dataclass(frozen=True)
 class SavedMap:
-    """One level of a drill-down. `point` has a position for each of `rows`, `selection` a flag for all."""
+    """One level of a drill-down. `point` has a position for each of `rows`, and `selection` a flag for all rows."""
 
+    table: SavedTable
+    scope: Rows | None  # the rows of a drill-down, on this map or not
     rows: Rows
     settings: Settings
     point: Checkpoint
@@ -39,44 +51,32 @@ class SavedMap:
 class SavedWork:
     """All that is kept of an exploration. The maps go from the outermost to the one that is shown."""
 
-    fingerprint: str
-    features: list[str]
     maps: list[SavedMap]
     group_names: tuple[str, ...]
     group_codes: NDArray[np.int32]
     group_slots: tuple[int, ...]
-
-    def check_fits(self, table: Table) -> None:
-        """Raise ValueError unless this was saved from the same rows, in the same order."""
-        features = [str(name) for name in table.features]
-        if len(self.group_codes) != table.n_rows:
-            cause = f"it has {len(self.group_codes):,} rows, and this widget has {table.n_rows:,}"
-        elif np.array_equal(self.maps[0].rows, table.usable) and self.fingerprint == table.matrix.fingerprint():
-            return
-        elif differing := sorted(set(self.features) ^ set(features)):
-            cause = f"its features are not this widget's (only one of them has {', '.join(map(repr, differing[:5]))})"
-        elif self.features != features:
-            cause = "its features are in another order"
-        else:
-            cause = "the rows have other values, or are in another order"
-        raise Refusal(f"The file was saved from other data: {cause}.")
+    clusters_asked: bool
 
 
 def write_work(path: FilePath, work: SavedWork) -> None:
     arrays: dict[str, Any] = {"groups": work.group_codes}
     for depth, saved in enumerate(work.maps):
-        arrays[f"rows_{depth}"] = saved.rows.astype(np.int64)
-        arrays[f"positions_{depth}"] = saved.point.positions
-        arrays[f"selection_{depth}"] = np.flatnonzero(saved.selection).astype(np.int64)
-        arrays[f"losses_{depth}"] = np.array(saved.trace.points, np.float64).reshape(-1, 2)
-        if not isinstance(saved.settings.init, str):
-            arrays[f"init_{depth}"] = saved.settings.init
+        parts = {
+            "scope": None if saved.scope is None else saved.scope.astype(np.int64),
+            "rows": saved.rows.astype(np.int64),
+            "positions": saved.point.positions,
+            "selection": np.flatnonzero(saved.selection).astype(np.int64),
+            "losses": np.array(saved.trace.points, np.float64).reshape(-1, 2),
+            "init": saved.settings.init,
+            "coordinates": saved.table.arguments["coordinates"],
+        }
+        arrays |= {f"{name}_{depth}": part for name, part in parts.items() if isinstance(part, np.ndarray)}
     header = {
         "format": FORMAT,
         "version": VERSION,
-        "fingerprint": work.fingerprint,
-        "features": work.features,
         "groups": work.group_names,
+        "group_slots": work.group_slots,
+        "clusters_asked": work.clusters_asked,
         "maps": [_describe(saved) for saved in work.maps],
     }
     with replacing(path) as file:
@@ -96,7 +96,7 @@ def read_work(path: FilePath) -> SavedWork:
         _require(header["format"] == FORMAT, "format")
         version = int(header["version"])
         if version <= VERSION:
-            return _parse(header, arrays)
+            return _parse(*(_from_version_1(header, arrays) if version == 1 else (header, arrays)))
     except (KeyError, IndexError, TypeError, ValueError) as error:
         raise ValueError(f"{path} was not written by save(), or is damaged (bad or missing: {error}).") from error
     raise ValueError(
@@ -115,26 +115,45 @@ def _describe(saved: SavedMap) -> dict[str, object]:
         "iteration": int(saved.point.iteration),
         "converged": bool(saved.point.converged),
         "scrubbed": bool(saved.point.scrubbed),
+        "bookmark": saved.point.bookmark,
         "marks": saved.trace.marks,
+        "fingerprint": saved.table.fingerprint,
+        "features": saved.table.features,
+        "reading": {name: value for name, value in saved.table.arguments.items() if not isinstance(value, np.ndarray)},
     }
+
+
+def _from_version_1(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Then all levels had one table, which was never prepared, and a drill-down was just the rows on its map."""
+    table = {"fingerprint": header["fingerprint"], "features": header["features"], "reading": {"prepare": None}}
+    maps = [{**entry, **table, "bookmark": {}} for entry in header["maps"]]
+    scopes = {f"scope_{depth}": arrays[f"rows_{depth}"] for depth in range(1, len(maps))}
+    added = {"maps": maps, "group_slots": range(len(header["groups"])), "clusters_asked": False}
+    return {**header, **added}, {**arrays, **scopes}
 
 
 def _parse(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> SavedWork:
     names, codes = tuple(map(str, header["groups"])), arrays["groups"].astype(np.int32)
     _require(codes.ndim == 1 and bool(np.all((codes >= -1) & (codes < len(names)))), "groups")
+    slots = tuple(map(int, header["group_slots"]))
+    _require(len(slots) == len(names) and all(0 <= slot <= _MOST_SLOTS for slot in slots), "group_slots")
     maps = [_parse_map(entry, arrays, depth, len(codes)) for depth, entry in enumerate(header["maps"])]
-    _require(bool(maps) and all(np.isin(inner.rows, maps[0].rows).all() for inner in maps[1:]), "maps")
-    return SavedWork(
-        str(header["fingerprint"]), list(map(str, header["features"])), maps, names, codes, tuple(range(len(names)))
-    )
+    _require(bool(maps), "maps")
+    return SavedWork(maps, names, codes, slots, bool(header["clusters_asked"]))
+
+
+def _parse_rows(arrays: Mapping[str, Any], name: str, n_rows: int) -> Rows:
+    rows: Rows = arrays[name].astype(np.intp)
+    _require(rows.ndim == 1 and bool(np.all(np.diff(rows, prepend=-1, append=n_rows) > 0)), name)
+    return rows
 
 
 def _parse_map(entry: Mapping[str, Any], arrays: Mapping[str, Any], depth: int, n_rows: int) -> SavedMap:
-    rows = arrays[f"rows_{depth}"].astype(np.intp)
-    _require(rows.ndim == 1 and bool(np.all(np.diff(rows) > 0)), "rows")
+    rows = _parse_rows(arrays, f"rows_{depth}", n_rows)
+    scope = _parse_rows(arrays, f"scope_{depth}", n_rows) if depth else None
     positions = arrays[f"positions_{depth}"].astype(np.float32)
     _require(positions.shape == (len(rows), 2) and bool(np.isfinite(positions).all()), "positions")
-    init = entry["init"] or arrays[f"init_{depth}"].astype(np.float32).reshape(len(rows), 2)
+    init = entry["init"] or arrays[f"init_{depth}"].astype(np.float32).reshape(-1, 2)
     _require(not isinstance(init, str) or init in STARTS, "init")
     settings = Settings(
         # A parameter that is newer than the file has its default.
@@ -150,8 +169,12 @@ def _parse_map(entry: Mapping[str, Any], arrays: Mapping[str, Any], depth: int, 
         tuple((int(iteration), str(label)) for iteration, label in entry["marks"]),
     )
     converged, scrubbed = bool(entry["converged"]), bool(entry["scrubbed"])
-    point = Checkpoint(positions, int(entry["iteration"]), converged, trace.loss, scrubbed)
-    return SavedMap(rows, settings, point, trace, selection)
+    point = Checkpoint(positions, int(entry["iteration"]), converged, trace.loss, scrubbed, dict(entry["bookmark"]))
+    reading = dict(entry["reading"])
+    if f"coordinates_{depth}" in arrays:
+        reading["coordinates"] = arrays[f"coordinates_{depth}"]
+    table = SavedTable(str(entry["fingerprint"]), list(map(str, entry["features"])), reading)
+    return SavedMap(table, scope, rows, settings, point, trace, selection)
 
 
 def _require(condition: bool, part: str) -> None:

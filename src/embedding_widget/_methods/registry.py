@@ -39,6 +39,7 @@ class Method(ABC):
     recipe: Recipe | None = None  # how it weighs a row's neighbours, if it does
     # A method without iterations has nothing to pause: it follows its settings at once.
     iterates: ClassVar[bool] = False
+    is_given: ClassVar[bool] = False  # it shows the user's coordinates
 
     @abstractmethod
     def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
@@ -104,11 +105,21 @@ class LinearMethod(Method):
         return None
 
 
+class GivenMethod(Method):
+    is_given = True
+
+    def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
+        raise Refusal("A given map is not fitted. Use method 'tsne', 'umap' or 'pca'.")
+
+
 GRAPH_METHODS = {
     "tsne": GraphMethod("t-SNE", "KL", TSNERecipe()),
     "umap": GraphMethod("UMAP", "cross-entropy", UMAPRecipe()),
 }
 METHODS: dict[str, Method] = {**GRAPH_METHODS, "pca": LinearMethod("PCA", "unexplained")}
+# The lens of a given map weighs neighbours as t-SNE would.
+GIVEN = "given"
+METHODS[GIVEN] = GivenMethod("Given", "", TSNERecipe())
 
 # The check of each setting that can change during a run.
 LIVE_RULES: dict[str, Rule] = {"method": Choice(tuple(METHODS))} | {

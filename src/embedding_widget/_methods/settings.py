@@ -5,7 +5,7 @@ its control in the view, its key in a saved file and its place in the copied cod
 """
 
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from .._numeric.arrays import Floats
 from .checks import Choice, Number, Rule, flag
@@ -33,7 +33,7 @@ class Parameter:
     methods: tuple[str, ...]  # those that read it
     help: str
     slider: Slider | None = None
-    in_bar: bool = False  # else its control is in a popover
+    place: Literal["bar", "settings", "data", "clusters"] = "settings"  # of its control in the view
 
 
 def live(default: T, *declaration: Any, **options: Any) -> T:
@@ -48,7 +48,7 @@ class Settings:
     method: str = "tsne"  # a key of the registry
     perplexity: float = live(
         30.0, "Perplexity", Number(1), ("tsne",), "About how many neighbours each point attends to.",
-        slider=Slider(2, 200), in_bar=True,
+        slider=Slider(2, 200), place="bar",
     )  # fmt: skip
     exaggeration: float = live(
         1.0, "Exaggeration", Number(0.1, 100), ("tsne",), "The factor on attraction after the early phase.",
@@ -56,16 +56,23 @@ class Settings:
     )  # fmt: skip
     n_neighbors: int = live(
         15, "Neighbours", Number(2, whole=True), ("umap",), "The size of a neighbourhood, the point included.",
-        slider=Slider(2, 200), in_bar=True,
+        slider=Slider(2, 200), place="bar",
     )  # fmt: skip
     min_dist: float = live(
         0.1, "Min. distance", Number(0, 1), ("umap",), "How tightly points may pack.",
-        slider=Slider(0, 1, log=False, step=0.01), in_bar=True,
+        slider=Slider(0, 1, log=False, step=0.01), place="bar",
     )  # fmt: skip
-    metric: str = live("euclidean", "Metric", Choice(METRICS), ("tsne", "umap"), "The distance between rows.")
-    standardize: bool = live(
-        False, "Standardize", flag, ("tsne", "umap", "pca"), "Whether each feature is scaled to unit variance."
+    metric: str = live(
+        "euclidean", "Metric", Choice(METRICS), ("tsne", "umap"), "The distance between rows.", place="data"
     )
+    standardize: bool = live(
+        False, "Standardize", flag, ("tsne", "umap", "pca"), "Whether each feature is scaled to unit variance.",
+        place="data",
+    )  # fmt: skip
+    resolution: float = live(
+        1.0, "Resolution", Number(0, 1000, above=True), (), "Modularity's resolution: higher gives more clusters.",
+        slider=Slider(0.05, 10), place="clusters",
+    )  # fmt: skip
 
     # Fixed for the life of a solver.
     pca_components: int | None = None

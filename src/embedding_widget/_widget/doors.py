@@ -46,6 +46,15 @@ def _setting(name: str, help: str) -> Door:
     return door.tag(sync=True, from_view=True)
 
 
+def _reading(name: str, help: str) -> Door:
+    """An argument with which the table is read."""
+    return Door(
+        lambda state: state.table.arguments[name],
+        lambda exploration, value: exploration.change(**{name: value}),
+        help=help,
+    )
+
+
 def _select_bits(exploration: Exploration, bits: Any) -> None:
     with refusing():
         mask = unpack_mask(bits, exploration.state.table.n_rows)
@@ -60,11 +69,20 @@ _Parameters: Any = type(
 class Doors(_Parameters):  # type: ignore[misc]
     """However the state changes, by a trait, a method or the view, `_announce_edits` tells the observers."""
 
-    method = _setting("method", "'tsne', 'umap' or 'pca'.")
+    method = _setting("method", "'tsne', 'umap', 'pca' or 'given'.")
+    prepare = _reading("prepare", "'auto', 'table', 'counts' or None.").tag(sync=True, from_view=True)
+    layer = _reading("layer", "AnnData: 'raw', or the layer that genes are read from.").tag(sync=True, from_view=True)
+    coordinates = _reading("coordinates", "A map that exists: an (n, 2) array, two column names or an obsm key.")
+    features = Door(
+        lambda state: tuple(state.table.features),
+        lambda exploration, features: exploration.change(features=features),
+        present=list,
+        help="The names of the columns that the map is made from. None chooses the default again.",
+    )
     color = Door(
         lambda state: state.color,
         Exploration.set_color,
-        help="A column name, one value per row, 'map_fidelity', 'map_group' or None.",
+        help="A column name, one value per row, 'map_cluster', 'map_fidelity', 'map_group' or None.",
     )
     selection = Door(
         lambda state: state.level.selection,

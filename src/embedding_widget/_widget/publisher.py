@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from .._exploration.background import Lock
-from .._exploration.describe import describe_run, describe_scene
+from .._exploration.describe import describe_colors, describe_placed, describe_run, describe_scene
 from .._exploration.exploration import Exploration
 from .._exploration.run import Report
 from .._scene.frames import encode_frame
@@ -40,6 +40,7 @@ class Publisher:
         self._versions: dict[str, Callable[[], object]] = {
             "_scene": self.scene,
             "_colors": lambda: exploration.colorings.scale(exploration.state),
+            "_placed": lambda: _Identity(exploration.placement.latest(exploration.state)),
         }
         self._sent: dict[str, object] = {}
         self._numbers_due = 0.0
@@ -65,7 +66,11 @@ class Publisher:
         return describe_scene(self._exploration.state) | {"id": self.identity}
 
     def colors(self) -> dict[str, Any]:
-        return dict(self._exploration.colorings.scale(self._exploration.state).to_wire())
+        return describe_colors(self._exploration.state, self._exploration.colorings)
+
+    def placed(self) -> dict[str, Any] | None:
+        state = self._exploration.state
+        return describe_placed(state, self._exploration.placement.latest(state))
 
     def heard(self, lag_ms: float | None = None) -> None:
         self._throttle.heard(lag_ms)
@@ -107,3 +112,13 @@ class Publisher:
 
     def _coarse(self, report: Report) -> bool:
         return report.busy and self._exploration.state.table.n_rows > COARSE_ROWS
+
+
+class _Identity:
+    """Compares by identity, for values that hold arrays."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.value is self.value

@@ -1,6 +1,6 @@
 """The wiring between the traits, the exploration and the views."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +46,17 @@ class SyncedWidget(Doors, anywidget.AnyWidget):
     _run = Derived(lambda self: self._publisher.run()).tag(sync=True)
     _scene = Derived(lambda self: self._publisher.scene()).tag(sync=True)
     _colors = Derived(lambda self: self._publisher.colors()).tag(sync=True)
+    _placed = Derived(lambda self: self._publisher.placed()).tag(sync=True)
 
     _connected = False
 
     def _connect(
-        self, table: Table, details: RowDetails, settings: Settings, playing: bool, traits: Mapping[str, Any]
+        self,
+        table: Table,
+        details: Callable[[Table], RowDetails],
+        settings: Settings,
+        playing: bool,
+        traits: Mapping[str, Any],
     ) -> None:
         """Build the parts, open the comm and begin. If anything is refused, nothing is left running."""
         exploration = Exploration(
@@ -63,7 +69,7 @@ class SyncedWidget(Doors, anywidget.AnyWidget):
             paced=self._wants_pace,
         )
         self._open_doors(exploration)
-        for name in traits.keys() & self._doors:
+        for name in filter(self._doors.__contains__, traits):
             setattr(self, name, traits[name])
         self._announce_edits()
 
@@ -129,7 +135,7 @@ class SyncedWidget(Doors, anywidget.AnyWidget):
             self._presence.forget_views()
         elif self.comm is not None:
             self._publisher.publish()
-        self._exploration.colorings.follow(self._exploration.state)
+        self._exploration.follow()
         self._picture.follow()
         self._status_feed.deliver()
 

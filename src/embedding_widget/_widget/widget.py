@@ -3,17 +3,18 @@
 import asyncio
 import inspect
 import time
-from collections.abc import Generator, Hashable, Iterable
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from difflib import get_close_matches
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from .._exploration import results
+from .._exploration import answers, results
+from .._exploration.analyses import fidelity_of
 from .._exploration.arguments import read_settings
-from .._exploration.colorings import fidelity_of
 from .._exploration.exports import export_code, export_page
 from .._exploration.level import Level
 from .._exploration.run import SLICE_SECONDS, Run
@@ -21,13 +22,12 @@ from .._exploration.saving import saved_work
 from .._export.figure import draw_figure
 from .._export.files import FilePath
 from .._export.saved import read_work, write_work
-from .._methods.checks import Choice, count, flag, refusing
-from .._methods.registry import LIVE_RULES
+from .._methods.checks import count, flag, refusing
+from .._methods.registry import GIVEN, LIVE_RULES
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats
 from .._numeric.work import finish
 from .._scene.details import RowDetails
-from .._table.missing import POLICIES
 from .._table.read import read_table
 from .synced import SyncedWidget
 from .trait_types import as_trait_errors
@@ -56,19 +56,31 @@ class EmbeddingWidget(SyncedWidget):
         One row per point. It is never changed.
     features : list of column names, a column of vectors, or an AnnData ``obsm`` key
         What to embed. By default, the numeric and bool columns. ``notices`` says what was left out.
+    prepare : "auto", "table" or "counts"
+        "table" weighs columns alike, encodes categories and fills gaps. "counts" normalises raw counts. "auto" picks
+        one of them, or neither. By default the values are mapped as they are.
+    coordinates : (n, 2) array, two column names or an ``obsm`` key
+        A map that exists already. It is shown as it is, under ``method="given"``.
+    layer : "raw" or a layer's name
+        For an AnnData: where genes are read for colours and `explain`.
     metadata : DataFrame
         Columns to go with an array, one row for each of its rows.
-    color : column name, or one value per row
+    color : column name, one value per row, "map_cluster", "map_group" or "map_fidelity"
+    groups : dict from name to rows, column name, one value per row, or "map_cluster"
+        By default, a ``map_group`` column of the data.
+    resolution : float
+        Higher gives more clusters.
     hover : list of column names
         What the tooltip shows.
     images : (n, h, w) or (n, h, w, 3 or 4) array
         A picture for each row.
-    method : "tsne", "umap" or "pca"
+    method : "tsne", "umap", "pca" or "given"
+        By default "tsne", or "given" if there are coordinates.
     perplexity, exaggeration : float
         For t-SNE: about how many neighbours a point attends to, and the factor on attraction after the early phase.
     n_neighbors : int, min_dist : float
         For UMAP: the size of a neighbourhood, and how tightly points may pack.
-    metric : "euclidean", "cosine", "correlation", "manhattan" or "precomputed"
+    metric : "euclidean", "cosine", "correlation", "manhattan", "jaccard", "hamming", "hellinger" or "precomputed"
     standardize : bool
         Scale each feature to unit variance.
     missing : "drop", "impute" or "raise"
@@ -91,17 +103,21 @@ class EmbeddingWidget(SyncedWidget):
         data: Any,
         *,
         features: Any = None,
+        prepare: str | None = None,
+        coordinates: Any = None,
+        layer: str | None = None,
         metadata: Any = None,
         color: Any = None,
         hover: Any = None,
         images: Any = None,
-        method: str = Settings.method,
+        method: str | None = None,
         perplexity: float = Settings.perplexity,
         exaggeration: float = Settings.exaggeration,
         n_neighbors: int = Settings.n_neighbors,
         min_dist: float = Settings.min_dist,
         metric: str = Settings.metric,
         standardize: bool = Settings.standardize,
+        resolution: float = Settings.resolution,
         missing: str = "drop",
         pca_components: int | None = None,
         init: Any = "pca",
@@ -112,17 +128,35 @@ class EmbeddingWidget(SyncedWidget):
         **kwargs: Any,
     ) -> None:
         _refuse_unknown(kwargs)
+        if method is None:
+            method = Settings.method if coordinates is None else GIVEN
         live = {name: kwargs.pop(name) for name in kwargs.keys() & LIVE_RULES}
         live |= {"method": method, "perplexity": perplexity, "exaggeration": exaggeration, "n_neighbors": n_neighbors}
-        live |= {"min_dist": min_dist, "metric": metric, "standardize": standardize}
-        self._given = {"data": data, "features": features, "metadata": metadata, "color": color, "hover": hover}
-        self._given |= {"images": images, "missing": missing, "init": init}
+        live |= {"min_dist": min_dist, "metric": metric, "standardize": standardize, "resolution": resolution}
+        self._given = {
+            "data": data,
+            "metadata": metadata,
+            "color": color,
+            "hover": hover,
+            "images": images,
+            "init": init,
+        }
         with as_trait_errors(), refusing():
             live = {name: LIVE_RULES[name](name, value) for name, value in live.items()}
-            playing, missing = flag("autostart", autostart), Choice(POLICIES)("missing", missing)
-            table = read_table(data, features=features, metadata=metadata, color=color, missing=missing, metric=metric)
+            playing = flag("autostart", autostart)
+            table = read_table(
+                data,
+                features=features,
+                metadata=metadata,
+                color=color,
+                missing=missing,
+                metric=metric,
+                prepare=prepare,
+                coordinates=coordinates,
+                layer=layer,
+            )
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
-            details = RowDetails(table, hover, images)
+        details = partial(RowDetails, hover=hover, images=images)
         with as_trait_errors():
             self._connect(table, details, settings, playing, {"color": color, "height": height, **kwargs})
 
@@ -135,7 +169,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def __getstate__(self) -> NoReturn:
         raise TypeError(
-            "A widget has threads and a view, so it cannot be pickled or copied. Keep its work with w.save(path), and "
+            "A widget has threads and a view, so it cannot be pickled. Keep its work with w.save(path), and "
             "take it up again with restore(path). For a model to pickle, use the TSNE or UMAP estimator."
         )
 
@@ -168,18 +202,17 @@ class EmbeddingWidget(SyncedWidget):
         return level.table.rows(np.flatnonzero(level.selection))
 
     @property
-    def features(self) -> list[Hashable]:
-        """The names of the columns that the map is made from."""
-        return list(self._level.table.features)
-
-    @property
     def notices(self) -> list[str]:
         """All that was dropped, ignored or clamped."""
         return self._exploration.state.notices()
 
     def to_frame(self) -> Any:
-        """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, once there are groups, ``map_group``."""
-        return results.labelled_table(self._exploration.state)
+        """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, if any, ``map_cluster`` and ``map_group``."""
+        return results.labelled_table(self._exploration.state, self._exploration.colorings)
+
+    def write_to(self, adata: Any, key: str = "map") -> None:
+        """Put the map in ``obsm["X_<key>"]``, and any clusters and groups in ``obs``, as scanpy's plots want."""
+        results.write_annotations(adata, key, self._exploration.state, self._exploration.colorings)
 
     # The run.
 
@@ -225,19 +258,56 @@ class EmbeddingWidget(SyncedWidget):
 
         The weight is p(j|i) for t-SNE and v(j|i) for UMAP. ``attrs`` holds ``sigma`` and, for UMAP, ``rho``.
         """
-        return results.neighbors(self._level, _count("i", i, 0))
+        return answers.neighbors(self._level, _count("i", i, 0))
 
     def fidelity(self, k: int = 10) -> Floats:
         """For each row, the share of its `k` nearest neighbours in the data that are so on the map too."""
         level = self._level
-        return finish(fidelity_of(level, _count("k", k, 1, len(level.rows) - 1)))
+        return finish(fidelity_of(level, _count("k", k, 1, len(level.measured.rows) - 1)))
 
-    def explain(self, top: int = 10) -> pd.DataFrame:
-        """The features that best separate the selection from the rest of the map, strongest first.
+    def explain(self, top: int = 10, *, kind: str = "features", versus: Any = None, by: Any = None) -> pd.DataFrame:
+        """What best separates the selection from the rest of the map, strongest first.
 
         ``auc`` is above 0.5 where the selection is higher, and below it where the selection is lower.
+
+        Parameters
+        ----------
+        kind : "features", "categories" or "words"
+            For the last two, ``value`` holds the level or word, and the means are the shares of rows that have it.
+        versus : a group's name, or anything that ``selection`` takes
+            Compare with these rows instead of the rest.
+        by : column name, "map_cluster" or "map_group"
+            Explain each of its classes instead of the selection, with a further column ``group``.
         """
-        return results.explanation(self._level, _count("top", top))
+        exploration = self._exploration
+        return answers.explanation(exploration.state, exploration.colorings, _count("top", top), kind, versus, by)
+
+    def cluster(self) -> pd.DataFrame:
+        """Block until the clusters at the current ``resolution`` are known, and list them, largest first.
+
+        The columns are ``cluster``, ``name``, ``size``, ``separation`` (0 to 1) and ``separate``, which is False for a
+        slice of a continuum. From now on `to_frame` has ``map_cluster``.
+        """
+        return answers.cluster_table(self._exploration.clusters())
+
+    def place(self, rows: Any) -> pd.DataFrame | None:
+        """Mark new rows, or one vector, on the map, until ``place(None)``.
+
+        Returns ``map_x``, ``map_y``, the position of the ``nearest`` mapped row, its ``distance``, and ``novelty``:
+        the share of mapped rows that lie closer to their neighbours than this one does.
+        """
+        if rows is None:
+            self._exploration.mark(None)
+            return None
+        placed, new_rows = self._exploration.place(rows)
+        return answers.placed_table(placed, new_rows.labels)
+
+    def audit(self, column: Any) -> pd.DataFrame:
+        """Every labelled row, those first whose neighbours in the data disagree most with their label.
+
+        The columns are ``position``, ``label``, ``suggested`` and ``disagreement`` (0 to 1).
+        """
+        return answers.audit_table(self._exploration.state, self._exploration.colorings, column)
 
     def drill_down(self) -> None:
         """Re-embed only the selected rows, starting from where they are. `back` undoes it."""

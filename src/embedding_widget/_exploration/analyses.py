@@ -1,0 +1,115 @@
+"""What is worked out in the background for as long as the view shows it: fidelity, clusters and new rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._analysis.clusters import ClusterNamer, cluster_graph, find_clusters, match_colors, separations
+from .._analysis.fidelity import fidelity
+from .._analysis.placing import Placed, place_rows
+from .._methods.checks import Refusal, refusing
+from .._methods.dataset import space_key
+from .._numeric.arrays import Doubles, Floats, Mask, Rows
+from .._numeric.work import Work
+from .._scene.colors import MAX_CATEGORIES
+from .follower import Subject
+from .groups import Groups
+from .level import Level
+from .scope import RowSet, Scope
+from .state import State
+
+FIDELITY_NEIGHBORS = 10
+
+
+def fidelity_of(level: Level, k: int) -> Work[Floats]:
+    """For each row of the data."""
+    rows, dataset = level.measured
+    truth = yield from dataset.neighborhoods(k, level.settings)
+    return rows.for_every_row(fidelity(truth, level.embedding()[rows.positions]))
+
+
+def _moment_of_map(level: Level) -> tuple[Any, ...]:
+    return space_key(level.settings), level.run.number, level.run.report.snapshot.iteration
+
+
+class Fidelity:
+    name = "fidelity"
+
+    def subject(self, state: State) -> Subject:
+        return Subject(state.level.rows, _moment_of_map(state.level))
+
+    def work(self, state: State) -> Work[Floats]:
+        level = state.level
+        return (yield from fidelity_of(level, min(FIDELITY_NEIGHBORS, len(level.measured.rows) - 1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    rows: RowSet
+    codes: Rows  # for each of `rows`; the other fields are for each cluster, largest first
+    names: list[str]
+    separation: Doubles
+    separate: Mask
+    slots: Rows  # in the palette
+
+    @property
+    def codes_of_every_row(self) -> Rows:
+        return self.rows.for_every_row(self.codes, -1)
+
+    def as_groups(self) -> Groups:
+        return Groups(self.codes_of_every_row.astype(np.int32), tuple(self.names), tuple(self.slots.tolist()))
+
+
+class Clustering:
+    """Of all the level's rows that have features, whichever of them the method shows."""
+
+    name = "clustering"
+
+    def __init__(self) -> None:
+        self._namer: tuple[Scope, ClusterNamer] | None = None
+        self._last: Clusters | None = None
+
+    def subject(self, state: State) -> Subject:
+        settings = state.level.settings
+        return Subject((state.level.scope, space_key(settings), settings.seed), settings.resolution)
+
+    def work(self, state: State) -> Work[Clusters]:
+        scope, settings = state.level.scope, state.level.settings
+        rows, dataset = scope.require_features()
+        graph = yield from cluster_graph(dataset, settings)
+        codes = yield from find_clusters(graph, settings.resolution, settings.seed)
+        if (count := int(codes.max()) + 1) > MAX_CATEGORIES:
+            raise Refusal(
+                f"The resolution {settings.resolution:g} gives {count:,} clusters, and the limit is "
+                f"{MAX_CATEGORIES:,}. Lower it."
+            )
+        separation, separate = yield from separations(graph, codes)
+        if (namer := self._namer) is None or namer[0] is not scope:
+            namer = self._namer = scope, ClusterNamer(scope.table, rows.positions)
+        names = yield from namer[1].names(codes)
+        last = self._last
+        if last is not None and np.array_equal(last.rows.positions, rows.positions):
+            slots = match_colors(last.codes, last.slots, codes)
+        else:
+            slots = np.arange(count)
+        clusters = self._last = Clusters(rows, codes, names, separation, separate, slots)
+        return clusters
+
+
+class Placement:
+    name = "placing of new rows"
+
+    def subject(self, state: State) -> Subject:
+        return Subject((state.new_rows, state.level.scope, state.level.run.number), _moment_of_map(state.level))
+
+    def work(self, state: State) -> Work[Placed]:
+        """With `nearest` as positions in the data."""
+        assert state.new_rows is not None
+        level = state.level
+        rows, dataset = level.measured
+        with refusing():
+            level.table.check_unchanged()
+            encoded = level.table.encode(state.new_rows.data)
+        placed = yield from place_rows(dataset, level.settings, level.embedding()[rows.positions], encoded)
+        return placed._replace(nearest=np.where(placed.nearest < 0, -1, rows.positions[placed.nearest]))

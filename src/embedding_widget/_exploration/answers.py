@@ -1,0 +1,143 @@
+"""What the data says of rows, clusters and labels, as the tables that users get."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._analysis.audit import audit, doubtful
+from .._analysis.differences import Difference
+from .._analysis.explain import KINDS, explain, explain_each
+from .._analysis.placing import Placed
+from .._methods.checks import Choice, Refusal, refusing
+from .._methods.registry import Neighborhood
+from .._numeric.arrays import Doubles, Rows
+from .._numeric.work import finish
+from .._scene.colors import NO_CATEGORY, ColorScale
+from .._table.words import counted
+from .analyses import Clusters
+from .colorings import Colorings
+from .labelings import labeling
+from .level import Level
+from .state import State
+
+
+def neighborhood(level: Level, position: int) -> Neighborhood:
+    """With `rows` as positions in the data."""
+    rows, dataset = level.measured
+    found = level.method.neighborhood(dataset, rows.number_of(position), level.settings)
+    return found._replace(rows=rows.positions[found.rows])
+
+
+def neighbors(level: Level, position: int) -> pd.DataFrame:
+    found = neighborhood(level, position)
+    frame = pd.DataFrame({"position": found.rows, "distance": found.distances, "weight": found.weights})
+    frame.attrs = {"sigma": float(found.sigma)} | ({} if found.rho is None else {"rho": float(found.rho)})
+    return frame
+
+
+def nearest(level: Level, position: int, count: int) -> tuple[Rows, Doubles]:
+    """The positions of a row's nearest rows and their distances, under any method."""
+    rows, dataset = level.measured
+    space = dataset.space(level.settings)
+    found, distances = space.nearest_to(rows.number_of(position), min(count, len(rows) - 1))
+    return rows.positions[found], distances
+
+
+def sides(state: State, versus: object) -> tuple[Rows, Rows]:
+    """The selected rows on the map, and those that they are compared with."""
+    selected, rest = state.level.split("to explain")
+    if versus is None:
+        return selected, rest
+    with refusing():
+        others = state.groups.rows(versus) if isinstance(versus, str) else state.table.positions(versus)
+    if not len(rest := np.intersect1d(rest, others, assume_unique=True)):
+        raise Refusal("There is nothing to compare with: each row of versus is selected itself, or off the map.")
+    return selected, rest
+
+
+def explanation(state: State, colorings: Colorings, top: int, kind: str, versus: object, by: object) -> pd.DataFrame:
+    kind, level = Choice(KINDS)("kind", kind), state.level
+    if by is None:
+        selected, rest = sides(state, versus)
+        if off_map := int(level.selection.sum()) - len(selected):
+            warnings.warn(
+                f"The selection has {len(selected):,} on the map, {off_map:,} off it (dropped, or outside the "
+                "drill-down). Only the rows on the map are explained.",
+                stacklevel=3,
+            )
+        with refusing():
+            return _table_of(explain(state.table, selected, rest, top, kind), kind)
+    if versus is not None:
+        raise Refusal("by compares each group with all other rows, so it cannot go with versus. Pass one of them.")
+    classes, rows = labeling(state, colorings, by, "by"), level.rows.positions
+    with refusing():
+        each = explain_each(
+            state.table, rows, classes.codes[rows], top, kind, [by] if state.table.has_column(by) else []
+        )
+    table = _table_of([difference for found in each for difference in found], kind)
+    table.insert(0, "group", classes.labels(np.repeat(np.arange(len(each)), list(map(len, each)))))
+    return table
+
+
+def _table_of(differences: list[Difference], kind: str) -> pd.DataFrame:
+    columns = ["feature", *([] if kind == "features" else ["value"]), "auc", "mean_selected", "mean_rest"]
+    return pd.DataFrame([[getattr(each, name) for name in columns] for each in differences], columns=columns)
+
+
+def cluster_table(clusters: Clusters) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "cluster": np.arange(len(clusters.names)),
+            "name": clusters.names,
+            "size": np.bincount(clusters.codes),
+            "separation": clusters.separation,
+            "separate": clusters.separate,
+        }
+    )
+
+
+def audit_table(state: State, colorings: Colorings, column: object) -> pd.DataFrame:
+    classes = labeling(state, colorings, column, "audit")
+    rows, suggested, disagreement = _audited(state.level, classes.codes)
+    order = np.flatnonzero(classes.codes[rows] >= 0)
+    order = order[np.argsort(-disagreement[order], kind="stable")]
+    return pd.DataFrame(
+        {
+            "position": rows[order],
+            "label": classes.labels(classes.codes[rows[order]]),
+            "suggested": classes.labels(suggested[order]),
+            "disagreement": disagreement[order],
+        }
+    )
+
+
+def doubtful_rows(level: Level, scale: ColorScale) -> Rows:
+    """Among the categories that colour the map."""
+    if scale.kind != "categories":
+        raise Refusal("Colour the map by a column of labels first.")
+    rows, _, disagreement = _audited(level, np.where(scale.codes == NO_CATEGORY, -1, scale.codes.astype(np.intp)))
+    return rows[doubtful(disagreement)]
+
+
+def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:
+    rows, dataset = level.scope.require_features()
+    with refusing():
+        level.table.check_unchanged()
+        return rows.positions, *finish(audit(dataset, level.settings, codes[rows.positions]))
+
+
+def placed_table(placed: Placed, labels: Any) -> pd.DataFrame:
+    lost = placed.nearest < 0
+    if lost.any():
+        rows = counted(int(lost.sum()), "new row")
+        warnings.warn(f"{rows} had no neighbour among the mapped rows, and so no place on the map.", stacklevel=3)
+    columns = {
+        "map_x": placed.positions[:, 0],
+        "map_y": placed.positions[:, 1],
+        "nearest": np.where(lost, np.nan, placed.nearest) if lost.any() else placed.nearest,
+        "distance": placed.distance,
+        "novelty": placed.novelty,
+    }
+    return pd.DataFrame(columns, index=labels)

@@ -1,0 +1,51 @@
+"""Whatever sorts the rows into classes: a column, one value per row, the groups or the clusters."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._methods.checks import Refusal, refusing
+from .._numeric.arrays import Rows
+from .._scene.colors import MAX_CATEGORIES
+from .._table.columns import Column, Kind
+from .._table.table import Table
+from .._table.words import quoted
+from .colorings import CLUSTER_COLUMN, Colorings
+from .groups import GROUP_COLUMN
+from .state import State
+
+
+class Labeling(NamedTuple):
+    codes: Rows  # for every row of the data: its place in `levels`, or -1
+    levels: pd.Index
+
+    def labels(self, codes: Rows) -> Any:
+        return self.levels.take(codes)
+
+
+def column_or_values(table: Table, labels: Any, argument: str) -> Column:
+    is_name = isinstance(labels, str) or not hasattr(labels, "__len__") or table.has_column(labels)
+    with refusing():
+        return table.column(labels) if is_name else table.column_of(labels, argument)
+
+
+def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> Labeling:
+    key = colorings.computed_key(state, labels)
+    if key == CLUSTER_COLUMN:
+        clusters = colorings.clusters.current(state)
+        return Labeling(clusters.codes_of_every_row, pd.RangeIndex(len(clusters.names)))
+    if key == GROUP_COLUMN:
+        if not state.groups.names:
+            raise Refusal("There are no groups yet. Name a selection, or set groups.")
+        return Labeling(state.groups.codes.astype(np.intp), pd.Index(state.groups.names))
+    column = column_or_values(state.table, labels, argument)
+    is_measure = column.kind is Kind.FLOAT and not (column.values.dropna() % 1 == 0).all()
+    if is_measure or column.kind in (Kind.VECTOR, Kind.OTHER):
+        raise Refusal(f"{argument} needs one label per row, and {quoted(column.title)} holds other values.")
+    codes, levels = pd.factorize(column.values, sort=column.kind is not Kind.TEXT)
+    if len(levels) > MAX_CATEGORIES:
+        raise Refusal(
+            f"{quoted(column.title)} has {len(levels):,} different values, and the limit is {MAX_CATEGORIES:,} labels."
+        )
+    return Labeling(codes, pd.Index(levels.tolist(), tupleize_cols=False))

@@ -1,0 +1,108 @@
+"""Which rows a level has, and which of them each kind of map can show."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._methods.checks import Refusal, refusing
+from .._methods.dataset import Dataset
+from .._numeric.arrays import Mask, Rows
+from .._table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class RowSet:
+    """Some rows of the data. Solvers and analyses number them from 0, and this translates to and from positions."""
+
+    positions: Rows  # ascending
+    n_rows: int  # of the data
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def mask(self) -> Mask:
+        mask = np.zeros(self.n_rows, bool)
+        mask[self.positions] = True
+        return mask
+
+    def among(self, positions: Rows) -> "RowSet":
+        return RowSet(positions[self.mask[positions]], self.n_rows)
+
+    def for_every_row(self, values: NDArray[Any], elsewhere: float = np.nan) -> NDArray[Any]:
+        """A copy of these rows' values, with an entry for each of the other rows too."""
+        if len(self) == self.n_rows:
+            return values.copy()
+        everywhere = np.full((self.n_rows, *values.shape[1:]), elsewhere, values.dtype)
+        everywhere[self.positions] = values
+        return everywhere
+
+    def number_of(self, position: int) -> int:
+        if not 0 <= position < self.n_rows:
+            raise Refusal(f"There is no row {position}: positions run from 0 to {self.n_rows - 1}.")
+        if not self.mask[position]:
+            raise Refusal(
+                f"Row {position} is not on the map, or has no features: it was dropped, or lies outside the drill-down."
+            )
+        return int(np.searchsorted(self.positions, position))
+
+
+class Measured(NamedTuple):
+    """Rows that have features, and the dataset of just those rows."""
+
+    rows: RowSet
+    dataset: Dataset
+
+    @staticmethod
+    def of(table: Table, rows: RowSet) -> "Measured":
+        with refusing():
+            matrix = table.require_matrix()
+            if len(rows) < len(table.usable):
+                matrix = matrix.take(np.searchsorted(table.usable, rows.positions))
+        return Measured(rows, Dataset(matrix))
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """All rows of a table, or those of a drill-down. A row with gaps may be on a given map and on no other."""
+
+    table: Table
+    rows: RowSet
+    measured: Measured | None  # None where there are only coordinates
+
+    @staticmethod
+    def of(table: Table, positions: Rows | None = None) -> "Scope":
+        rows = RowSet(np.arange(table.n_rows) if positions is None else positions, table.n_rows)
+        return Scope(table, rows, None if table.matrix is None else Measured.of(table, rows.among(table.usable)))
+
+    def reread(self, table: Table) -> "Scope":
+        """The same rows of a table that was read with other arguments."""
+        if table.matrix is self.table.matrix:
+            return Scope(table, self.rows, self.measured)
+        return Scope.of(table, self.rows.positions)
+
+    def require_features(self) -> Measured:
+        if self.measured is None:
+            raise Refusal(self.lack_of_features)
+        return self.measured
+
+    @property
+    def lack_of_features(self) -> str | None:
+        reason = self.table.no_features_reason
+        return reason and f"This needs features, and the map has only its coordinates. {reason}"
+
+    @cached_property
+    def given(self) -> RowSet:
+        """The rows that have coordinates."""
+        coordinates = self.table.coordinates
+        return self.rows.among(np.flatnonzero([] if coordinates is None else np.isfinite(coordinates[:, 0])))
+
+    @cached_property
+    def measured_and_given(self) -> Measured:
+        """What a given map is judged by: a neighbour without coordinates cannot be kept or lost."""
+        measured = self.require_features()
+        both = self.given.among(measured.rows.positions)
+        return measured if len(both) == len(measured.rows) else Measured.of(self.table, both)
