@@ -96,6 +96,22 @@ def test_a_seed_gives_the_same_clusters_whatever_came_before(monkeypatch):
     assert not np.array_equal(clustered(graph, seed=1), first)
 
 
+def test_identical_rows_share_a_cluster():
+    copied = np.random.default_rng(0).permutation(np.repeat(np.arange(200), [60, 40] + [2] * 198))
+    codes = clustered(graph_of(noise(shape=(200, 3))[copied]), 20)
+    assert len(set(zip(copied, codes, strict=True))) == 200
+
+
+def test_piles_of_copies_are_separate_but_a_few_copies_of_noise_are_not():
+    piles = np.arange(200) % 4
+    graph = graph_of(np.eye(4)[piles])
+    assert np.array_equal(clustered(graph), piles)
+    assert finish(separations(graph, piles))[1].all()
+
+    graph = graph_of(np.tile(noise(), (4, 1)))
+    assert finish(separations(graph, clustered(graph)))[1].mean() < 0.15
+
+
 def test_a_row_without_edges_is_a_cluster_but_not_a_separate_one():
     X, _ = gaussians((60, 60))
     edges = sparse.block_diag([kneighbors_graph(X, 10, mode="distance"), sparse.csr_array((1, 1))])
