@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._numeric.arrays import Indices, Rows
-from .._numeric.encoding import row_blocks, sample_rows
+from .._numeric.encoding import row_blocks
 from .._numeric.precomputed import is_sparse
 from .._numeric.work import Progress, Work
 from .metrics import ANGULAR
@@ -41,7 +41,7 @@ class Distinct:
     @staticmethod
     def shuffled(n: int) -> "Distinct":
         """Every row as a point of its own."""
-        return Distinct.by_hash(_mixed(np.arange(1, n + 1, dtype=np.uint64)))
+        return Distinct.by_hash(_factors(n))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,11 +87,16 @@ class Distinct:
 
 def hash_rows(block: Any) -> Hashes:
     """Of float64 rows, dense or CSR. Zeros add nothing, stored or not."""
-    factors = _mixed(np.arange(1, block.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
+    factors = _factors(block.shape[1])
     if not is_sparse(block):
         return np.asarray(np.einsum("ij,j->i", _mixed((block + 0.0).view(np.uint64)), factors))
     running = np.append(np.uint64(0), np.cumsum(_mixed((block.data + 0.0).view(np.uint64)) * factors[block.indices]))
     return np.diff(running[block.indptr])
+
+
+def _factors(count: int) -> Hashes:
+    """Odd numbers that look random."""
+    return _mixed(np.arange(1, count + 1, dtype=np.uint64)) | np.uint64(1)
 
 
 def _mixed(bits: Hashes) -> Hashes:
@@ -108,8 +113,7 @@ def distinct_points(points: Points) -> Work[Distinct]:
     # The coordinates of sparse rows leave out the shift, so with one, only equal rows are known to be parallel.
     by_direction = points.metric in ANGULAR and not (points.is_sparse and points.shift.any())
 
-    def hashes_of(rows: Rows, columns: Rows | None) -> Hashes:
-        some = points.take(rows) if columns is None else points.part(rows, columns)
+    def hashes_of(some: Points) -> Hashes:
         if not by_direction:
             return hash_rows(some.weighted(slice(None)))
         block = replace(some, origin=np.zeros_like(some.origin)).block(slice(None))
@@ -118,13 +122,18 @@ def distinct_points(points: Points) -> Work[Distinct]:
         return hash_rows(block)
 
     n, width = points.shape
-    columns = None if points.is_sparse or width <= _TELLING_COLUMNS else sample_rows(width, _TELLING_COLUMNS)
-    cost = points.row_cost if columns is None else len(columns)
-    hashes = yield from _in_pieces(lambda rows: hashes_of(rows, columns), np.arange(n), cost)
+    if points.is_sparse:
+        return Distinct.by_hash((yield from _in_pieces(lambda rows: hashes_of(points.take(rows)), np.arange(n), points.row_cost)))
+    telling = points.thinned(-(-width // _TELLING_COLUMNS))
+    if by_direction:
+        hashes = yield from _in_pieces(lambda rows: hashes_of(telling.take(rows)), np.arange(n), _TELLING_COLUMNS)
+    else:
+        # A weak hash, in one pass over the stored bits.
+        hashes = np.einsum("ij,j->i", telling.values.view(np.uint32), _factors(telling.shape[1]) * (telling.weights != 0))
     distinct = Distinct.by_hash(hashes)
-    if columns is not None and len(distinct) < n:
+    if len(distinct) < n:
         alike = np.flatnonzero(distinct.copies[distinct.point_of_row] > 1)
-        hashes[alike] = yield from _in_pieces(lambda rows: hashes_of(rows, None), alike, width)
+        hashes[alike] = yield from _in_pieces(lambda rows: hashes_of(points.take(rows)), alike, width)
         distinct = Distinct.by_hash(hashes)
     return distinct
 
@@ -140,7 +149,7 @@ def distinct_given(distances: Any) -> Work[Distinct]:
         block[np.arange(len(rows)), rows] = 0
         return hash_rows(block)
 
-    hashes, touching = _mixed(np.arange(1, n + 1, dtype=np.uint64)), np.flatnonzero(distances.min(axis=1) == 0)
+    hashes, touching = _factors(n), np.flatnonzero(distances.min(axis=1) == 0)
     hashes[touching] = yield from _in_pieces(hashes_of, touching, n)
     return Distinct.by_hash(hashes)
 

@@ -94,13 +94,10 @@ class Points:
         terms = self.row_terms[rows] if len(self.row_terms) else self.row_terms
         return replace(self, values=self.values[rows], row_terms=terms)
 
-    def part(self, rows: Rows, columns: Rows) -> "Points":
-        """Some coordinates of some dense rows."""
-        terms = self.row_terms[rows] if len(self.row_terms) else self.row_terms
-        weights, shift, origin = self.weights[columns], self.shift[columns], self.origin[columns]
-        return Points(
-            self.values[np.ix_(rows, columns)], self.metric, weights, shift, origin, terms, self.unit, self.plain
-        )
+    def thinned(self, step: int) -> "Points":
+        """Every so many of the coordinates of dense rows."""
+        weights, shift, origin = self.weights[::step], self.shift[::step], self.origin[::step]
+        return replace(self, values=self.values[:, ::step], weights=weights, shift=shift, origin=origin)
 
     def __len__(self) -> int:
         return self.shape[0]

@@ -5,6 +5,7 @@ tie to the lower number whatever k is. Keys below a query's limit are appended t
 which lowers the limit. That costs a few cycles a candidate, where a heap would mispredict a branch at every level.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,7 @@ def selection(selves: Any, k: int) -> tuple[Any, ...]:
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     skip = -raw.ctypes.data % 64
     return raw[skip : skip + size].view(dtype).reshape(shape)

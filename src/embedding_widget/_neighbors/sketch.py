@@ -9,8 +9,10 @@ from .._numeric.work import Work
 from .points import Points
 
 # The axes are fitted on at most this many values: all of 70,000 x 50, or 5,000 rows of 784.
-_SAMPLE_CELLS = 1 << 22
+# A sparse value costs several times as much, since those rows are read once for each step towards the axes.
+_SAMPLE_CELLS, _SPARSE_SAMPLE_CELLS = 1 << 22, 1 << 20
 _MIN_SAMPLE_ROWS = 1024
+_MIDDLE_ROWS = 64
 # A row is an outlier at this many times the distance from the middle that 95 % of the rows keep within.
 OUTLIER = 10.0
 
@@ -22,8 +24,10 @@ def sketch(points: Points, count: int) -> Work[Doubles]:
 
 def sketch_axes(points: Points, count: int) -> Work[Components]:
     """Outliers have no say in the axes, since each would take one for itself."""
-    sample = points.take(sample_rows(len(points), max(_MIN_SAMPLE_ROWS, _SAMPLE_CELLS // points.row_cost)))
-    sample = sample.take(np.flatnonzero(_ordinary(sample)))
+    most = max(_MIN_SAMPLE_ROWS, (_SPARSE_SAMPLE_CELLS if points.is_sparse else _SAMPLE_CELLS) // points.row_cost)
+    sample = points if len(points) <= most else points.take(sample_rows(len(points), most))
+    if not (ordinary := _ordinary(sample)).all():
+        sample = sample.take(np.flatnonzero(ordinary))
     return (yield from principal_components(sample, min(count, points.shape[1]), rough=True))
 
 
@@ -32,7 +36,8 @@ def _ordinary(points: Points) -> Mask:
     if points.is_sparse:
         radii = np.sqrt(block.power(2).sum(axis=1))
     else:
-        block -= np.median(block[sample_rows(len(block))], axis=0)
+        few = np.sort(block[sample_rows(len(block), _MIDDLE_ROWS)], axis=0)
+        block -= few[len(few) // 2]
         radii = np.sqrt(np.einsum("ij,ij->i", block, block))
-    ordinary: Mask = radii <= (OUTLIER * np.quantile(radii, 0.95, method="lower") or np.inf)
+    ordinary: Mask = radii <= (OUTLIER * np.sort(radii)[int(0.95 * (len(radii) - 1))] or np.inf)
     return ordinary

@@ -176,7 +176,8 @@ def _scatter_matrix(source: RowSource, mean: Doubles) -> Work[Doubles]:
     for piece in _pieces(source, width, densified=True):
         for rows in piece:
             block = source.block(rows)
-            centred = (block.toarray() if is_sparse(block) else block) - mean
+            centred = block.toarray() if is_sparse(block) else block
+            centred -= mean
             scatter += centred.T @ centred
         yield Progress(LABEL, piece[-1].stop / n)
     return scatter

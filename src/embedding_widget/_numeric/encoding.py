@@ -31,7 +31,8 @@ def sample_rows(n: int, count: int = _SAMPLE_ROWS) -> Rows:
     """Sorted rows, spread by the golden ratio so that no period in the data lines up with them."""
     if n <= count:
         return np.arange(n)
-    return np.unique((np.arange(count) * 0.6180339887498949 % 1.0 * n).astype(np.intp))
+    rows = np.sort((np.arange(count) * 0.6180339887498949 % 1.0 * n).astype(np.intp))
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 def power_of_two(value: Any) -> Any:
@@ -94,6 +95,8 @@ def to_float32(values: NDArray[Any]) -> Floats:
     """A C-ordered copy with no infinity and no negative zero."""
     with np.errstate(over="ignore"):
         stored = values.astype(np.float32, order="C")
+    if values.dtype.kind in "biu":
+        return stored
     stored += np.float32(0)
     return np.clip(stored, -_FLOAT32_MAX, _FLOAT32_MAX, out=stored)
 
