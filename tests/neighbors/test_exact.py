@@ -113,6 +113,11 @@ def test_rows_without_a_direction_are_near_only_each_other(metric, blank, form):
     assert_nearest(*lists_of(form(data), 39, metric), truth)
 
 
+def test_exact_lists_are_the_start_of_wider_ones_to_the_last_bit():
+    for narrow, wide in zip(lists_of(DATA, 10), lists_of(DATA, 90), strict=True):
+        np.testing.assert_array_equal(narrow, wide[:, :10])
+
+
 @pytest.mark.parametrize("gap", [1e1, 1e3, 1e5])
 def test_tight_groups_far_apart_keep_their_small_distances(gap):
     data = (DATA + gap * np.eye(4, 19)[np.arange(len(DATA)) % 4]).astype(np.float32)

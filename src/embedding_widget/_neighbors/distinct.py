@@ -123,13 +123,17 @@ def distinct_points(points: Points) -> Work[Distinct]:
 
     n, width = points.shape
     if points.is_sparse:
-        return Distinct.by_hash((yield from _in_pieces(lambda rows: hashes_of(points.take(rows)), np.arange(n), points.row_cost)))
+        return Distinct.by_hash(
+            (yield from _in_pieces(lambda rows: hashes_of(points.take(rows)), np.arange(n), points.row_cost))
+        )
     telling = points.thinned(-(-width // _TELLING_COLUMNS))
     if by_direction:
         hashes = yield from _in_pieces(lambda rows: hashes_of(telling.take(rows)), np.arange(n), _TELLING_COLUMNS)
     else:
         # A weak hash, in one pass over the stored bits.
-        hashes = np.einsum("ij,j->i", telling.values.view(np.uint32), _factors(telling.shape[1]) * (telling.weights != 0))
+        hashes = np.einsum(
+            "ij,j->i", telling.values.view(np.uint32), _factors(telling.shape[1]) * (telling.weights != 0)
+        )
     distinct = Distinct.by_hash(hashes)
     if len(distinct) < n:
         alike = np.flatnonzero(distinct.copies[distinct.point_of_row] > 1)

@@ -25,7 +25,7 @@ def selection(selves: Any, k: int) -> tuple[Any, ...]:
     Distances are held as their float32 bits. In the end, the k smallest keys anywhere in a buffer are the nearest.
     """
     keys = np.full((len(selves), 2 * k + 8), np.iinfo(np.uint64).max, np.uint64)
-    limits = np.full(len(selves), np.iinfo(np.int32).max, np.int32)
+    limits = np.full(len(selves), np.inf, np.float32).view(np.int32)
     return keys, np.zeros(len(selves), np.int64), limits, selves, aligned((2 * TILE, PANEL), np.uint32), k
 
 

@@ -51,13 +51,25 @@ def _fill_panel(points: Any, rows: Any, panel: Any, line_of: Any, lane_terms: An
         for term in range(4):
             lane_terms[term, lane] = terms[row, term]
         for entry in range(starts[row], starts[row + 1]):
-            column = columns[entry]
-            if line_of[column] == 0:
-                taken += 1
-                line_of[column] = taken
-                for other in range(PANEL):
-                    panel[taken, other] = 0
-            panel[line_of[column], lane] = data[entry] * weights[column]
+            column = np.uint32(columns[np.uint64(entry)])
+            known = line_of[column]
+            taken += known == 0
+            line_of[column] = line = known if known else taken
+            panel[np.uint64(line), lane] = data[np.uint64(entry)] * weights[column]
+
+
+@inline
+def _clear_panel(points: Any, rows: Any, panel: Any, line_of: Any) -> None:
+    """Value by value, since most of a panel is zero already."""
+    columns, starts = points[1], points[2]
+    for last in range(2):
+        for lane in range(len(rows)):
+            for entry in range(starts[rows[lane]], starts[rows[lane] + 1]):
+                column = np.uint32(columns[np.uint64(entry)])
+                if last:
+                    line_of[column] = 0
+                else:
+                    panel[np.uint32(line_of[column]), lane] = 0
 
 
 @inline
@@ -111,7 +123,4 @@ def scan(
                 sparse_row(address_of(panel), used, stream[0], stream[1], stream[2], address_of(totals), summed)
                 _write_distances(totals, lane_terms, terms, row, len(weights), term, sums)
                 offer(keys, counts, limits, selves[visitor], visitor, sums, 0, (start, used), k)
-            for lane in range(used):
-                candidate = order[start + lane]
-                for entry in range(points[2][candidate], points[2][candidate + 1]):
-                    line_of[points[1][entry]] = 0
+            _clear_panel(points, order[start : start + used], panel, line_of)
