@@ -6,6 +6,7 @@ import numpy as np
 
 from .._numeric.arrays import Doubles, Floats
 from .._numeric.jit import inline
+from .._numeric.lanes import larger, smaller
 from .._numeric.pool import run_blocks
 
 # The search is over log₂ of the rate, with distances as shares of the row's longest. A row whose nearest distances
@@ -23,7 +24,7 @@ def next_guess(guess: float, excess: float, slope: float, low: float, high: floa
         low = guess
     else:
         high = guess
-    guess += max(-_LONGEST_STEP, min(_LONGEST_STEP, excess / max(-slope, 1e-12)))
+    guess += larger(-_LONGEST_STEP, smaller(_LONGEST_STEP, excess / larger(-slope, 1e-12)))
     return (guess if low < guess < high else (low + high) / 2), low, high
 
 

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from .._numeric.arrays import Floats, Indices, single
 from .._numeric.jit import inline, kernel
-from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH
+from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH, larger
 from .._numeric.pool import on_this_thread, run_blocks, thread_count
 from .._numeric.work import Progress, Work
 
@@ -82,10 +82,10 @@ def _file_both_ways(
     """A row has its own k edges, then those that lead to it. One that is too light to count gets no weight bits."""
     for row in range(len(weights)):
         i = start + row
-        own, neighbors, its_weights = edges[starts[i] :], indices[i], weights[row]
-        for rank in range(len(its_weights)):
-            j, word = neighbors[rank], _pack(its_weights[rank], index_mask) * (its_weights[rank] >= _LIGHTEST)
-            own[rank] = word | j
+        own = np.uint64(starts[i])
+        for rank in range(np.uint64(weights.shape[1])):
+            j, word = indices[i, rank], _pack(weights[row, rank], index_mask) * (weights[row, rank] >= _LIGHTEST)
+            edges[own + rank] = word | j
             edges[filed[j]] = word | i
             filed[j] += 1
 
@@ -120,7 +120,7 @@ def _merge_pairs(
                 earlier = np.int64(seen_until[np.uint64(word & index_mask)])
                 repeat = earlier > row_start
                 place = np.uint64(end + (earlier - 1 - end) * repeat)
-                a, b = _unpack(word, index_mask), _unpack(edges[np.uint64(max(earlier - 1, row_start))], index_mask)
+                a, b = _unpack(word, index_mask), _unpack(edges[np.uint64(larger(earlier - 1, row_start))], index_mask)
                 b *= single(repeat)
                 edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | word & index_mask
                 end += 1 - repeat

@@ -17,7 +17,7 @@ import numba
 import numpy as np
 
 from .atomics import call, increment, increment_from, peek
-from .jit import inline, kernel
+from .jit import inline, leaf
 from .pool import invite
 from .work import Progress, Work, finish
 
@@ -54,7 +54,7 @@ def share(task: Task, n: int) -> tuple[int, int]:
     return n * task.block // task.blocks, n * (task.block + 1) // task.blocks
 
 
-@kernel
+@leaf
 def _take_tasks(tasks: Any, counters: Any, turns: int, nap: int, leads: bool, state: Any) -> None:
     last, waited = turns * len(tasks), 0
     while peek(counters, _DONE if leads else _TAKEN) < last:

@@ -46,6 +46,13 @@ def kernel(target: Any, /) -> Any:
     return decorate if isinstance(target, str) else decorate(target)
 
 
+def leaf(function: F) -> F:
+    """A kernel that allocates nothing and returns no array. Without reference counts it compiles faster."""
+    dispatcher = numba.njit(**_OPTIONS, _nrt=False)(function)
+    _add_cache(dispatcher, function)
+    return cast(F, dispatcher)
+
+
 def stage(function: F) -> F:
     """A kernel that only a `Routine` calls. It cannot allocate, so threads need not share reference counts."""
     dispatcher = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": False}, no_cpython_wrapper=True, _nrt=False)(function)

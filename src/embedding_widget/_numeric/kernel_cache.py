@@ -57,7 +57,8 @@ class KernelCache(FunctionCache):  # type: ignore[misc]
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         """numba stamps a kernel with its own file alone; this also notices an edit to a helper elsewhere."""
         digest = hashlib.sha256(b"".join(_ingredients(self._py_func, set()))).hexdigest()
-        return (*super()._index_key(sig, codegen), digest)
+        # numba takes two named tuples for the same type even if their fields have traded places.
+        return (*super()._index_key(sig, codegen), digest, repr([getattr(each, "fields", ()) for each in sig]))
 
     def load_overload(self, *arguments: Any) -> Any:
         with suppress(Exception):

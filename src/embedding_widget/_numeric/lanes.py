@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from .jit import inline
 
@@ -185,6 +185,23 @@ def maximum(builder: Any, a: Any, b: Any) -> Any:
 @primitive(LANES, LANES, LANES)
 def minimum(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _chooser(comparison: str) -> Any:
+    def choose(typing: Any, a: Any, b: Any) -> Any:
+        kind = typing.unify_types(types.unliteral(a), types.unliteral(b))
+
+        def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+            compare = builder.fcmp_ordered if isinstance(kind, types.Float) else builder.icmp_signed
+            return builder.select(compare(comparison, *values), *values)
+
+        return kind(kind, kind), emit
+
+    return intrinsic(choose)
+
+
+# For two plain numbers. numba compiles `min` and `max` anew for each pair of types, and these cost nothing.
+smaller, larger = _chooser("<"), _chooser(">")
 
 
 @primitive(types.UniTuple(LANES, 2), LANES)

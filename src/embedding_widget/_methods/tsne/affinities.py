@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
 from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, exp2, first, lanes, load, minimum, store, total
+from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, store, total
 from ..bandwidth import FASTEST, MAX_ROUNDS, SLOWEST, next_guess
 
 _LN2 = math.log(2)
@@ -21,7 +21,7 @@ def calibrate(start: int, stop: int, distances: Floats, perplexity: float, weigh
         count = k
         while count > 0 and distances[i, count - 1] == np.inf:
             count -= 1
-        longest = max(float(distances[i, max(count, 1) - 1]), 1e-37)
+        longest = larger(float(distances[i, larger(count, 1) - 1]), 1e-37)
         nearest = np.float64(distances[i, 0])
         for rank in range(count):
             # Less the smallest, so that the nearest neighbour's term is 1 and the sum cannot underflow.

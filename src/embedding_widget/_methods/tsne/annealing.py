@@ -32,6 +32,7 @@ _NEGLIGIBLE_LOSS = 0.05
 # Settling after a change of perplexity by this factor stays within about 2 % of a fresh run's KL. Beyond it the gap
 # was up to 38 % on the way down, and 7 % on the way up from a perplexity so low that it breaks clusters apart.
 _NEAR, _BREAKS_CLUSTERS = 1.25, 25.0
+_CONFINING = 0.9  # a lower exaggeration closes the gaps between clusters, and settling hardly opens them again
 
 
 class Effort(NamedTuple):
@@ -105,6 +106,7 @@ class TSNESchedule(Schedule):
     def _follow(self) -> None:
         perplexity = float(self.settings.perplexity)
         self.lowest, self.highest = min(self.lowest, perplexity), max(self.highest, perplexity)
+        self.tangled |= 0 < self.exaggeration < _CONFINING <= self.settings.exaggeration
         self.budget = max_iterations(self.settings)
 
     def _strayed(self) -> bool:

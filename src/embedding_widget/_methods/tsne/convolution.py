@@ -12,7 +12,7 @@ import numpy as np
 from ..._numeric.arrays import Floats
 from ..._numeric.crew import Task, share
 from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, lanes, load, load_patch, maximum, store, store_patch, transposed
+from ..._numeric.lanes import WIDTH, lanes, larger, load, load_patch, maximum, smaller, store, store_patch, transposed
 from .workspace import BAND, REACH, Workspace
 
 # The layers. The spectrum takes two.
@@ -30,7 +30,7 @@ def fast_size(needed: int) -> int:
     step = BAND // 2
     while 8 * step < needed:
         step *= 2
-    return max(BAND, (needed + step - 1) // step * step)
+    return larger(BAND, (needed + step - 1) // step * step)
 
 
 @inline
@@ -38,7 +38,7 @@ def fill_table(table: Floats, length: int) -> None:
     """The gain divides out both cubic splines, and the length that a transform and its inverse multiply by."""
     for k in range(length):
         table[0, k], table[1, k] = math.cos(2 * math.pi * k / length), -math.sin(2 * math.pi * k / length)
-        angle = math.pi * min(k, length - k) / length + 1e-9
+        angle = math.pi * smaller(k, length - k) / length + 1e-9
         table[2, k] = (angle / math.sin(angle)) ** 8.0 / length
 
 
@@ -88,13 +88,13 @@ def convolve(task: Task, _turn: int, s: Workspace) -> None:
     across = task.mode == _KERNEL_ACROSS
     length, width, table = (2 * columns, 2 * rows, s.tables[1]) if across else (2 * rows, stride, s.tables[0])
     first = task.mode + (task.mode != _BACK_DOWN and not grid.stale)
-    last = _BACK_ACROSS if across else max(task.mode, _DENSITY_DOWN)
+    last = _BACK_ACROSS if across else larger(task.mode, _DENSITY_DOWN)
     start, stop = share(task, width // BAND)
     for band in range(start * BAND, stop * BAND, BAND):
         spectrum = _SPECTRUM * room + band * length
         for step in range(first, last + 1):
             for line in range(length if step != _BACK_ACROSS else 0):
-                mirrored = min(line, length - line)
+                mirrored = smaller(line, length - line)
                 for half in range(0, BAND, WIDTH):
                     at, values = band + half, lanes(0)
                     if step == _KERNEL_DOWN:

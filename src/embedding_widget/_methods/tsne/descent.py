@@ -7,7 +7,7 @@ import numpy as np
 from ..._numeric.arrays import Doubles, Floats, single
 from ..._numeric.crew import Part, Routine, Task, share, split
 from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, log2, total
+from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, larger, log2, total
 from ..._numeric.work import Work
 from ..bandwidth import calibrate_rows
 from ..graph import Graph
@@ -60,13 +60,13 @@ def _balance(_task: Task, turn: int, s: Workspace) -> None:
         tally = s.tallies[block]
         x, y, squares, z = x + tally.x / n, y + tally.y / n, squares + tally.squares / n, z + tally.nearness
         pull, push, divergence = pull + tally.pull, push + tally.push, divergence + tally.divergence
-    z, exaggeration = max(z, 1e-6), plan.exaggeration
+    z, exaggeration = larger(z, 1e-6), plan.exaggeration
     pull, push = 2 * pull / mass, 2 * push / z
-    reading.size = size = math.sqrt(max(squares - x * x - y * y, 0.0))
+    reading.size = size = math.sqrt(larger(squares - x * x - y * y, 0.0))
     attraction = divergence * math.log(2) / mass - math.log(mass)
-    reading.loss, reading.objective = max(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
+    reading.loss, reading.objective = larger(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
 
-    rate = s.terms.rate if s.terms.rate else n / max(exaggeration, 1.0)
+    rate = s.terms.rate if s.terms.rate else n / larger(exaggeration, 1.0)
     motion.pull_rate, motion.push_rate = rate * exaggeration / mass, rate / z
     motion.spring_rate = rate * _confinement(pull, size, exaggeration) / n
     motion.growth = _growth(pull, push, size, exaggeration, plan.least_growth, plan.most_growth)
@@ -87,7 +87,7 @@ def _move(task: Task, _turn: int, s: Workspace) -> None:
         coordinate = coordinates[i] - (centre_y if i & np.uint64(1) else centre_x)
         downhill = push_rate * push[i] - pull_rate * pull[i] - spring_rate * coordinate
         gain = gains[i] + single(0.2) if downhill * steps[i] > 0 else gains[i] * single(0.8)
-        gains[i] = gain = max(gain, single(0.01))
+        gains[i] = gain = larger(gain, single(0.01))
         step = momentum * steps[i] + gain * downhill
         step = step if abs(step) < longest else longest if step > 0 else -longest
         steps[i], coordinates[i] = step, (coordinate + step) * growth

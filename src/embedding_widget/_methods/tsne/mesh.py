@@ -11,7 +11,7 @@ import numpy as np
 from ..._numeric.arrays import single
 from ..._numeric.crew import Part, Task, share, split
 from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, Lanes, lanes, load, load_patch, store, store_patch
+from ..._numeric.lanes import WIDTH, Lanes, lanes, larger, load, load_patch, smaller, store, store_patch
 from .convolution import DENSITY, PASSES, convolve, fast_size, fill_table
 from .workspace import BAND, REACH, Workspace
 
@@ -60,21 +60,21 @@ def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
     right = top = single(-np.inf)
     for block in range(len(s.tallies)):
         tally = s.tallies[block]
-        left, bottom = min(left, tally.left - grid.border), min(bottom, tally.bottom - grid.border)
-        right, top = max(right, tally.right + grid.border), max(top, tally.top + grid.border)
+        left, bottom = smaller(left, tally.left - grid.border), smaller(bottom, tally.bottom - grid.border)
+        right, top = larger(right, tally.right + grid.border), larger(top, tally.top + grid.border)
     width, height = np.float64(right) - left, np.float64(top) - bottom
-    extent = max(width, height, 1e-7)
+    extent = larger(larger(width, height), 1e-7)
 
     # The spacing is 2^(level / 4): in steps, so that a spectrum serves many iterations.
-    level = math.floor(2 * math.log2(max(width * height, extent * extent / 16) / (_NODES_PER_POINT * n)) + 0.5)
+    level = math.floor(2 * math.log2(larger(width * height, extent * extent / 16) / (_NODES_PER_POINT * n)) + 0.5)
     if 2.0 ** (level / 4) <= _RESOLVED:
-        level = math.floor(4 * math.log2(min(_RESOLVED, extent / _FEWEST_CELLS)) + 1e-6)
-    every, coarsened = max(1, int(math.sqrt(n) / _SAMPLED)), False
+        level = math.floor(4 * math.log2(smaller(_RESOLVED, extent / _FEWEST_CELLS)) + 1e-6)
+    every, coarsened = larger(1, int(math.sqrt(n) / _SAMPLED)), False
     while True:
         spacing = 2.0 ** (level / 4)
         scale, resolved = single(1 / spacing), spacing <= 1.001 * _RESOLVED
         columns, rows = fast_size(int(width * scale) + _MARGIN), fast_size(int(height * scale) + _MARGIN)
-        if (rows + 4 * REACH) * (columns + BAND) > len(bins) or max(rows, columns) > s.strips.shape[1]:
+        if (rows + 4 * REACH) * (columns + BAND) > len(bins) or larger(rows, columns) > s.strips.shape[1]:
             level, coarsened = level + 1, True
             continue
         if resolved or coarsened:

@@ -8,7 +8,7 @@ import numpy as np
 from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.crew import Routine
 from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, lanes, load, total
+from ..._numeric.lanes import WIDTH, lanes, larger, load, smaller, total
 from ..._numeric.pool import run_blocks
 from ..bandwidth import calibrate_rows
 from ..settings import Settings
@@ -57,12 +57,12 @@ def _descend(
             dx, dy = x - load(xs, 0), y - load(ys, 0)
             pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
             nearness, push_x, push_y = feel(space, x, y)
-            z = max(total(nearness), single(1e-3))
+            z = larger(total(nearness), single(1e-3))
             rate = single(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
             longest = single(_LONGEST_STEP)
-            step_x = max(-longest, min(longest, single(0.8) * step_x + rate * total(push_x / z - pull * dx)))
-            step_y = max(-longest, min(longest, single(0.8) * step_y + rate * total(push_y / z - pull * dy)))
-            x, y = max(bounds[0], min(bounds[2], x + step_x)), max(bounds[1], min(bounds[3], y + step_y))
+            step_x = larger(-longest, smaller(longest, single(0.8) * step_x + rate * total(push_x / z - pull * dx)))
+            step_y = larger(-longest, smaller(longest, single(0.8) * step_y + rate * total(push_y / z - pull * dy)))
+            x, y = larger(bounds[0], smaller(bounds[2], x + step_x)), larger(bounds[1], smaller(bounds[3], y + step_y))
         placed[i, 0], placed[i, 1] = x, y
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..._numeric.arrays import single
 from ..._numeric.crew import Part, Task, share, split
 from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, Lanes, first, lanes, load, load_patch, maximum, total
+from ..._numeric.lanes import WIDTH, Lanes, first, lanes, larger, load, load_patch, maximum, smaller, total
 from .convolution import FIELD
 from .mesh import bin_stride, mesh_groups, stencil, strip_of
 from .workspace import EXACT_ROWS, REACH, Workspace
@@ -25,7 +25,7 @@ def _survey(task: Task, _turn: int, s: Workspace) -> None:
     sum_x = sum_y = squares = 0.0
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y = positions[i, 0], positions[i, 1]
-        left, bottom, right, top = min(left, x), min(bottom, y), max(right, x), max(top, y)
+        left, bottom, right, top = smaller(left, x), smaller(bottom, y), larger(right, x), larger(top, y)
         sum_x, sum_y, squares = sum_x + x, sum_y + y, squares + (x * x + y * y)
         if len(positions) <= EXACT_ROWS:
             s.xs[i], s.ys[i], s.order[i] = x, y, i

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
 from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, exp2, first, lanes, load, minimum, store, total
+from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, store, total
 from ..bandwidth import MAX_ROUNDS, SLOWEST, next_guess
 
 _LN2 = math.log(2)
@@ -24,11 +24,11 @@ def calibrate(start: int, stop: int, distances: Floats, n_neighbors: float, weig
         while count < k and distances[i, count] < np.inf:
             distance = np.float64(distances[i, count])
             rho = rho if rho > 0 else distance
-            longest = max(longest, distance)
+            longest = larger(longest, distance)
             summed += distance
             count += 1
         for rank in range(count):
-            gaps[rank] = max(distances[i, rank] - rho, 0.0) / longest
+            gaps[rank] = larger(distances[i, rank] - rho, 0.0) / longest
 
         low, high = SLOWEST, math.log(longest * (count + 1) / (_NARROWEST * summed * _LN2)) / _LN2
         guess, rate = 4.0, 1.0
