@@ -2,8 +2,9 @@
 
     python benchmarks/compare.py --data /usr/share/datasets/fashion-mnist --rows 10000 70000
 
-Each contender is warmed up and timed in a process of its own, with the same threads. Results gather in --out, where
-a new run replaces an old one of the same contender, data and size; the table and the two plots show all of them.
+Each contender is warmed up and timed in a process of its own, with the same threads, and the best of up to three fits
+counts. Results gather in --out, where a new run replaces an old one of the same contender, data and size; the table
+and the two plots show all of them.
 """
 
 import argparse
@@ -19,7 +20,7 @@ import datasets
 import numpy as np
 import pandas as pd
 import plots
-from contenders import CONTENDERS, US
+from contenders import CONTENDERS, RELEASED, US
 from quality import Yardstick
 
 THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
@@ -27,15 +28,21 @@ THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")
 
 def parse_arguments() -> argparse.Namespace:
     installed = {each.name for each in distributions()} | {US}
-    available = [key for key, contender in CONTENDERS.items() if contender.package in installed]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help=datasets.HELP)
     parser.add_argument("--rows", type=int, nargs="+", help="sizes to fit; past the data's own, rows are blended")
     parser.add_argument("--metric", default="euclidean", choices=["euclidean", "cosine"])
-    parser.add_argument("--only", nargs="*", choices=available, default=available, help="with no name, just report")
+    parser.add_argument("--only", nargs="*", choices=CONTENDERS, help="with no name, just report")
+    parser.add_argument("--released", type=Path, help="a checkout of release 0.1, to run beside this one")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     parser.add_argument("--out", type=Path, default=Path(__file__).with_name("output"))
-    return parser.parse_args()
+    options = parser.parse_args()
+    installed |= {RELEASED} if options.released else set()
+    available = [key for key, contender in CONTENDERS.items() if contender.package in installed]
+    if missing := set(options.only or ()) - set(available):
+        parser.error(f"not installed, or in need of --released: {', '.join(sorted(missing))}")
+    options.only = available if options.only is None else options.only
+    return options
 
 
 def run_contenders(options: argparse.Namespace, results: Path) -> None:
@@ -48,10 +55,11 @@ def run_contenders(options: argparse.Namespace, results: Path) -> None:
         np.save(Path(folder, "X.npy"), X)
         for key in options.only:
             command = [*worker, key, folder, options.metric, *map(str, [options.threads, *sizes])]
-            if subprocess.run(command, env=environment, check=False).returncode:
+            contender = CONTENDERS[key]
+            source = {"PYTHONPATH": str(options.released / "src")} if contender.package == RELEASED else {}
+            if subprocess.run(command, env=environment | source, check=False).returncode:
                 print(f"{key} failed, and is left out.", file=sys.stderr)
                 continue
-            contender = CONTENDERS[key]
             for size, yardstick in yardsticks.items():
                 Y = np.load(Path(folder, f"{size}.npy"))
                 record = {"method": contender.method, "name": contender.name, "rows": size, "threads": options.threads}
@@ -83,7 +91,7 @@ def main() -> None:
         sys.exit(f"There are no results in {path}.")
     results = pd.read_json(path, lines=True).drop_duplicates(["method", "name", "rows"], keep="last")
     report(results)
-    plots.draw(results, options.out, name)
+    plots.draw(results[results.name != RELEASED], options.out, name)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-US = "embedding-widget"
+US, RELEASED = "embedding-widget", "embedding-widget 0.1"
+# The best of some fits counts, since a first one may still compile what the warm-up did not reach.
+_REPEATS, _REPEAT_SECONDS = 3, 20
 PHASES: Counter[str] = Counter()  # seconds, for our latest fit
 
 
@@ -26,17 +28,28 @@ def _ours(method, X, metric, threads, brief):
     PHASES.clear()
     last = time.perf_counter()
     settings = Settings(method, metric=metric, n_jobs=threads, max_iterations=30 if brief else None)
-    engine = METHODS[method].solver(Dataset(Matrix.from_array(X)), settings)
+    solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), settings)
     phase = "Reading"
     while True:
         now = time.perf_counter()
         PHASES[phase] += now - last
-        if engine.converged:
-            return engine.positions()
+        if solver.converged:
+            return solver.positions()
         last = now
+        solver.step(solver.run_length)
+        if solver.progress or solver.iteration > 1:
+            phase = solver.progress.label if solver.progress else "Layout"
+
+
+def _released(method, X, metric, threads, brief):
+    """Release 0.1, by its engine like ours: its estimators also copy out the graph."""
+    from embedding_widget._methods.engine import Engine, Matrix, Settings
+
+    settings = Settings(method, metric=metric, n_jobs=threads, max_iterations=30 if brief else None)
+    engine = Engine(Matrix.from_array(X), settings)
+    while not engine.converged:
         engine.step()
-        if engine.progress or engine.iteration > 1:
-            phase = engine.progress.label if engine.progress else "Layout"
+    return engine.positions()
 
 
 def _opentsne(X, metric, threads, brief):
@@ -83,10 +96,12 @@ class Contender(NamedTuple):
 
 CONTENDERS = {
     "tsne": Contender("tsne", US, US, partial(_ours, "tsne"), 40_000),
+    "released-tsne": Contender("tsne", RELEASED, RELEASED, partial(_released, "tsne"), 40_000),
     "opentsne": Contender("tsne", "openTSNE", "openTSNE", _opentsne, 1500),
     "intelex": Contender("tsne", "scikit-learn-intelex", "scikit-learn-intelex", _intelex, 500),
     "manifolds-tsne": Contender("tsne", "manifolds-rs", "manifolds-rs", _manifolds_tsne, 500),
     "umap": Contender("umap", US, US, partial(_ours, "umap"), 40_000),
+    "released-umap": Contender("umap", RELEASED, RELEASED, partial(_released, "umap"), 40_000),
     "umap-learn": Contender("umap", "umap-learn", "umap-learn", partial(_umap_learn, {}), 5000),
     "umap-learn-new": Contender(
         "umap", "umap-learn, new layout", "rinnd", partial(_umap_learn, {"compatibility_layout": False}), 70_000
@@ -111,9 +126,12 @@ def main(key: str, folder: str, metric: str, threads: str, *sizes: str) -> None:
     del data
     for size in rows:
         X = np.array(np.load(Path(folder, "X.npy"), mmap_mode="r")[:size])
-        began = time.perf_counter()
-        Y = np.asarray(contender.fit(X, metric, int(threads), False))
-        result = {"seconds": time.perf_counter() - began, "megabytes": peak_megabytes(), "phases": PHASES}
+        runs = []
+        while len(runs) < _REPEATS and sum(run["seconds"] for run in runs) < _REPEAT_SECONDS:
+            began = time.perf_counter()
+            Y = np.asarray(contender.fit(X, metric, int(threads), False))
+            runs.append({"seconds": time.perf_counter() - began, "megabytes": peak_megabytes(), "phases": dict(PHASES)})
+        result = min(runs, key=lambda run: run["seconds"]) | {"megabytes": runs[0]["megabytes"]}
         np.save(Path(folder, f"{size}.npy"), Y)
         Path(folder, f"{size}.json").write_text(json.dumps(result))
 

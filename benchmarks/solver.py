@@ -9,7 +9,7 @@ scrub    a map after one change to a slider's end, and after the way back, again
          on digits and the playground's cases
 busy     a fit by the estimator and by the widget while this thread runs a Python loop, against the same fit when idle
 threads  a fit on all cores against one
-serial   the share of a t-SNE fit's work that only one thread can do
+serial   the share of a fit's work that only one thread can do
 """
 
 import argparse
@@ -142,7 +142,7 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
         left_out[0] += again
 
     ESTIMATORS[method]().fit(X)
-    solver = METHODS[method].solver(Dataset(Matrix.from_array(X), n_jobs=16), Settings(method, n_jobs=16))
+    solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), Settings(method, n_jobs=16))
     whole, single, phase = 0.0, Counter(), "Starting"
     with (
         mock.patch.object(pool, "invite"),
@@ -170,7 +170,9 @@ def main() -> None:
     if options.data:
         tables = [(options.data.stem, datasets.load(options.data, rows, datasets.CACHE)[0]) for rows in options.rows]
     else:
-        tables = [(case, _playground.generate(case, 3).drop(columns="cluster").to_numpy()) for case in _playground.CASES]
+        tables = [
+            (case, _playground.generate(case, 3).drop(columns="cluster").to_numpy()) for case in _playground.CASES
+        ]
         tables.append(("digits", load_digits().data))
     for part in options.parts:
         for name, X in tables:

@@ -42,12 +42,12 @@ def test_a_run_goes_from_nothing_to_a_final_map(method):
     assert engine.iteration == iterations
 
 
-def test_watching_interleaving_and_threads_change_nothing(method):
+def test_watching_interleaving_batches_and_threads_change_nothing(method):
     settings = {"method": method, "max_iterations": 150}
     alone = fit(LARGE, n_jobs=1, **settings)
     watched, other = engine_for(LARGE, n_jobs=3, **settings), engine_for(DATA, method=method)
     while not watched.converged:
-        watched.step()
+        watched.step(1 + watched.iteration % 7)
         watched.loss()
         watched.positions()
         watched.update(Settings(n_jobs=3, **settings))
@@ -120,6 +120,18 @@ def test_a_map_saved_mid_run_is_finished(method):
     engine.adopt(checkpoint(saved))
     assert converge(engine).loss() == pytest.approx(converge(saved).loss(), rel=0.05)
     assert (engine.iteration, engine.scrubbed) == (saved.iteration, method != "pca")
+
+
+def test_a_run_that_gives_up_its_memory_midway_ends_on_the_same_map(method):
+    dataset = dataset_of(DATA)
+    engine = run_to(engine_for(dataset, method=method), 130)
+    before = engine.positions(), engine.loss()
+    engine.release()
+    dataset.release()
+    assert_array_equal(engine.positions(), before[0])
+    assert engine.loss() == before[1]
+    assert_array_equal(converge(engine).positions(), fit(DATA, method=method).positions())
+    assert not engine.scrubbed
 
 
 def positions_on_two_threads(method):

@@ -1,8 +1,23 @@
 """Changing the settings of a map that is already moving."""
 
+import json
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from support.solvers import blobs, checkpoint, converge, dataset_of, engine_for, fit, recall, run_to, step_until
+from sklearn.datasets import load_digits
+from support.solvers import (
+    blobs,
+    checkpoint,
+    converge,
+    dataset_of,
+    engine_for,
+    fit,
+    recall,
+    run_to,
+    step_until,
+    student,
+)
 
 from embedding_widget._methods import graph
 from embedding_widget._methods.settings import Settings
@@ -49,6 +64,56 @@ def test_a_scrubbed_map_flows_to_the_quality_of_a_fresh_one(method, change):
     assert (engine.graph() != fresh.graph()).nnz == 0
     assert engine.loss() == pytest.approx(fresh.loss(), rel=0.06)
     assert recall(DATA, engine.positions()) > recall(DATA, fresh.positions()) - 0.03
+
+
+def objective_and_extent(engine, exaggeration=1):
+    positions = engine.positions()
+    log_z = np.log(student(positions).sum())
+    return exaggeration * engine.loss() + (1 - exaggeration) * log_z, np.ptp(positions, axis=0).max()
+
+
+@pytest.mark.parametrize(
+    ("method", "name", "ends"),
+    [
+        ("tsne", "perplexity", (2, 200)),
+        ("tsne", "exaggeration", (0.5, 12)),
+        ("umap", "n_neighbors", (2, 200)),
+        ("umap", "min_dist", (0, 1)),
+    ],
+)
+def test_a_trip_to_a_sliders_end_and_back_ends_like_a_fresh_run(method, name, ends):
+    dataset = dataset_of(load_digits().data[:700])
+    engine = fit(dataset, method=method)
+    usual = objective_and_extent(engine)
+    for end in ends:
+        change = {name: end}
+        there = objective_and_extent(fit(dataset, method=method, **change), change.get("exaggeration", 1))
+        for settings, (objective, extent) in ((Settings(method, **change), there), (Settings(method), usual)):
+            engine.update(settings)
+            found = objective_and_extent(converge(engine), settings.exaggeration)
+            assert found[0] < objective + 0.03 * abs(objective)
+            assert 1 / 1.5 < found[1] / extent < 1.5
+
+
+def test_many_small_changes_do_not_spread_umaps_clusters():
+    engine = fit(DATA, method="umap")
+    size = engine.positions().std()
+    for min_dist in (0.11, 0.1) * 4:
+        engine.update(Settings("umap", min_dist=min_dist))
+        converge(engine)
+    assert engine.positions().std() < 1.25 * size
+
+
+@pytest.mark.parametrize("method", ["tsne", "umap"])
+@pytest.mark.parametrize("bookmark", ["its own", {}, {"begin": 0, "end": 750}])
+def test_a_map_saved_just_after_a_change_of_distances_is_arranged_anew(method, bookmark):
+    data = np.c_[DATA, np.random.default_rng(1).normal(0, 300, len(DATA))].astype(np.float32)
+    saved, engine = fit(data, method=method), engine_for(data, method=method, standardize=True)
+    saved.update(Settings(method, standardize=True))
+    state = checkpoint(run_to(saved, saved.iteration + 3))
+    bookmark = json.loads(json.dumps(state.bookmark)) if bookmark == "its own" else bookmark
+    engine.adopt(replace(state, bookmark=bookmark))
+    assert converge(engine).loss() == pytest.approx(fit(data, method=method, standardize=True).loss(), rel=0.03)
 
 
 @pytest.mark.parametrize("method", ["tsne", "umap"])

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_digits
 from sklearn.manifold import TSNE
@@ -131,6 +132,26 @@ def test_the_map_is_as_good_as_scikit_learns_and_reports_its_true_kl():
     assert ours.loss() == pytest.approx(kl(ours.positions()), rel=1e-3)
     assert ours.loss() < 1.02 * kl(theirs)
     assert recall(data, ours.positions()) > recall(data, theirs) - 0.01
+
+
+def test_a_run_stops_once_more_iterations_would_gain_little():
+    data = load_digits().data[:500]
+    usual, patient, capped = fit(data), fit(data, patience=1000, max_iterations=3000), fit(data, max_iterations=150)
+    assert capped.iteration == 150 < usual.iteration < 750 < 2000 < patient.iteration
+    assert usual.loss() < 1.01 * patient.loss()
+    assert np.ptp(usual.positions()) == pytest.approx(np.ptp(patient.positions()), rel=0.15)
+
+
+def test_the_graph_is_the_same_from_any_number_of_threads():
+    rng = np.random.default_rng(0)
+    n, k = 10_000, 100
+    indices = ((np.arange(n)[:, None] + rng.permutation(np.r_[-99:0, 1:100])[:k]) % n).astype(np.uint32)
+    weights = (rng.uniform(0, 0.5, (n, k)) * (rng.random((n, k)) > 0.1)).astype(np.float32)
+    one, three = (finish(symmetrize(indices, k, lambda a, b: weights[a:b], 0.0, "", n_jobs)) for n_jobs in (1, 3))
+    np.testing.assert_array_equal(one.edges, three.edges)
+    np.testing.assert_array_equal(one.offsets, three.offsets)
+    directed = sparse.csr_matrix((weights.ravel(), indices.ravel(), np.arange(n + 1) * k))
+    assert abs(three.to_csr(np.arange(n, dtype=np.uint32)) - directed - directed.T).max() < 1e-3
 
 
 def test_the_learning_rate_is_in_scikit_learns_units():

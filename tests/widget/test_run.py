@@ -12,6 +12,7 @@ from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, playground
 from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.layout import crew_size
 
 METHODS = ["tsne", "umap", "pca"]
 
@@ -29,13 +30,16 @@ def test_a_run_converges_and_then_has_no_thread(make, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_pauses_threads_and_watchers_do_not_change_the_map(make, method):
-    plain = make(method=method, n_jobs=1).wait()
-    w = make(method=method, autostart=False)
+    rows = np.random.default_rng(0).standard_normal((3200, 5))
+    assert crew_size(len(rows), n_jobs=3) == 3
+    plain = make(rows, method=method, n_jobs=1).wait()
+    w = make(rows, method=method, n_jobs=3, autostart=False)
     w.comm.tell({"type": "attach", "view": "a"})
     w.step(13)
     w.fidelity(k=60)
     w.resume()
     w.pause()
+    w.comm.tell({"type": "detach", "view": "a"})
     assert_array_equal(w.wait().embedding, plain.embedding)
     assert w.loss_history.equals(plain.loss_history)
 

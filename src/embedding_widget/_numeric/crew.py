@@ -10,7 +10,7 @@ Tasks are called by address. Called by name, each would be optimised and compile
 import ctypes
 import sys
 from collections.abc import Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeAlias
 
 import numba
@@ -72,6 +72,11 @@ def _take_tasks(tasks: Any, counters: Any, turns: int, nap: int, leads: bool, st
             call(nap, np.int32(0))
 
 
+@cache
+def _address(stage: Any, types: tuple[Any, ...]) -> int:
+    return int(numba.types.CompileResultWAP(stage.overloads[types]).address)
+
+
 class Routine:
     """Groups of parts that share one state. A group's parts may run side by side, once all earlier groups are done."""
 
@@ -89,7 +94,7 @@ class Routine:
         for done, (each, types) in enumerate(missing):
             yield Progress("Compiling", done / len(missing))
             each.compile(types)
-        addresses = {each: numba.types.CompileResultWAP(each.overloads[stages[each]]).address for each in stages}
+        addresses = {each: _address(each, types) for each, types in stages.items()}
         tasks: list[tuple[int, ...]] = []
         for group in self._groups:
             tasks += [(addresses[part.stage], len(tasks), *part[1:]) for part in group]
