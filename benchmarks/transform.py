@@ -1,6 +1,7 @@
 """Place held-out rows on a fitted map: their accuracy and speed here, and the workers' memory on Dask as rows grow.
 
 python benchmarks/transform.py --data /usr/share/datasets/fashion-mnist
+python benchmarks/transform.py --data ... --rows 600000 --held-out 100000 --methods umap --dask-rows
 """
 
 import argparse
@@ -16,6 +17,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from embedding_widget import TSNE, UMAP
 
+METHODS = {"tsne": TSNE, "umap": UMAP}
 WORKERS = 2
 CHUNK_ROWS = 25_000
 
@@ -58,13 +60,15 @@ def on_dask(model, like: np.ndarray, sizes: list[int]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help=datasets.HELP)
+    parser.add_argument("--rows", type=int, help="fitted and held out together")
+    parser.add_argument("--methods", nargs="+", choices=list(METHODS), default=list(METHODS))
     parser.add_argument("--held-out", type=int, default=10_000, help="the last rows, which are placed and not fitted")
     parser.add_argument("--dask-rows", type=int, nargs="*", default=[200_000, 2_000_000])
     options = parser.parse_args()
-    X, labels = datasets.load(options.data, None, datasets.CACHE)
+    X, labels = datasets.load(options.data, options.rows, datasets.CACHE)
     cut = len(X) - options.held_out
-    for kind in (TSNE, UMAP):
-        model = kind().fit(X[:cut])
+    for method in options.methods:
+        model = METHODS[method]().fit(X[:cut])
         local(model, labels[:cut], X[cut:], labels[cut:])
         if options.dask_rows:
             on_dask(model, X[cut:][:2000], options.dask_rows)

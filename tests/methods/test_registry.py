@@ -82,7 +82,7 @@ def test_a_neighborhood_follows_the_formulas_in_the_datas_units(scale):
 
 
 def test_true_neighbors_are_input_rows():
-    np.testing.assert_array_equal(finish(dataset_of(DATA).true_neighbors(7, Settings("pca"))), nearest(DATA, 7))
+    np.testing.assert_array_equal(finish(dataset_of(DATA).neighborhoods(7, Settings("pca"))).rows, nearest(DATA, 7))
 
 
 @pytest.mark.parametrize("method", ["tsne", "umap"])

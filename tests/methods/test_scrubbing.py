@@ -212,7 +212,7 @@ def test_a_lent_dataset_shares_lists_and_leaves_the_lender_alone(searches):
     fit(lent, perplexity=50, borrow=True)
     narrow = fit(lent, perplexity=40, borrow=True)
     fit(dataset.lend(), method="umap", borrow=True)
-    finish(dataset.true_neighbors(10, Settings()))
+    finish(dataset.neighborhoods(10, Settings()))
     assert searches == [90, 150]
     np.testing.assert_array_equal(narrow.positions(), fit(DATA, perplexity=40).positions())
     np.testing.assert_array_equal(converge(engine).positions(), fit(DATA).positions())

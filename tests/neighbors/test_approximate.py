@@ -62,7 +62,7 @@ def test_sparse_rows():
 
 
 def test_wide_rows_that_are_grouped_by_a_sketch(monkeypatch):
-    monkeypatch.setattr("embedding_widget._neighbors.cells._SKETCH_ROWS", 0)
+    monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
     assert check(sheet(N, 200), 14, "cosine")[0] >= 0.95
 
 
@@ -94,7 +94,7 @@ def test_a_search_that_would_take_too_long_says_what_it_reached(monkeypatch):
 
 @pytest.mark.parametrize("kind", ["dense", "sketched", "sparse"])
 def test_new_rows_find_their_neighbours_whatever_their_batch_and_after_pickling(kind, monkeypatch):
-    monkeypatch.setattr("embedding_widget._neighbors.cells._SKETCH_ROWS", 0)
+    monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
     data = counts(N + 300, 400, per_row=30) if kind == "sparse" else sheet(N + 300, 30 if kind == "dense" else 140)
     dense = data.toarray() if kind == "sparse" else data
     space = space_of(data[:N], "cosine")

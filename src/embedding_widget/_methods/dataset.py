@@ -4,13 +4,10 @@ import copy
 import threading
 from typing import Any
 
-import numpy as np
-
 from .._neighbors.given import usual_degree
 from .._neighbors.lists import Neighborhoods, Neighbors
 from .._neighbors.metrics import check_values
 from .._neighbors.space import Space
-from .._numeric.arrays import Rows
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
 from .checks import Refusal
@@ -84,10 +81,6 @@ class Dataset:
         if known is None or known[0] != key:
             known = self._neighborhoods = key, (yield from space.neighborhoods(k))
         return known[1]
-
-    def true_neighbors(self, k: int, settings: Settings) -> Work[Rows]:
-        """The same as plain row numbers. A row's copies come first."""
-        return (yield from self.neighborhoods(k, settings)).rows.astype(np.intp)
 
     def release(self) -> None:
         """Forget all that can be found again."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._neighbors.sketch import OUTLIER, sketch
+from .._neighbors.sketch import OUTLIER
 from .._neighbors.space import Space
 from .._numeric.arrays import Doubles, Floats
 from .._numeric.encoding import sample_rows
@@ -33,7 +33,7 @@ def first_picture(space: Space, settings: Settings) -> Work[Floats]:
     elif settings.init == "random" or space.matrix.is_distances:
         layout = np.random.default_rng([settings.seed, 0]).standard_normal((n, 2))
     else:
-        scores = yield from sketch((yield from space.points()), 2)
+        scores = yield from space.sketch(2)
         layout = np.pad(scores, ((0, 0), (0, 2 - scores.shape[1])))
     return as_start(layout, settings.seed)
 

@@ -121,7 +121,7 @@ def query_cells(
     new: Points, points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats]]:
     """The same for new rows."""
-    guide = cells.guide_for(new)
+    guide = cells.guide_for(new, n_jobs)
     homes, _ = yield from nearest(guide, np.arange(len(new), dtype=np.uint32), cells.centres, 1, n_jobs=n_jobs)
     # Queries that are searched together should want the same cells.
     rows, route = np.argsort(homes[:, 0]).astype(np.uint32), plan.route(cells, guide)

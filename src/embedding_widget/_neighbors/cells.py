@@ -9,20 +9,16 @@ from .._numeric.arrays import Floats, Indices, Rows
 from .._numeric.components import Components
 from .._numeric.encoding import row_blocks
 from .._numeric.jit import compiling
+from .._numeric.tiles import PANEL
 from .._numeric.work import Work, finish
 from . import dense
 from .points import SCALE, Points
-from .scan import nearest, within
-from .sketch import sketch_axes
+from .scan import nearest, pair_cost, within
 
 LABEL = "Grouping similar rows"
 # On Fashion-50, 64 rows a centre and 6 rounds cost 8 times as much and saved 5 to 10 % of the candidates.
 _TRAINING_ROWS = 16
 _ROUNDS = 3
-_SMALLEST_CELL, _CELL_FACTOR = 64, 4
-# Sparse rows are grouped by this many principal components, since their means would be dense. So are many wide rows,
-# for speed.
-_SKETCH_WIDTH, _SKETCH_ROWS = 64, 30_000
 _TOUR_CHOICES = 32
 
 
@@ -36,19 +32,18 @@ class Cells:
     order: Indices
     bounds: Rows
 
-    def guide_for(self, new: Points) -> Points:
+    def guide_for(self, new: Points, n_jobs: int) -> Points:
         """New rows as the centres see them."""
-        return finish(_guide(new, self.axes, row_by_row=True))
+        return finish(_guide(new, self.axes, n_jobs, row_by_row=True))
 
 
-def make_cells(points: Points, rows: Indices, seed: int, n_jobs: int) -> Work[Cells]:
-    """Cells of these rows."""
-    axes = None
-    if points.is_sparse or (points.shape[1] > 2 * _SKETCH_WIDTH and len(rows) >= _SKETCH_ROWS):
-        axes = yield from within(sketch_axes(points, _SKETCH_WIDTH), LABEL, 0.0, 0.0)
-    guide = yield from within(_guide(points, axes), LABEL, 0.0, 0.0)
+def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int, n_jobs: int) -> Work[Cells]:
+    """Cells of these rows, by their coordinates along the axes if there are any."""
+    guide = yield from within(_guide(points, axes, n_jobs), LABEL, 0.0, 0.0)
     yield from compiling(dense.scan)
-    means = yield from within(_train(guide, rows, seed, n_jobs), LABEL, 0.0, 0.4)
+    # Cells of this size keep the cost of meeting the centres in step with that of meeting the rows.
+    size = max(PANEL, int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(points)) / 2))
+    means = yield from within(_train(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
     centres = Points.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
     cells, _ = yield from within(nearest(guide, rows, centres, min(2, len(centres)), n_jobs=n_jobs), LABEL, 0.4, 1.0)
     # Within a cell, rows with the same runner-up lie on the same side.
@@ -57,10 +52,10 @@ def make_cells(points: Points, rows: Indices, seed: int, n_jobs: int) -> Work[Ce
     return Cells(axes, guide, centres, rows[order], bounds)
 
 
-def _guide(points: Points, axes: Components | None, *, row_by_row: bool = False) -> Work[Points]:
+def _guide(points: Points, axes: Components | None, n_jobs: int, *, row_by_row: bool = False) -> Work[Points]:
     if axes is None:
         return points
-    scores = yield from axes.project(points, row_by_row=row_by_row, dtype=np.float32)
+    scores = yield from axes.project(points, row_by_row=row_by_row, dtype=np.float32, n_jobs=n_jobs)
     return Points.from_coordinates(np.clip(scores, -dense.FARTHEST, dense.FARTHEST, out=scores))
 
 
@@ -72,9 +67,8 @@ def _coordinates(guide: Points, rows: Indices) -> Floats:
     return np.column_stack([block, guide.row_terms[rows, SCALE] == 0]).astype(np.float32)
 
 
-def _train(guide: Points, rows: Indices, seed: int, n_jobs: int) -> Work[Floats]:
-    """Lloyd's algorithm on a sample. Cells grow as √n, which keeps the cost of centres in step with that of rows."""
-    count = max(1, len(rows) // max(_SMALLEST_CELL, math.isqrt(len(rows)) // _CELL_FACTOR))
+def _train(guide: Points, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
+    """Lloyd's algorithm on a sample."""
     sample = rows[np.random.default_rng([seed, 3]).permutation(len(rows))[: count * _TRAINING_ROWS]]
     centres = _coordinates(guide, sample[:count])
     for done in range(_ROUNDS):

@@ -21,7 +21,8 @@ LABEL = "Finding neighbours"
 # Filling a panel costs as much as meeting dozens of queries, so blocks of queries are as large as these allow: the lane
 # operations of one, about 0.1 s with AVX2, and the bytes of its coordinates and buffers.
 _BLOCK_COST, _BLOCK_BYTES = 1 << 32, 1 << 24
-_BLOCKS_PER_PIECE = 2
+# A block of fewer queries than this may cost more, up to a bound that still lets a search be dropped promptly.
+_FEW_QUERIES, _LONGEST_BLOCK = 192, 3 << 32
 # Less work than this is not worth waking another thread.
 _SHARED_COST = 1 << 29
 _COST_OF_A_NEIGHBOR = 2000
@@ -117,10 +118,11 @@ def nearest(
     candidates = route.candidates if route else len(scanner.order)
     cost = candidates * pair_cost(points) + _COST_OF_A_NEIGHBOR * k
     threads = min(thread_count(n_jobs), 1 + int(len(rows) * cost / _SHARED_COST))
-    largest = max(TILE, min(_BLOCK_COST / cost, _BLOCK_BYTES / (4 * points.row_cost + 16 * k + 256)))
+    affordable = max(_BLOCK_COST / cost, min(_FEW_QUERIES, _LONGEST_BLOCK / cost))
+    largest = max(TILE, min(affordable, _BLOCK_BYTES / (4 * points.row_cost + 16 * k + 256)))
     # As many equal blocks for each thread. A query's answer does not depend on its block.
     block = max(1, math.ceil(len(rows) / (threads * max(1, math.ceil(len(rows) / (threads * largest))))))
-    piece = block * threads * _BLOCKS_PER_PIECE
+    piece = block * threads * (2 if block * cost <= _BLOCK_COST else 1)
     for first in range(0, len(rows), piece):
         run_blocks(search, min(piece, len(rows) - first), first, block=block, n_jobs=n_jobs)
         yield Progress(LABEL, min(1.0, (first + piece) / len(rows)))

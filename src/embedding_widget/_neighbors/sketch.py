@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._numeric.arrays import Doubles, Mask
+from .._numeric.arrays import Mask
 from .._numeric.components import Components, principal_components
 from .._numeric.encoding import sample_rows
 from .._numeric.work import Work
@@ -15,15 +15,20 @@ _MIN_SAMPLE_ROWS = 1024
 _MIDDLE_ROWS = 64
 # A row is an outlier at this many times the distance from the middle that 95 % of the rows keep within.
 OUTLIER = 10.0
+GROUPING_WIDTH = 64
+_GROUPED_ROWS = 30_000
 
 
-def sketch(points: Points, count: int) -> Work[Doubles]:
-    """Up to `count` principal components of the rows as the metric sees them."""
-    return (yield from (yield from sketch_axes(points, count)).project(points))
+def is_grouped_by_sketch(points: Points) -> bool:
+    """Sparse rows are, since their means would be dense. So are many wide rows, for speed."""
+    return points.is_sparse or (points.shape[1] > 2 * GROUPING_WIDTH and len(points) >= _GROUPED_ROWS)
 
 
 def sketch_axes(points: Points, count: int) -> Work[Components]:
-    """Outliers have no say in the axes, since each would take one for itself."""
+    """Up to `count` principal axes of the rows as the metric sees them.
+
+    Outliers have no say in the axes, since each would take one for itself.
+    """
     most = max(_MIN_SAMPLE_ROWS, (_SPARSE_SAMPLE_CELLS if points.is_sparse else _SAMPLE_CELLS) // points.row_cost)
     sample = points if len(points) <= most else points.take(sample_rows(len(points), most))
     if not (ordinary := _ordinary(sample)).all():

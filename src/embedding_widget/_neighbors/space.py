@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Indices, Rows
+from .._numeric.components import Components
 from .._numeric.encoding import Encoding, power_of_two, sample_rows
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse, scale_distances
@@ -20,6 +21,7 @@ from .lists import Neighborhoods, Neighbors
 from .metrics import ANGULAR, TAKEN_AS_GIVEN, WITH_STRANGERS, cut_strangers, loners
 from .points import Points
 from .reduction import PrincipalAxes, batches
+from .sketch import GROUPING_WIDTH, is_grouped_by_sketch, sketch_axes
 
 if TYPE_CHECKING:
     from .approximate import Plan
@@ -59,6 +61,7 @@ class Space:
         self._pca_components, self._seed, self._n_jobs = pca_components, seed, n_jobs
         self._geometry: _Geometry | None = None
         self._distinct: Distinct | None = None
+        self._axes: Components | None = None
         self._cells: Cells | None = None
         self._query_plan: Plan | None = None
         self._widest: Neighbors | None = None
@@ -191,6 +194,16 @@ class Space:
         """The rows as the metric sees them, after `pca_components`."""
         return (yield from self._prepare()).points
 
+    def sketch(self, count: int) -> Work[Doubles]:
+        """Up to `count` rough principal components of the rows as the metric sees them."""
+        points = yield from self.points()
+        # For dense rows, more axes cost little more, and the search will want them.
+        if is_grouped_by_sketch(points) and not points.is_sparse and count <= GROUPING_WIDTH:
+            axes = (yield from self._grouping_axes(points)).first(count)
+        else:
+            axes = yield from sketch_axes(points, count)
+        return (yield from axes.project(points, n_jobs=self._n_jobs))
+
     def principal_axes(self) -> Work[tuple[PrincipalAxes, Doubles]]:
         """The features' first two principal axes, standardized if asked, whatever the metric; and the rows on them."""
         return PrincipalAxes.fit(self.matrix, min(2, self.matrix.shape[1]), standardize=self.standardize)
@@ -256,8 +269,13 @@ class Space:
         from .cells import make_cells
 
         if self._cells is None and is_worthwhile(points, len(distinct)):
-            self._cells = yield from make_cells(points, distinct.rows, self._seed, self._n_jobs)
+            axes = (yield from self._grouping_axes(points)) if is_grouped_by_sketch(points) else None
+            self._cells = yield from make_cells(points, distinct.rows, axes, self._seed, self._n_jobs)
         return self._cells
+
+    def _grouping_axes(self, points: Points) -> Work[Components]:
+        self._axes = self._axes or (yield from sketch_axes(points, GROUPING_WIDTH))
+        return self._axes
 
 
 def _typical_distance(points: Points) -> float:

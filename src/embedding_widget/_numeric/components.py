@@ -1,6 +1,6 @@
 """Principal components of rows that are read block by block, dense or sparse, with no centred copy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,6 +9,7 @@ from .arrays import Doubles, Rows
 from .blas import steady_product
 from .eigen import all_eigenvectors, leading_eigenvectors
 from .encoding import row_blocks
+from .pool import run_blocks
 from .precomputed import is_sparse
 from .work import Progress, Work
 
@@ -73,26 +74,34 @@ class Components:
     axes: Doubles
     variances: Doubles
 
+    def first(self, count: int) -> "Components":
+        return replace(self, axes=self.axes[:, :count].copy(), variances=self.variances[:count])
+
     def axes_as_rows(self, width: int) -> Doubles:
         """The axes over all columns, the empty ones too."""
         rows = np.zeros((self.axes.shape[1], width))
         rows[:, slice(None) if self.columns is None else self.columns] = self.axes.T
         return rows
 
-    def project(self, source: RowSource, *, row_by_row: bool = False, dtype: Any = np.float64) -> Work[Any]:
+    def project(
+        self, source: RowSource, *, row_by_row: bool = False, dtype: Any = np.float64, n_jobs: int = 1
+    ) -> Work[Any]:
         """The coordinates of these rows along the axes. With `row_by_row`, none depends on the other rows."""
         source = _Narrowed(source, self.columns)
         scores, largest = np.empty((source.shape[0], self.axes.shape[1]), dtype), np.finfo(dtype).max
         shift = np.einsum("i,ij->j", self.mean, self.axes)
+
+        def project_block(index: int, _stop: int, piece: list[slice]) -> None:
+            block = source.block(piece[index])
+            if is_sparse(block):
+                product = block @ self.axes - shift
+            else:
+                block -= self.mean
+                product = steady_product(block, self.axes, row_by_row=row_by_row)
+            np.clip(product, -largest, largest, out=scores[piece[index]])
+
         for piece in _pieces(source, self.axes.shape[1]):
-            for rows in piece:
-                block = source.block(rows)
-                if is_sparse(block):
-                    product = block @ self.axes - shift
-                else:
-                    block -= self.mean
-                    product = steady_product(block, self.axes, row_by_row=row_by_row)
-                np.clip(product, -largest, largest, out=scores[rows])
+            run_blocks(project_block, len(piece), piece, block=1, n_jobs=n_jobs)
             yield Progress(LABEL, 1.0)
         return scores
 
