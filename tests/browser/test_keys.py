@@ -58,14 +58,16 @@ def test_no_command_mode_key_reaches_the_notebook_from_any_control(notebook, vie
             # JupyterLab runs commands in order, so this one comes after any that got through.
             assert until(lambda: page.evaluate("commandsRun.splice(0)")) == ["runmenu:run"], name
     finally:
-        page.evaluate("delete jupyterapp.commands.execute")
+        page.evaluate("delete jupyterapp.commands.execute; getSelection().empty()")
 
 
 def test_the_hints_on_the_tools_hold_and_the_host_saves_and_runs(notebook, view):
     keys = view.page.keyboard
+    view.page.evaluate("getSelection().selectAllChildren(document.body)")
     view.button("Lasso").click()
     keys.press("b")
     expect(view.button("Box")).to_have_attribute("aria-pressed", "true")
+    view.page.evaluate("getSelection().empty()")
 
     view.canvas.focus()
     keys.press("Control+s")

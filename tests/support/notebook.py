@@ -130,7 +130,14 @@ class Notebook:
     def closed(self) -> Iterator[None]:
         """Close the notebook's tab for a while. Its kernel lives on, and `execute` still reaches it."""
         self.command("docmanager:save")
-        self.page.evaluate(f"() => {{ window.kernelOfClosed = {KERNEL}.clone(); {PANEL}.close(); }}")
+        self.page.evaluate(
+            f"""() => {{
+                window.kernelOfClosed = {KERNEL}.clone();
+                // A stored picture that came since the save would raise a dialog.
+                {PANEL}.context.model.dirty = false;
+                {PANEL}.close();
+            }}"""
+        )
         self.page.locator(".jp-NotebookPanel").wait_for(state="detached")
         try:
             yield

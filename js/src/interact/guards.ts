@@ -32,8 +32,12 @@ export function holdFocus(root: HTMLElement, lifetime: AbortSignal): void {
   }
 
   root.tabIndex = -1;
-  // JupyterLab would take the focus for its cell, and extend its selection of cells on Shift.
-  root.addEventListener("mousedown", (event) => event.stopPropagation());
+  root.addEventListener("mousedown", (event) => {
+    // JupyterLab would take the focus for its cell, and extend its selection of cells on Shift.
+    event.stopPropagation();
+    // Chrome leaves the focus on the cell when the click falls within selected text.
+    if (!root.matches(":focus-within")) root.focus({ preventScroll: true });
+  });
   root.addEventListener("focusin", (event) => (focused = event.target as HTMLElement));
   root.addEventListener("focusout", ({ target }) =>
     // A control that is being removed is still in place while this event is sent.
