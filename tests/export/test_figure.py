@@ -8,7 +8,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from support.tables import flowers
 
-from embedding_widget._export.figure import draw_figure
+from embedding_widget._export.figure import draw_panels
+from embedding_widget._export.panels import Panel
 from embedding_widget._scene import palettes
 from embedding_widget._scene.colors import color_scale
 from embedding_widget._table.read import read_table
@@ -19,6 +20,10 @@ NOTHING = np.zeros(5, bool)
 
 def scale_of(values, name="y"):
     return color_scale(read_table(flowers(5)), pd.Series(values, name=name))
+
+
+def draw_figure(positions, scale, selection, ax=None, **options):
+    return draw_panels([Panel(positions, scale, selection)], ax, **options)
 
 
 def svg_of(figure):

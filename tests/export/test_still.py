@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 
 from embedding_widget._export.legend import legend_entries
+from embedding_widget._export.panels import Panel
 from embedding_widget._export.still import MAP_WIDTH, still_png
 from embedding_widget._scene import palettes
 from embedding_widget._scene.colors import ColorScale, fidelity_scale, group_scale
@@ -14,7 +15,7 @@ SCALE = group_scale(np.array([0, 1, -1, 2]), ["a", "b\n$é 名", "off the map"])
 
 
 def picture(positions, scale, selected=()):
-    png = still_png(positions, scale, np.isin(np.arange(len(positions)), selected))
+    png = still_png([Panel(positions, scale, np.isin(np.arange(len(positions)), selected))], names=False)
     return np.array(Image.open(io.BytesIO(png)))
 
 

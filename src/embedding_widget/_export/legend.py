@@ -1,4 +1,4 @@
-"""What the two pictures of a map, the still and the figure, have in common."""
+"""The legend of a map, described once for both of its pictures: the still and the figure."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._numeric.arrays import Floats, Mask, Rows
+from .._numeric.arrays import Mask
 from .._scene import palettes
 from .._scene.colors import NO_CATEGORY, ColorScale
 from .._scene.texts import MISSING_TEXT, cell_text, shortened
 
-# The share of its colour that a point keeps while others are selected.
-DIMMED = 0.25
 LABEL_LENGTH = 60
 DAY = 86_400_000  # milliseconds
 
@@ -23,8 +21,34 @@ class Entry(NamedTuple):
     rows: int
 
 
-def rows_on_map(positions: Floats) -> Mask:
-    return np.isfinite(positions[:, 0])
+class Bar(NamedTuple):
+    shades: NDArray[np.uint8]  # from low to high
+    low: float
+    high: float
+    are_dates: bool  # the ends are then milliseconds since 1970
+    below: bool  # whether any value lies past that end
+    above: bool
+
+    def end_texts(self) -> tuple[str, str]:
+        """For the low end and the high one."""
+        low, high = (_value_text(end, self.high / 2 - self.low / 2, self.are_dates) for end in (self.low, self.high))
+        return low + " or less" * self.below, high + " or more" * self.above
+
+
+class Legend(NamedTuple):
+    title: str
+    bar: Bar | None
+    entries: list[Entry]
+
+
+def describe_legend(scale: ColorScale, on_map: Mask, room: int) -> Legend:
+    """With at most `room` entries."""
+    bar = None
+    if scale.kind in ("numbers", "dates") and scale.domain and scale.domain[0] < scale.domain[1]:
+        values, (low, high) = scale.values[on_map], scale.domain
+        beyond = bool((values < low).any()), bool((values > high).any())
+        bar = Bar(scale.shades(0)[0][:-1], low, high, scale.kind == "dates", *beyond)
+    return Legend(one_line(scale.name), bar, legend_entries(scale, on_map, room))
 
 
 def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
@@ -38,7 +62,8 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
             return last
         # One value needs no colour bar.
         color = scale.palette[len(scale.palette) // 2]
-        return [Entry(value_text(scale, scale.domain[0], 0), color, int((on_map & ~gaps).sum())), *last]
+        text = _value_text(scale.domain[0], 0, scale.kind == "dates")
+        return [Entry(text, color, int((on_map & ~gaps).sum())), *last]
     counts = np.bincount(scale.codes[on_map & ~gaps], minlength=len(scale.labels))
     shown = np.flatnonzero(counts)
     if len(shown) + len(last) > room:
@@ -53,29 +78,8 @@ def one_line(label: str) -> str:
     return shortened(" ".join(label.split()), LABEL_LENGTH)
 
 
-def drawing_order(on_map: Mask, selection: Mask) -> tuple[Rows, Mask]:
-    """The rows from back to front, shuffled so that sorted data hides no class; and which of them are dimmed."""
-    rows = np.random.default_rng(0).permutation(np.flatnonzero(on_map))
-    chosen = selection[rows]
-    if not chosen.any():
-        return rows, chosen
-    return np.concatenate([rows[~chosen], rows[chosen]]), np.arange(len(rows)) < (~chosen).sum()
-
-
-def point_diameter(count: int) -> float:
-    """In pixels of a map about 500 across: 8 for a hundred points, 3 for ten thousand, 1 for a million."""
-    return float(np.clip(3 * (10_000 / max(count, 1)) ** 0.25, 1, 8))
-
-
-def beyond_domain(scale: ColorScale, on_map: Mask) -> tuple[bool, bool]:
-    """Whether any value lies below, and above, the ends of the colour bar."""
-    values: NDArray[np.float64] = scale.values[on_map]
-    low, high = scale.domain or (0.0, 0.0)
-    return bool((values < low).any()), bool((values > high).any())
-
-
-def value_text(scale: ColorScale, value: float, half_range: float) -> str:
-    if scale.kind == "dates":
+def _value_text(value: float, half_range: float, is_date: bool) -> str:
+    if is_date:
         unit: Any = "D" if half_range > 5 * DAY or not (half_range or value % DAY) else "s"
         return np.datetime_as_string(np.datetime64(int(value), "ms"), unit).replace("T", " ")
     # Three digits of the range, however far from zero it lies.

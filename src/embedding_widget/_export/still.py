@@ -1,96 +1,125 @@
-"""A quick PNG of the map with its legend, for a notebook that is read without a kernel."""
+"""A quick PNG of maps with their legends, for a notebook that is read without a kernel."""
 
+from collections.abc import Sequence
 from functools import cache
+from importlib import resources
+from io import BytesIO
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from .._numeric.arrays import Floats, Mask
-from .._scene.colors import ColorScale
+from .._numeric.arrays import Doubles
 from .._scene.pictures import png_bytes
-from .legend import (
-    DIMMED,
-    beyond_domain,
-    drawing_order,
-    legend_entries,
-    one_line,
-    point_diameter,
-    rows_on_map,
-    value_text,
-)
+from .legend import Legend, one_line
+from .names import Name, leader_lines, names_on_map, without_overlap
+from .panels import Panel, corners, grid_shape, shared_legends
+from .points import describe_points, paint, point_diameter
 
-MAP_WIDTH, LEGEND_WIDTH, HEIGHT = 640, 220, 480
+# In pixels. One of several maps is a square of PANEL_SIDE, with its title inside.
+MAP_WIDTH, HEIGHT, PANEL_SIDE, LEGEND_WIDTH = 640, 480, 340, 220
 MARGIN, LINE = 16, 20
+TEXT_SIZE, NAME_SIZE = 12, 11
 INK, FAINT_INK = "#24292f", "#6e7781"
-# Points are drawn at this many times the size and scaled down, for smooth edges.
-OVERSAMPLING = 2
 
 
-def still_png(positions: Floats, scale: ColorScale, selection: Mask) -> bytes:
-    """`positions` has a row for each row of the data, with NaN for those that are not on the map."""
-    on_map = rows_on_map(positions)
-    picture = Image.new("RGB", (MAP_WIDTH + (0 if scale.kind == "none" else LEGEND_WIDTH), HEIGHT), "white")
-    if on_map.any():
-        picture.paste(_points(positions, on_map, scale, selection))
-    if scale.kind != "none":
-        _draw_legend(picture, scale, on_map)
+def still_png(panels: Sequence[Panel], *, names: bool | None = None) -> bytes:
+    """Categories get their names on the map unless `names` is False."""
+    width, height = (MAP_WIDTH, HEIGHT) if len(panels) == 1 else (PANEL_SIDE, PANEL_SIDE)
+    legends = shared_legends(panels, room=(height - 2 * MARGIN) // LINE - 1)
+    has_one_legend = len(legends) == 1
+    rows, columns = grid_shape(len(panels), 3 if has_one_legend else 2)
+    step = width if has_one_legend else width + LEGEND_WIDTH
+    last_legend = LEGEND_WIDTH * any(panel.scale.kind != "none" for panel in panels)
+    picture = Image.new("RGB", ((columns - 1) * step + width + last_legend, rows * height), "white")
+
+    def corner(place: int) -> tuple[int, int]:
+        return place % columns * step, place // columns * height
+
+    for place, panel in enumerate(panels):
+        picture.paste(_map(panel, width, height, names is not False), corner(place))
+    for places, legend in legends:
+        left, top = corner(columns - 1 if has_one_legend else places[-1])
+        picture.paste(_legend(legend, height), (left + width, top))
     return png_bytes(picture)
 
 
-def _points(positions: Floats, on_map: Mask, scale: ColorScale, selection: Mask) -> Image.Image:
-    rows, dimmed = drawing_order(on_map, selection)
-    width, height = MAP_WIDTH * OVERSAMPLING, HEIGHT * OVERSAMPLING
-    x, y = (positions[:, axis][rows].astype(np.float64) for axis in (0, 1))
-    inside = 2 * MARGIN * OVERSAMPLING
-    units_per_pixel = max(np.ptp(x) / (width - inside), np.ptp(y) / (height - inside)) or 1.0
-    across = width / 2 + (x - (x.min() + x.max()) / 2) / units_per_pixel
-    down = height / 2 - (y - (y.min() + y.max()) / 2) / units_per_pixel
-    centres = down.astype(np.intp) * width + across.astype(np.intp)
-
-    # Each pixel keeps the front-most point that covers it; 0 is the background.
-    front, depths = np.zeros(width * height, np.uint32), np.arange(1, len(rows) + 1, dtype=np.uint32)
-    radius = point_diameter(len(rows)) * OVERSAMPLING / 2
-    dy, dx = np.mgrid[-8:9, -8:9]
-    for offset in (dy * width + dx)[np.hypot(dx, dy) <= radius + 0.2]:
-        np.maximum.at(front, centres + offset, depths)
-
-    table, places = scale.shades(len(positions))
-    shades = np.vstack([[255, 255, 255], table, 255 - DIMMED * (255 - table)]).round().astype(np.uint8)
-    packed = np.frombuffer(np.pad(shades, ((0, 0), (0, 1))).tobytes(), np.uint32)
-    pixels = packed[np.append(0, 1 + places[rows] + dimmed * len(table))].take(front)
-    return Image.frombuffer("RGBX", (width, height), pixels.tobytes(), "raw", "RGBX", 0, 1).reduce(OVERSAMPLING)
-
-
 @cache
-def _font() -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(13)
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """Pillow's own font has hardly more than ASCII."""
+    return ImageFont.truetype(BytesIO((resources.files(__package__) / "font" / "DejaVuSans.ttf").read_bytes()), size)
 
 
-def _draw_legend(picture: Image.Image, scale: ColorScale, on_map: Mask) -> None:
-    draw, left, right = ImageDraw.Draw(picture), MAP_WIDTH, MAP_WIDTH + LEGEND_WIDTH - MARGIN
+def _fitted(text: str, width: float) -> str:
+    """Cut in the middle, since long labels often differ only in their ends."""
+    fitted, kept = text, len(text)
+    while kept > 1 and _font(TEXT_SIZE).getlength(fitted) > width:
+        kept -= 1
+        fitted = f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
+    return fitted
+
+
+def _map(panel: Panel, width: int, height: int, has_names: bool) -> Image.Image:
+    picture = Image.new("RGB", (width, height), "white")
+    draw, title = ImageDraw.Draw(picture), [one_line(line) for line in panel.title.splitlines()[:2]]
+    for place, line in enumerate(title):
+        middle = width / 2, MARGIN + place * MARGIN
+        draw.text(middle, _fitted(line, width - MARGIN), FAINT_INK if place else INK, _font(TEXT_SIZE), anchor="mm")
+    if (ends := corners([panel])) is None:
+        return picture
+    top = MARGIN * len(title)
+    room = np.array([width, height - top], np.float64)
+    units_per_pixel = ((ends[1] - ends[0]) / (room - 2 * MARGIN)).max() or 1.0
+
+    def in_pixels(xy: Doubles) -> Doubles:
+        pixels: Doubles = room / 2 + (xy - ends.mean(axis=0)) * (1, -1) / units_per_pixel
+        return pixels
+
+    points = describe_points(panel)
+    diameter = point_diameter(len(points.xy)) * np.sqrt(height / HEIGHT)
+    painted = Image.fromarray(paint(points._replace(xy=in_pixels(points.xy)), (width, height - top), diameter))
+    field = Image.new("RGB", painted.size, "white")
+    field.paste(painted, mask=painted)
+    if has_names and (named := names_on_map(panel)):
+        _draw_names(field, named, in_pixels(np.array([name.spot for name in named])))
+    picture.paste(field, (0, top + len(title) * 4))
+    return picture
+
+
+def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles) -> None:
+    draw, font = ImageDraw.Draw(field), _font(NAME_SIZE)
+    lines = [name.text.split("\n") for name in names]
+    sizes = np.array([(max(map(font.getlength, each)) + 8, (NAME_SIZE + 1) * len(each) + 4) for each in lines])
+    centres = without_overlap(spots, sizes, np.array(field.size, np.float64), NAME_SIZE)
+    for leader in leader_lines(spots, centres, sizes, NAME_SIZE):
+        draw.line(leader.ravel().tolist(), FAINT_INK)
+    for each, (x, y) in zip(lines, centres, strict=True):
+        for place, line in enumerate(each if np.isfinite(x) else ()):
+            middle = round(x), round(y + (place - (len(each) - 1) / 2) * (NAME_SIZE + 1))
+            draw.text(middle, line, INK, font, anchor="mm", stroke_width=2, stroke_fill="white")
+
+
+def _legend(legend: Legend, height: int) -> Image.Image:
+    picture = Image.new("RGB", (LEGEND_WIDTH, height), "white")
+    draw, font, right = ImageDraw.Draw(picture), _font(TEXT_SIZE), LEGEND_WIDTH - MARGIN
 
     def write(text: str, x: float, y: float, ink: str = INK, end: float = right) -> None:
-        while len(text) > 1 and x + draw.textlength(text, _font()) > end:
-            text = f"{text[:-2]}…"
-        draw.text((x, y), text, ink, _font(), anchor="lm")
+        draw.text((x, y), _fitted(text, end - x), ink, font, anchor="lm")
 
     y = MARGIN + LINE // 2
-    write(one_line(scale.name), left, y, FAINT_INK)
-    if scale.kind != "categories" and scale.domain and scale.domain[0] < scale.domain[1]:
-        low, high = scale.domain
+    write(legend.title, 0, y, FAINT_INK)
+    if legend.bar:
         bar_height = 8 * LINE
-        bar = Image.fromarray(scale.shades(0)[0][-2::-1, None]).resize((12, bar_height))
-        picture.paste(bar, (left, y + LINE))
-        below, above = beyond_domain(scale, on_map)
-        write(value_text(scale, high, high / 2 - low / 2) + " or more" * above, left + 20, y + LINE + 6)
-        write(value_text(scale, low, high / 2 - low / 2) + " or less" * below, left + 20, y + LINE + bar_height - 6)
+        picture.paste(Image.fromarray(legend.bar.shades[::-1, None]).resize((12, bar_height)), (0, y + LINE))
+        low, high = legend.bar.end_texts()
+        write(high, 20, y + LINE + 6)
+        write(low, 20, y + LINE + bar_height - 6)
         y += bar_height + LINE
-    for label, color, rows in legend_entries(scale, on_map, room=(HEIGHT - MARGIN - y) // LINE):
+    for label, color, rows in legend.entries:
         y += LINE
         if color:
             dot = Image.new("RGB", (40, 40), "white")
             ImageDraw.Draw(dot).ellipse((0, 0, 39, 39), color)
-            picture.paste(dot.reduce(4), (left + 1, y - 5))
-        count_starts = right - draw.textlength(f"{rows:,}", _font())
-        write(label, left + 20, y, INK if color else FAINT_INK, end=count_starts - 8)
-        write(f"{rows:,}", count_starts, y, FAINT_INK, end=picture.width)
+            picture.paste(dot.reduce(4), (1, y - 5))
+        write(label, 20, y, INK if color else FAINT_INK, end=right - font.getlength(f"{rows:,}") - 8)
+        draw.text((right, y), f"{rows:,}", FAINT_INK, font, anchor="rm")
+    return picture

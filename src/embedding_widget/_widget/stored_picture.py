@@ -14,6 +14,7 @@ from IPython.display import display, update_display
 
 from .._exploration.background import BackgroundTask, Lock
 from .._exploration.exploration import Exploration
+from .._export.panels import Panel
 from .._export.still import still_png
 from .presence import Presence
 
@@ -92,7 +93,7 @@ class StoredPicture:
             subject = (positions, scale, level.selection)
             if positions is not None and list(map(id, subject)) != list(map(id, self._subject)):
                 self._subject = subject
-                self._png = still_png(level.rows.for_every_row(positions), scale, level.selection)
+                self._png = still_png([Panel(level.rows.for_every_row(positions), scale, level.selection)])
             return self._png
 
     def _bundle(self) -> dict[str, Any]:

@@ -19,8 +19,9 @@ from .._exploration.exports import export_code, export_page
 from .._exploration.level import Level
 from .._exploration.run import SLICE_SECONDS, Run
 from .._exploration.saving import saved_work
-from .._export.figure import draw_figure
+from .._export.figure import draw_panels
 from .._export.files import FilePath
+from .._export.panels import Panel
 from .._export.saved import read_work, write_work
 from .._methods.checks import count, flag, refusing
 from .._methods.registry import GIVEN, LIVE_RULES
@@ -346,8 +347,8 @@ class EmbeddingWidget(SyncedWidget):
         """Draw the map with matplotlib, with the view's colours, legend and selection, and return the figure."""
         state = self._exploration.state
         level, scale = state.level, self._exploration.colorings.scale(state, exact=True)
-        look = {"point_size": self.point_size, "opacity": self.opacity}
-        return draw_figure(level.embedding(), scale, level.selection, ax=ax, **look)
+        panel = Panel(level.embedding(), scale, level.selection)
+        return draw_panels([panel], ax, point_size=self.point_size, opacity=self.opacity)
 
     def to_html(self, path: FilePath) -> None:
         """Write the map as one page that works offline.

@@ -1,0 +1,129 @@
+"""The parts of a figure that depend on its final size and format, and so do their work when it is drawn.
+
+Importing this module needs matplotlib.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_pdf import PdfPages
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+from matplotlib.path import Path
+from matplotlib.patheffects import Stroke
+from matplotlib.transforms import IdentityTransform
+
+from .names import Name, leader_lines, without_overlap
+from .points import Points, paint
+
+# Past this, a PDF of separate points is large and slow to open.
+MOST_SHAPES = 20_000
+# From here up, the points behind hardly show through, so a solid tint looks the same.
+NEARLY_OPAQUE = 0.85
+PRINT_DPI = 300
+# Keeps `$` and `_` in users' labels from being read as formulas.
+PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class PaperFigure(Figure):
+    """Saves a PDF with TrueType text, which can be selected and edited. Many journals refuse the usual Type 3."""
+
+    def savefig(self, fname: Any, **options: Any) -> None:
+        # PdfPages writes its fonts when it closes, by the settings of that moment, and its pages must match them.
+        with matplotlib.rc_context({} if isinstance(fname, PdfPages) else {"pdf.fonttype": 42}):
+            super().savefig(fname, **options)
+
+
+class Dots(PathCollection):
+    """A scatter plot whose colours never blend: solid shapes in a vector file if they are few, else one picture."""
+
+    def __init__(self, axes: Axes, points: Points, diameter: float, opacity: float) -> None:
+        super().__init__(
+            [Path.circle(radius=0.5)],
+            sizes=[diameter**2],
+            offsets=points.xy,
+            offset_transform=axes.transData,
+            transform=IdentityTransform(),
+            facecolors=np.column_stack([points.colors / 255, opacity * points.strengths]),
+            linewidths=0,
+        )
+        self._map = axes
+        axes.add_collection(self, autolim=False)
+
+    def draw(self, renderer: RendererBase) -> None:
+        colors: Any = self.get_facecolor()
+        if not (self.get_visible() and colors[:, 3].any()):
+            return
+        is_vector = renderer.option_scale_image()
+        if is_vector and len(colors) <= MOST_SHAPES and colors[:, 3].max() >= NEARLY_OPAQUE:
+            paper = np.array(_paper(self._map))
+            self.set_facecolor(paper + (colors[:, :3] - paper) * colors[:, 3:])
+            super().draw(renderer)
+            self.set_facecolor(colors)
+        else:
+            self._draw_picture(renderer, max(PRINT_DPI / 72, renderer.get_image_magnification()) if is_vector else 1)
+        self.stale = False
+
+    def _draw_picture(self, renderer: RendererBase, zoom: float) -> None:
+        """`zoom` is the number of pixels to a unit of the renderer."""
+        axes = self._map
+        width, height = (max(1, round(zoom * side)) for side in axes.bbox.size)
+        shares = (axes.transData - axes.transAxes).transform(np.asarray(self.get_offsets()))
+        colors = np.broadcast_to(np.asarray(self.get_facecolor(), float), (len(shares), 4))
+        opacity = colors[:, 3].max()
+        rgb = np.rint(255 * colors[:, :3]).astype(np.uint8)
+        points = Points((shares - (0, 1)) * (width, -height), rgb, colors[:, 3] / opacity)
+        diameter = zoom * np.asarray(renderer.points_to_pixels(np.sqrt(self.get_sizes()[0]))).item()
+        picture = AxesImage(axes, interpolation="none", origin="upper", extent=(0, 1, 0, 1), transform=axes.transAxes)
+        picture.set(data=paint(points, (width, height), diameter, opacity), figure=axes.figure, clip_box=axes.bbox)
+        picture.draw(renderer)
+
+
+class Names(Artist):
+    """Keeps names apart at whatever size the axes have, and draws what lies under them: halos and leader lines.
+
+    The names themselves are plain texts of the axes. One with a halo of its own would be saved as outlines.
+    """
+
+    zorder = 2.9  # just before texts
+
+    def __init__(self, axes: Axes, names: Sequence[Name], font_size: float) -> None:
+        super().__init__()
+        self._map, self._font_size = axes, font_size
+        self._spots = np.array([name.spot for name in names])
+        style = {"ha": "center", "va": "center", "size": font_size, "linespacing": 1.0, "in_layout": False}
+        self._texts = [axes.text(*name.spot, name.text, **style, **PLAIN_TEXT) for name in names]
+        self.set_in_layout(False)
+        axes.add_artist(self)
+
+    def draw(self, renderer: RendererBase) -> None:
+        axes = self._map
+        line = np.asarray(renderer.points_to_pixels(self._font_size)).item()
+        for text in self._texts:
+            text.set_visible(True)  # a hidden text has no size
+        sizes = np.add([text.get_window_extent(renderer).size for text in self._texts], (0.6 * line, 0.2 * line))
+        spots = axes.transData.transform(self._spots)
+        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, sizes, axes.bbox.size, line)
+
+        leaders = leader_lines(spots, centres, sizes, line)
+        LineCollection(leaders, colors=self._texts[0].get_color(), linewidths=0.4, figure=axes.figure).draw(renderer)
+
+        halo = Stroke(linewidth=0.32 * self._font_size, foreground=_paper(axes), alpha=0.9, joinstyle="round")
+        for text, centre in zip(self._texts, axes.transData.inverted().transform(centres), strict=True):
+            if np.isnan(centre).any():
+                text.set_visible(False)
+                continue
+            text.set(position=tuple(centre), path_effects=[halo])
+            text.draw(renderer)
+            text.set_path_effects([])
+
+
+def _paper(axes: Axes) -> tuple[float, float, float]:
+    return to_rgb(axes.figure.figure.get_facecolor())
