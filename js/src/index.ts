@@ -1,11 +1,13 @@
 import { Kernel } from "./bridge/kernel";
 import type { Model } from "./bridge/model";
 import { Page, type Snapshot } from "./bridge/page";
+import { mountLinkedView } from "./ui/linked";
 import { mountView } from "./ui/view";
 
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   const life = new AbortController();
-  mountView(new Kernel(model, el, life.signal).store, el);
+  const { store } = new Kernel(model, el, life.signal);
+  (store.linked.peek() ? mountLinkedView : mountView)(store, el);
   return () => life.abort();
 }
 

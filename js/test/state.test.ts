@@ -2,7 +2,7 @@ import { afterEach, describe, expect, test, vi } from "vitest";
 import { type Categories, categoryCounts, type Ramp, readColoring, rowColors } from "../src/state/coloring";
 import { formatNumber, formatOnRamp } from "../src/state/format";
 import { readFrame } from "../src/state/frame";
-import { rampEntries } from "../src/state/legend";
+import { legendEntries } from "../src/state/legend";
 import { combined, count, firstRows, maskOf } from "../src/state/mask";
 import { Motion } from "../src/state/motion";
 import { throttled } from "../src/state/timing";
@@ -57,7 +57,7 @@ describe("colours", () => {
 
   test("the legend counts the map's rows that the bar cannot show", () => {
     const entries = (coloring: Ramp) =>
-      rampEntries(coloring, Uint8Array.of(0b1111110)).map(({ label, count }) => `${label}: ${count}`);
+      legendEntries(coloring, Uint8Array.of(0b1111110)).map(({ label, count }) => `${label}: ${count}`);
     const fares = ramp("numbers", [5, 147], 999, 0, 5, 147, 512, Infinity, NaN);
     expect(entries(fares)).toEqual(["below 5: 1", "above 147: 2", "(missing): 1"]);
     expect(entries(ramp("numbers", [3.5, 3.5], 3.5, 3.5, 3.5))).toEqual(["3.5: 2"]);

@@ -101,7 +101,14 @@ test("only this widget's stored picture is renewed, and only if it differs", () 
 });
 
 test("a stand-alone page keeps its selection through a search with no match, and can undo and redo", async () => {
-  const snapshot = { traits: { _scene: SCENE }, labels: ["ant", "bee", "cat", "dog"], fields: [], images: null };
+  const snapshot = {
+    traits: { _scene: SCENE },
+    labels: ["ant", "bee", "cat", "dog"],
+    fields: [],
+    images: null,
+    title: null,
+    colorings: [],
+  };
   const { store } = new Page(snapshot, new AbortController().signal);
   const after = async (request: Request) => {
     await store.command(request);

@@ -23,6 +23,7 @@ const EDITS: readonly Request["type"][] = [
   "select_group",
   "undo",
   "redo",
+  "adopt",
 ];
 
 function sameBytes(a: DataView, b: DataView): boolean {

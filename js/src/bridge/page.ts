@@ -1,8 +1,11 @@
 import { count, firstRows } from "../state/mask";
 import { Store } from "../state/store";
-import type { Backend, Request, RowDetails } from "../state/wire";
+import { searchTerms, type Term } from "../state/terms";
+import type { Backend, Colors, Request, RowDetails } from "../state/wire";
 
 export interface Snapshot {
+  title: string | null;
+  colorings: { name?: string }[];
   traits: Record<string, unknown>;
   labels: string[] | null;
   fields: [name: string, texts: string[]][];
@@ -38,11 +41,15 @@ export class Page implements Backend {
   }
 
   follow(name: string): unknown {
-    return withBytes(this.snapshot.traits[name]);
+    const { title, colorings = [], traits } = this.snapshot;
+    const own: Record<string, unknown> = { _title: title, _colorings: colorings.map(({ name }) => name ?? "None") };
+    return own[name] ?? withBytes(traits[name]);
   }
 
   /** The store has the only copy of each trait. Earlier selections are kept here, as a kernel would keep them. */
   set(name: string, value: unknown): void {
+    if (name === "_coloring")
+      this.store.traits._colors.value = withBytes(this.snapshot.colorings[value as number]) as Colors;
     if (name !== "_selection") return;
     this.history.undo = [...this.history.undo, this.selection].slice(-MOST_UNDOS);
     this.history.redo = [];
@@ -57,7 +64,7 @@ export class Page implements Backend {
       case "preview":
         return { rows: firstRows(this.store.selection.peek(), PREVIEW_ROWS).map((row) => this.preview(row)) };
       case "search":
-        return this.search(request.text.toLowerCase());
+        return this.search(request.text);
       case "undo":
         return this.travel(this.history.undo, this.history.redo);
       case "redo":
@@ -96,10 +103,12 @@ export class Page implements Backend {
     return { row, label, image, text: fields.map(([, text]) => text).join(" · ") };
   }
 
-  private search(wanted: string) {
+  private search(query: string) {
+    const terms = searchTerms(query);
     const found = this.store.rowsWhere((row) => {
       const { label, fields } = this.details(row);
-      return [label, ...fields.map(([, text]) => text)].some((text) => text.toLowerCase().includes(wanted));
+      const labelled = (term: Term) => (/^-?\d+$/.test(label) ? label === term.text : term.isIn(label));
+      return terms.length > 0 && terms.every((term) => labelled(term) || fields.some(([, text]) => term.isIn(text)));
     });
     if (count(found) > 0) this.store.select(found);
     return { count: count(found) };

@@ -135,3 +135,14 @@ export function wrapped(name: string, fits: Fits): string[] {
   const whole = splits.filter(([, second]) => fits(second)).sort((a, b) => unevenness(a) - unevenness(b));
   return (whole[0] ?? splits.at(-1) ?? [name]).map((line) => shortened(line, fits));
 }
+
+/** The whole text, on as many lines as it takes. They break between words where they can. */
+export function brokenIntoLines(text: string, fits: Fits): string[] {
+  const lines = [""];
+  const words = text.split(/(?<=[\s_/-])/);
+  for (const piece of words.flatMap((word) => (fits(word) ? word : [...word]))) {
+    if (fits(lines[lines.length - 1] + piece)) lines[lines.length - 1] += piece;
+    else lines.push(piece);
+  }
+  return lines;
+}

@@ -5,7 +5,7 @@ import type { Pointer } from "./pointer";
  * The first click on a button often puts something else under the pointer: the next group's ×, another breadcrumb, the
  * map. So the rest of a double click is dropped wherever it lands, unless that button is marked `data-repeats`.
  */
-export function dropSecondClicks(root: HTMLElement, pointer: Pointer): void {
+export function dropSecondClicks(root: HTMLElement, ...pointers: Pointer[]): void {
   let guarding = false;
 
   function guard(event: MouseEvent): void {
@@ -15,7 +15,7 @@ export function dropSecondClicks(root: HTMLElement, pointer: Pointer): void {
     if (!guarding || event.detail <= 1) return;
     event.preventDefault();
     event.stopPropagation();
-    pointer.cancel();
+    for (const pointer of pointers) pointer.cancel();
   }
 
   for (const type of ["mousedown", "click", "dblclick"] as const) root.addEventListener(type, guard, { capture: true });

@@ -1,88 +1,149 @@
-/** The map and its legend as a PNG file. */
-import { shortened } from "../geometry/names";
-import { categoryCounts, cssColor, type Ramp } from "../state/coloring";
-import { formatOnRamp } from "../state/format";
-import { barEnds, type Entry, rampEntries } from "../state/legend";
+/** One map or several, with their legends, as a PNG file. */
+import { brokenIntoLines, shortened } from "../geometry/names";
+import { cssColor, type Ramp } from "../state/coloring";
+import { formatCount, formatOnRamp } from "../state/format";
+import { barEnds, legendEntries } from "../state/legend";
 import type { Store } from "../state/store";
 import type { Stage } from "./stage";
-import { context2d } from "./theme";
+import { context2d, readTheme, type Theme } from "./theme";
 
 const RATIO = 2;
-const COLUMN = 200;
+const CAPTION = 30;
 const LINE = 19;
-const TOP = 48;
-const MOST_COLUMNS = 12;
+const TOP = 24;
+const INDENT = 18;
+const GAP = 24;
+const LONGEST_LINE = 340;
+const MOST_KEYS = 300;
 const BAR_LENGTH = 160;
 
-type Key = Pick<Entry, "label" | "color">;
-
-function fitted(context: CanvasRenderingContext2D, text: string): string {
-  return shortened(text, (part) => context.measureText(part).width <= COLUMN - 24);
+export interface Subject {
+  store: Store;
+  stage: Stage;
+  caption?: string;
 }
 
-function drawKeys(context: CanvasRenderingContext2D, keys: Key[], lines: number) {
-  const ink = context.fillStyle;
-  keys.forEach(({ label, color }, i) => {
-    const x = COLUMN * Math.floor(i / lines);
-    const y = TOP + LINE * (i % lines);
-    context.fillStyle = color;
-    context.beginPath();
-    context.arc(x + 5, y, 4.5, 0, 2 * Math.PI);
-    context.fill();
-    context.fillStyle = ink;
-    context.fillText(fitted(context, label), x + 16, y);
-  });
+/** A piece of a legend, drawn with the middle of its first line at the origin. */
+interface Block {
+  width: number;
+  height: number;
+  draw(context: CanvasRenderingContext2D): void;
 }
 
-/** Draws the bar, if there is one, and moves the origin down past it. */
-function drawBar(context: CanvasRenderingContext2D, ramp: Ramp) {
-  const ends = barEnds(ramp);
-  if (!ends) return;
-  context.fillText(formatOnRamp(ramp, ends[1]), 20, TOP);
-  context.fillText(formatOnRamp(ramp, ends[0]), 20, TOP + BAR_LENGTH);
-  const gradient = context.createLinearGradient(0, TOP + BAR_LENGTH, 0, TOP);
-  for (const [i, color] of ramp.palette.entries()) gradient.addColorStop(i / (ramp.palette.length - 1), color);
-  context.save();
-  context.fillStyle = gradient;
-  context.fillRect(0, TOP, 12, BAR_LENGTH);
-  context.restore();
-  context.translate(0, BAR_LENGTH + 1.5 * LINE);
+/** Sets text for a legend. A label is never cut, since two may differ only in their last word. */
+class Typesetter {
+  private readonly ruler = context2d(document.createElement("canvas"));
+
+  constructor(private readonly theme: Theme) {}
+
+  text(text: string, { color, bold }: { color?: string; bold?: boolean } = {}): Block {
+    const font = `${bold ? 600 : 400} 12px ${this.theme.font}`;
+    this.ruler.font = font;
+    const widthOf = (line: string) => this.ruler.measureText(line).width;
+    const lines = brokenIntoLines(text, (line) => widthOf(line) <= LONGEST_LINE);
+    const indent = color ? INDENT : 0;
+    const draw = (context: CanvasRenderingContext2D) => {
+      Object.assign(context, { font, fillStyle: this.theme.text, textBaseline: "middle" });
+      for (const [i, line] of lines.entries()) context.fillText(line, indent, LINE * i);
+      if (!color) return;
+      context.fillStyle = color;
+      context.beginPath();
+      context.arc(6, 0, 4.5, 0, 2 * Math.PI);
+      context.fill();
+    };
+    return { width: indent + Math.max(...lines.map(widthOf)), height: LINE * lines.length, draw };
+  }
+
+  bar(ramp: Ramp): Block[] {
+    const ends = barEnds(ramp)?.map((end) => this.text(formatOnRamp(ramp, end)));
+    if (!ends) return [];
+    const [low, high] = ends;
+    const draw = (context: CanvasRenderingContext2D) => {
+      const gradient = context.createLinearGradient(0, BAR_LENGTH, 0, 0);
+      for (const [i, color] of ramp.palette.entries()) gradient.addColorStop(i / (ramp.palette.length - 1), color);
+      context.fillStyle = gradient;
+      context.fillRect(0, 0, 12, BAR_LENGTH);
+      context.translate(INDENT, 0);
+      high.draw(context);
+      context.translate(0, BAR_LENGTH);
+      low.draw(context);
+    };
+    return [{ width: INDENT + Math.max(low.width, high.width), height: BAR_LENGTH + 1.5 * LINE, draw }];
+  }
+
+  legend(store: Store): Block[] {
+    const coloring = store.coloring.peek();
+    if (coloring.kind === "none") return [];
+    const entries = legendEntries(coloring, store.onMap.peek());
+    const isRamp = coloring.kind !== "categories";
+    return [
+      this.text(coloring.name, { bold: true }),
+      ...(isRamp ? this.bar(coloring) : []),
+      ...entries
+        .slice(0, MOST_KEYS)
+        .map(({ label, color, count }) => this.text(isRamp ? `${label} (${formatCount(count)})` : label, { color })),
+      ...(entries.length > MOST_KEYS ? [this.text(`and ${formatCount(entries.length - MOST_KEYS)} more`)] : []),
+    ];
+  }
 }
 
-function keysOf(store: Store): Key[] {
-  const coloring = store.coloring.peek();
-  if (coloring.kind === "none") return [];
-  if (coloring.kind !== "categories") return rampEntries(coloring, store.onMap.peek());
-  const counts = categoryCounts(coloring, store.onMap.peek());
-  return coloring.labels.flatMap((label, code) => (counts[code] > 0 ? { label, color: coloring.palette[code] } : []));
+/** Fills columns of that height, each as wide as its widest block. Each legend begins a new one. */
+function inColumns(legends: readonly Block[][], height: number) {
+  const placed: { block: Block; x: number; y: number }[] = [];
+  let width = 0;
+  for (const blocks of legends) {
+    let [x, y] = [width, TOP];
+    for (const block of blocks) {
+      if (y > TOP && y + block.height > height) [x, y] = [width, TOP + LINE];
+      placed.push({ block, x, y });
+      width = Math.max(width, x + block.width + GAP);
+      y += block.height;
+    }
+  }
+  return { placed, width };
 }
 
-export function savePicture(store: Store, stage: Stage): void {
-  const { width, height } = stage.size;
-  const coloring = store.coloring.peek();
-  const keys = keysOf(store);
-  const lines = Math.max(1, Math.floor((height - TOP) / LINE));
-  const columns = coloring.kind === "none" ? 0 : Math.min(MOST_COLUMNS, Math.ceil(keys.length / lines) || 1);
+export function savePicture(maps: readonly Subject[], columns = 1): void {
+  const { size, canvas: firstCanvas } = maps[0].stage;
+  const theme = readTheme(firstCanvas);
+  const type = new Typesetter(theme);
+  const top = maps.some(({ caption }) => caption) ? CAPTION : 0;
+  const cell = { width: Math.round(size.width), height: Math.round(size.height) + top };
+  const height = cell.height * Math.ceil(maps.length / columns);
+  const colorings = new Map(maps.map(({ store }) => [store.traits._colors.peek(), store]));
+  const legends = inColumns(
+    [...colorings.values()].map((store) => type.legend(store)),
+    height,
+  );
 
   const canvas = document.createElement("canvas");
-  canvas.width = Math.round((width + columns * COLUMN) * RATIO);
-  canvas.height = Math.round(height * RATIO);
+  canvas.width = Math.round((cell.width * columns + legends.width) * RATIO);
+  canvas.height = height * RATIO;
   const context = context2d(canvas);
-  const theme = stage.paintInto(context, RATIO);
-  if (coloring.kind !== "none") {
-    context.translate(width, 0);
-    context.fillStyle = cssColor(theme.background);
-    context.fillRect(-1, 0, columns * COLUMN + 2, height + 1);
-    context.fillStyle = theme.text;
-    context.textBaseline = "middle";
-    context.font = `600 12px ${theme.font}`;
-    context.fillText(fitted(context, coloring.name), 0, TOP - 24);
-    context.font = `12px ${theme.font}`;
-    if (coloring.kind !== "categories") drawBar(context, coloring);
-    drawKeys(context, keys, lines);
+  context.fillStyle = cssColor(theme.background);
+  context.fillRect(0, 0, canvas.width, canvas.height);
+  const moveTo = (x: number, y: number) => context.setTransform(RATIO, 0, 0, RATIO, RATIO * x, RATIO * y);
+  for (const [i, { stage, caption }] of maps.entries()) {
+    moveTo(cell.width * (i % columns), cell.height * Math.floor(i / columns));
+    context.drawImage(stage.picture(RATIO), 0, top, cell.width, cell.height - top);
+    Object.assign(context, { font: `600 12px ${theme.font}`, fillStyle: theme.text });
+    const fits = (text: string) => context.measureText(text).width <= cell.width - GAP;
+    context.fillText(shortened(caption ?? "", fits), GAP / 2, TOP - 4);
   }
-  Object.assign(document.createElement("a"), {
+  for (const { block, x, y } of legends.placed) {
+    moveTo(cell.width * columns + x, y);
+    block.draw(context);
+  }
+  download(canvas);
+}
+
+function download(canvas: HTMLCanvasElement): void {
+  const link = Object.assign(document.createElement("a"), {
     href: canvas.toDataURL("image/png"),
     download: "embedding.png",
-  }).click();
+  });
+  // VS Code takes over downloads by listening for clicks on the document.
+  document.body.append(link);
+  link.click();
+  link.remove();
 }

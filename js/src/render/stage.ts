@@ -2,7 +2,7 @@ import { computed, signal } from "@preact/signals-core";
 import type { Point, Size } from "../geometry/camera";
 import { type Anchors, type Box, densestSpots } from "../geometry/names";
 import { automaticOpacity, automaticRadius, isFew, pixelRatio } from "../geometry/sizing";
-import { firstRows } from "../state/mask";
+import { firstRows, has } from "../state/mask";
 import { Motion } from "../state/motion";
 import type { Store } from "../state/store";
 import { type Lettering, Overlay } from "./overlay";
@@ -30,6 +30,8 @@ export class Stage {
   });
   size: Size = { width: 0, height: 0 };
   theme: Theme | null = null;
+  /** The stages that pan and zoom together, this one among them. They have one map and one size. */
+  sharingCamera: readonly Stage[] = [this];
 
   private readonly reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
   private readonly raster = new Raster();
@@ -45,7 +47,7 @@ export class Stage {
   private movedAt = -Infinity;
   private moving = false;
   private stale = true;
-  /** Whether the picture was drawn in haste, and is owed a careful one. */
+  /** Whether the picture was drawn at a lower resolution while it moved, and must be drawn again at rest. */
   private hasty = false;
 
   constructor(
@@ -67,7 +69,9 @@ export class Stage {
       [store.colors, store.emphasis, store.lensLit, store.mapped, store.underWay, traits.point_size, traits.opacity],
       () => this.restyle(),
     );
-    store.on([traits._frame, store.hoveredRow, store.lensRow, store.lens, this.brush], () => this.schedule());
+    store.on([traits._frame, store.hoveredRow, store.pointedRow, store.lensRow, store.lens, this.brush], () =>
+      this.schedule(),
+    );
     const observer = new ResizeObserver(([{ contentRect }]) => this.resize(contentRect));
     observer.observe(canvas);
     store.lifetime.addEventListener("abort", () => {
@@ -77,18 +81,15 @@ export class Stage {
   }
 
   pan(dx: number, dy: number): void {
-    this.motion.pan(dx, dy);
-    this.move();
+    this.steer((motion) => motion.pan(dx, dy));
   }
 
   zoom(factor: number, anchor: Point = this.centre): void {
-    this.motion.zoomBy(factor, anchor);
-    this.move();
+    this.steer((motion) => motion.zoomBy(factor, anchor));
   }
 
   reset(): void {
-    this.motion.refit(!this.reducedMotion.matches);
-    this.move();
+    this.steer((motion) => motion.refit(!this.reducedMotion.matches));
   }
 
   get centre(): Point {
@@ -108,14 +109,24 @@ export class Stage {
     return this.store.traits.opacity.peek() ?? automaticOpacity(this.store.mapped.peek(), this.motion.zoom);
   }
 
-  /** Paints the map as it stands into another canvas, at `ratio` pixels to a CSS pixel. */
-  paintInto(context: CanvasRenderingContext2D, ratio: number): Theme {
+  /** The map as it stands, at `ratio` pixels to a CSS pixel. */
+  picture(ratio: number): HTMLCanvasElement {
+    const canvas = document.createElement("canvas");
+    canvas.width = Math.round(this.size.width * ratio);
+    canvas.height = Math.round(this.size.height * ratio);
     this.theme ??= readTheme(this.canvas);
     const points = this.points(this.theme);
     this.drawLayer(points, pixelRatio(ratio, this.raster.drawn, points.radius, false));
-    this.compose(context, ratio, this.theme, points);
+    this.compose(context2d(canvas), ratio, this.theme, points);
     this.restyle();
-    return this.theme;
+    return canvas;
+  }
+
+  private steer(change: (motion: Motion) => void): void {
+    for (const stage of this.sharingCamera) {
+      change(stage.motion);
+      stage.move();
+    }
   }
 
   private resize({ width, height }: Size): void {
@@ -183,7 +194,7 @@ export class Stage {
     const { store, radius, opacity } = this;
     const chosen = store.emphasis.peek();
     // The playground's lens is open without a selection. Its map only fades a little, so that neighbours stand out.
-    const emphasis = chosen ?? (store.lensLit.peek() ? NO_ROWS : null);
+    const emphasis = chosen ?? store.shown.peek() ?? (store.lensLit.peek() ? NO_ROWS : null);
     const dimmed = chosen ? 0.27 : 0.5;
     // The fewer the selected points, the larger they can be without crowding each other.
     const roomy = chosen ? 0.6 * automaticRadius(store.emphasised.peek(), 1, this.size) : 0;
@@ -212,7 +223,9 @@ export class Stage {
     const named = coloring.labels.length - 1;
     // A whole map at rest always looks the same, however it got there.
     const previous = settled && this.motion.following ? undefined : this.anchors;
-    this.anchors = densestSpots(this.motion.screen, coloring.codes, named, this.size, previous);
+    const shown = this.store.shown.peek();
+    const codes = shown ? coloring.codes.map((code, row) => (has(shown, row) ? code : named)) : coloring.codes;
+    this.anchors = densestSpots(this.motion.screen, codes, named, this.size, previous);
     this.anchoredAt = now;
   }
 
@@ -234,7 +247,7 @@ export class Stage {
     const height = Math.round(this.size.height * devicePixelRatio);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const overlay = this.compose(context2d(canvas), devicePixelRatio, theme, points);
-    const hovered = this.store.hoveredRow.peek();
+    const hovered = this.store.hoveredRow.peek() ?? this.store.pointedRow.peek();
     if (hovered !== null) overlay.ring(hovered);
     const outline = this.brush.peek();
     if (outline) overlay.brush(outline);

@@ -79,6 +79,12 @@ export function rowColors(coloring: Coloring, rows: number): Uint32Array {
   });
 }
 
+const GREY = 0xa6abb3;
+
+export function greyedOut(colors: Uint32Array, except: Mask | null): Uint32Array {
+  return except ? colors.map((color, row) => (has(except, row) ? color : GREY)) : colors;
+}
+
 export function categoryCounts({ codes, labels }: Categories, among: Mask): Uint32Array {
   const counts = new Uint32Array(labels.length);
   for (let row = 0; row < codes.length; row++) if (has(among, row)) counts[codes[row]]++;

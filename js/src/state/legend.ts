@@ -1,5 +1,5 @@
-/** What a colour bar cannot show by itself. */
-import { type Ramp, shadeAt } from "./coloring";
+/** What a legend holds, for the panel and for Save PNG alike. */
+import { type Categories, type Coloring, categoryCounts, type Ramp, shadeAt } from "./coloring";
 import { formatOnRamp } from "./format";
 import { has, type Mask } from "./mask";
 
@@ -15,8 +15,8 @@ export function barEnds({ domain }: Ramp): [number, number] | null {
   return domain && domain[0] < domain[1] ? domain : null;
 }
 
-/** The rows beyond each end, those of a constant, and the missing ones. Entries without rows are left out. */
-export function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
+/** What a colour bar cannot show: the rows beyond each end, those of a constant, and the missing ones. */
+function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
   const { values } = ramp;
   const [low, high] = ramp.domain ?? [NaN, NaN];
   let [below, level, above, missing] = [0, 0, 0, 0];
@@ -29,11 +29,28 @@ export function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
   }
   const [under, over] = ramp.kind === "dates" ? ["before", "after"] : ["below", "above"];
   const [first, last] = [low, high].map((end) => formatOnRamp(ramp, end));
-  const entries: Entry[] = [
+  return [
     { label: `${under} ${first}`, color: shadeAt(ramp, 0), count: below, holds: (row) => values[row] < low },
     { label: first, color: shadeAt(ramp, 0.5), count: level, holds: (row) => values[row] === low },
     { label: `${over} ${last}`, color: shadeAt(ramp, 1), count: above, holds: (row) => values[row] > high },
     { label: "(missing)", color: ramp.missing, count: missing, holds: (row) => Number.isNaN(values[row]) },
   ];
+}
+
+function categoryEntries(coloring: Categories, onMap: Mask): Entry[] {
+  const { labels, palette, codes } = coloring;
+  const counts = categoryCounts(coloring, onMap);
+  return labels.map((label, code) => ({
+    label,
+    color: palette[code],
+    count: counts[code],
+    holds: (row) => codes[row] === code,
+  }));
+}
+
+/** Entries without rows on the map are left out. */
+export function legendEntries(coloring: Coloring, onMap: Mask): Entry[] {
+  if (coloring.kind === "none") return [];
+  const entries = coloring.kind === "categories" ? categoryEntries(coloring, onMap) : rampEntries(coloring, onMap);
   return entries.filter(({ count }) => count > 0);
 }

@@ -1,5 +1,5 @@
 import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
-import { readColoring, rowColors } from "./coloring";
+import { greyedOut, readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
 import { type Combine, combined, count, firstRows, has, intersection, type Mask, maskOf, sameRows } from "./mask";
 import { LATE_MS, newestOnly } from "./timing";
@@ -23,6 +23,10 @@ export class Store {
   readonly popover = signal<"search" | "settings" | "notices" | null>(null);
   readonly namesWanted = signal<boolean | null>(null);
   readonly hoveredRow = signal<number | null>(null);
+  /** A row that is pointed at away from this map. It is ringed, and gets no tooltip. */
+  readonly pointedRow = signal<number | null>(null);
+  /** In one part of a split map, the rows of that part. The others are grey. */
+  readonly shown = signal<Mask | null>(null);
   /** The rows of the legend's entry under the pointer. */
   readonly highlighted = signal<Mask | null>(null);
   readonly alert = signal<{ text: string } | null>(null);
@@ -54,7 +58,7 @@ export class Store {
   readonly frame = computed(() => readFrame(this.traits._frame.value));
   readonly epoch = computed(() => readHeader(this.traits._frame.value)?.epoch ?? null);
   readonly coloring = computed(() => readColoring(this.traits._colors.value));
-  readonly colors = computed(() => rowColors(this.coloring.value, this.rows.value));
+  readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
   /** Python or a link may select rows that are off the map. All that the view shows and does is about the others. */
   private readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
   readonly selection = computed(() => intersection(this.wholeSelection.value, this.onMap.value));
@@ -72,13 +76,17 @@ export class Store {
   private lastOnMap: Mask = new Uint8Array();
 
   /** The rows that stay bright while the others dim. */
-  readonly emphasis = computed(() => this.highlighted.value ?? (this.selected.value > 0 ? this.selection.value : null));
+  readonly emphasis = computed(() => {
+    const rows = this.highlighted.value ?? (this.selected.value > 0 ? this.selection.value : null);
+    return rows && this.shown.value ? intersection(rows, this.shown.value) : rows;
+  });
   readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
 
   readonly showNames = computed(
     () => this.coloring.value.kind === "categories" && (this.namesWanted.value ?? !this.inPlayground.value),
   );
 
+  readonly linked = computed(() => this.traits._panes.value.length > 0);
   readonly inPlayground = computed(() => this.traits._playground.value !== null);
 
   /** The row whose neighbourhood is shown: a selection of one, or else the playground's own choice. */

@@ -12,6 +12,12 @@ export interface Run {
   marks: [iteration: number, label: string][];
   variance: [number, number] | null;
   fidelity: number | null;
+  panes?: PaneRun[];
+}
+
+export interface PaneRun extends Pick<Run, "status" | "progress" | "error"> {
+  scores: { local: number | null; global: number | null } | null;
+  adopted: boolean;
 }
 
 export interface Method {
@@ -73,6 +79,14 @@ export type Colors =
       values: DataView;
     };
 
+export interface PaneDescription {
+  title: string;
+  frame: string;
+  colors: Colors | null;
+  shown: DataView | null;
+  adoptable: boolean;
+}
+
 export interface Playground {
   cases: { key: string; label: string; lesson: string }[];
   focus: number;
@@ -95,6 +109,11 @@ export interface Traits {
   _scene: Scene;
   _colors: Colors;
   _playground: Playground | null;
+  _panes: PaneDescription[];
+  /** Only a stand-alone page has these: its title, the names of its colourings, and the place of the one shown. */
+  _title: string | null;
+  _colorings: string[];
+  _coloring: number;
 }
 
 const NO_BYTES = new DataView(new ArrayBuffer(0));
@@ -137,6 +156,10 @@ export const BLANK_TRAITS: Traits = {
   },
   _colors: { kind: "none", palette: ["#4269d0"] },
   _playground: null,
+  _panes: [],
+  _title: null,
+  _colorings: [],
+  _coloring: 0,
 };
 
 export interface RowDetails {
@@ -183,6 +206,7 @@ export type Request =
   | { type: "color"; key: string | null }
   | { type: "search"; text: string }
   | { type: "back"; levels: number }
+  | { type: "adopt"; index: number }
   | { type: "name_selection" | "remove_group" | "select_group"; name: string }
   | { type: "rename_group"; old: string; new: string };
 

@@ -1,5 +1,6 @@
 /** The bar on top: method, run controls, the method's sliders, tools. */
 import { computed } from "@preact/signals-core";
+import { savePicture } from "../render/picture";
 import type { Stage } from "../render/stage";
 import type { Store, Tool } from "../state/store";
 import { boxText } from "../state/typed";
@@ -71,11 +72,13 @@ function caption(store: Store): HTMLElement {
       ? `${control.label.toLowerCase()} ${boxText(control.used)}`
       : [],
   );
-  return div("ew-caption", h("strong", {}, label), span("ew-quiet", details.join(", ")));
+  const title = store.traits._title.value;
+  if (!title) return div("ew-caption", h("strong", {}, label), span("ew-quiet", details.join(", ")));
+  return div("ew-caption", h("h1", {}, title), span("ew-quiet", [label, ...details].join(", ")));
 }
 
-export function bar(store: Store, stage: Stage): HTMLElement {
-  const tools = TOOLS.map(([tool, label, hint]) =>
+export function tools(store: Store, stage: Stage, save: () => void): HTMLElement {
+  const pointerTools = TOOLS.map(([tool, label, hint]) =>
     pressedWhen(
       store,
       () => store.tool.value === tool,
@@ -84,6 +87,17 @@ export function bar(store: Store, stage: Stage): HTMLElement {
   );
   const search = iconButton("search", "Search", () => {}, "Search (/)");
   const more = iconButton("settings", "Settings", () => {});
+  return div(
+    "ew-cluster ew-tools",
+    ...pointerTools,
+    search,
+    popover(store, "search", search, searchBox(store)),
+    more,
+    popover(store, "settings", more, settings(store, stage, save)),
+  );
+}
+
+export function bar(store: Store, stage: Stage): HTMLElement {
   return div(
     "ew-bar",
     store.backend.live
@@ -95,13 +109,6 @@ export function bar(store: Store, stage: Stage): HTMLElement {
           div("ew-parameters", parameters(store, "bar"), variance(store)),
         )
       : caption(store),
-    div(
-      "ew-cluster ew-tools",
-      ...tools,
-      search,
-      popover(store, "search", search, searchBox(store)),
-      more,
-      popover(store, "settings", more, settings(store, stage)),
-    ),
+    tools(store, stage, () => savePicture([{ store, stage, caption: store.traits._title.peek() ?? undefined }])),
   );
 }

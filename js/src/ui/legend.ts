@@ -1,7 +1,7 @@
 import { computed, signal } from "@preact/signals-core";
-import { categoryCounts, type Ramp } from "../state/coloring";
+import type { Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { barEnds, type Entry, rampEntries } from "../state/legend";
+import { barEnds, type Entry, legendEntries } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import { clipped, div, fill, h, shownWhen, span, swatch } from "./dom";
@@ -36,11 +36,7 @@ function moveFocus(event: KeyboardEvent): void {
 
 export function legend(store: Store): HTMLElement {
   const wanted = signal("");
-  const counts = computed(() => {
-    const coloring = store.coloring.value;
-    return coloring.kind === "categories" ? categoryCounts(coloring, store.onMap.value) : new Uint32Array();
-  });
-  const present = computed(() => [...counts.value.keys()].filter((code) => counts.value[code] > 0));
+  const present = computed(() => legendEntries(store.coloring.value, store.onMap.value));
   const clearFilter = () => (wanted.value = filter.value = "");
   const filter: HTMLInputElement = h("input", {
     type: "search",
@@ -74,23 +70,15 @@ export function legend(store: Store): HTMLElement {
   store.watch(() => {
     const coloring = store.coloring.value;
     store.highlighted.value = null;
-    if (coloring.kind === "none") return fill(list);
-    if (coloring.kind !== "categories") {
-      return fill(list, colorBar(coloring), ...rampEntries(coloring, store.onMap.value).map(entryButton));
-    }
-    const category = (code: number): Entry => ({
-      label: coloring.labels[code],
-      color: coloring.palette[code],
-      count: counts.value[code],
-      holds: (row) => coloring.codes[row] === code,
-    });
     const text = present.value.length >= FILTER_FROM ? wanted.value : "";
-    const codes = present.value.filter((code) => coloring.labels[code].toLowerCase().includes(text));
+    const entries = present.value.filter(({ label }) => label.toLowerCase().includes(text));
     fill(
       list,
-      ...codes.slice(0, MOST_ENTRIES).map(category).map(entryButton),
-      codes.length > MOST_ENTRIES && div("ew-note", `${formatCount(codes.length - MOST_ENTRIES)} more: type to filter`),
-      codes.length === 0 && text !== "" && div("ew-note", "No category matches"),
+      coloring.kind !== "none" && coloring.kind !== "categories" && colorBar(coloring),
+      ...entries.slice(0, MOST_ENTRIES).map(entryButton),
+      entries.length > MOST_ENTRIES &&
+        div("ew-note", `${formatCount(entries.length - MOST_ENTRIES)} more: type to filter`),
+      entries.length === 0 && text !== "" && div("ew-note", "No category matches"),
     );
   });
   return div(

@@ -57,7 +57,8 @@ function alert(store: Store): HTMLElement {
   return shownWhen(store, () => store.alert.value, element);
 }
 
-export function mapArea(store: Store, stage: Stage): HTMLElement {
+/** The canvas, with what belongs to this one map. */
+export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
   const { canvas } = stage;
   const help = h("span", { id: uniqueId(), hidden: true }, KEYS_HELP);
   canvas.setAttribute("aria-describedby", help.id);
@@ -68,19 +69,26 @@ export function mapArea(store: Store, stage: Stage): HTMLElement {
   const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
   // The button goes away once it has acted, and would take the focus with it.
   reset.addEventListener("click", () => canvas.focus({ preventScroll: true }));
+  return [
+    canvas,
+    help,
+    div("ew-crosshair"),
+    shownWhen(store, () => !stage.following.value, reset),
+    tooltip(store, stage),
+  ];
+}
+
+/** What floats over the map, or once over several. */
+export function mapMessages(store: Store): HTMLElement[] {
   const waiting = () =>
+    !store.linked.value &&
     store.epoch.value === null &&
     store.status.value === "paused" &&
     store.connected.value &&
     !store.traits._run.value.progress;
-  return div(
-    "ew-map",
-    canvas,
-    help,
-    div("ew-crosshair"),
+  return [
     liveText(store, div("ew-empty"), () => waiting() && "Press Play to make the map."),
     breadcrumb(store),
-    shownWhen(store, () => !stage.following.value, reset),
     div(
       "ew-messages",
       progress(store),
@@ -98,6 +106,5 @@ export function mapArea(store: Store, stage: Stage): HTMLElement {
         () => store.kernelGone.value && "The kernel is gone. You can still pan and zoom; run the cell again to go on.",
       ),
     ),
-    tooltip(store, stage),
-  );
+  ];
 }

@@ -1,6 +1,5 @@
 import { signal } from "@preact/signals-core";
 import { linearTrack, logTrack, type Track } from "../geometry/track";
-import { savePicture } from "../render/picture";
 import type { Stage } from "../render/stage";
 import type { Store } from "../state/store";
 import { button, kernelControls, pressedWhen, toggle } from "./controls";
@@ -13,6 +12,10 @@ const LIMITS = {
   point_size: { least: 0.1, most: 100, whole: false },
   opacity: { least: 0, most: 1, whole: false },
 };
+
+function ownsRun(store: Store): boolean {
+  return store.backend.live && !store.linked.peek();
+}
 
 function computation(store: Store): HTMLElement {
   const pace = toggle(
@@ -58,7 +61,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
   );
 }
 
-function exporting(store: Store, stage: Stage): HTMLElement {
+function exporting(store: Store, save: () => void): HTMLElement {
   const copy = signal<{ code: string; copied: boolean } | null>(null);
   store.on([store.popover], () => (copy.value = null));
 
@@ -78,8 +81,8 @@ function exporting(store: Store, stage: Stage): HTMLElement {
     "ew-settings-group",
     div(
       "ew-buttons",
-      store.backend.live && kernelControls(store, "ew-contents", button("Copy as code", copyCode)),
-      button("Save PNG", () => savePicture(store, stage)),
+      ownsRun(store) && kernelControls(store, "ew-contents", button("Copy as code", copyCode)),
+      button("Save PNG", save),
     ),
     liveText(
       store,
@@ -90,12 +93,12 @@ function exporting(store: Store, stage: Stage): HTMLElement {
   );
 }
 
-export function settings(store: Store, stage: Stage): HTMLElement {
+export function settings(store: Store, stage: Stage, save: () => void): HTMLElement {
   return h(
     "div",
     { class: "ew-settings", role: "group", "aria-label": "All settings" },
-    store.backend.live && computation(store),
+    ownsRun(store) && computation(store),
     appearance(store, stage),
-    exporting(store, stage),
+    exporting(store, save),
   );
 }
