@@ -1,4 +1,5 @@
 import base64
+import html
 import json
 import os
 from html.parser import HTMLParser
@@ -83,3 +84,18 @@ def test_a_page_that_fails_halfway_leaves_the_earlier_one(tmp_path, monkeypatch)
     with pytest.raises(OSError, match="no space"):
         widget.to_html("~/map.html")
     assert [(path.name, path.read_text("utf-8")) for path in tmp_path.iterdir()] == [("map.html", earlier)]
+
+
+def test_it_has_its_title_the_chosen_colourings_and_nothing_of_the_run(tmp_path):
+    widget = EmbeddingWidget(flowers().assign(secret=range(90)), color="kind", hover=["a"], features=["a", "b"])
+    widget.wait(120).to_html(tmp_path / "map.html", colors=["b", "kind", "map_cluster"], title=MARKUP + "TITLE")
+    widget.close()
+    text = (tmp_path / "map.html").read_text("utf-8")
+    page = Page(text)
+    snapshot = page.content["snapshot"]
+    assert snapshot["title"] == MARKUP + "TITLE" == html.unescape(text.split("<title>")[1].split("</title>")[0])
+    assert [tag for tag, _ in page.tags if tag in ("script", "img")] == ["script", "script"]
+    assert [each["name"] for each in snapshot["colorings"]] == ["b", "kind", "Cluster"]
+    assert snapshot["traits"]["_colors"] == snapshot["colorings"][1]
+    assert [snapshot["traits"]["_run"][key] for key in ("iteration", "loss", "curve")] == [0, None, []]
+    assert "secret" not in json.dumps(snapshot)

@@ -1,7 +1,9 @@
 """The browser's end of the wire, for tests that need no pixels."""
 
+import functools
 import itertools
 import json
+import operator
 
 import comm
 import numpy as np
@@ -35,7 +37,7 @@ class FakeView(comm.DummyComm):
             self.custom.append(data["content"])
         elif "state" in data and data.get("method") != "echo_update":
             for path, buffer in zip(data["buffer_paths"], buffers or [], strict=True):
-                (data["state"] if len(path) == 1 else data["state"][path[0]])[path[-1]] = bytes(buffer)
+                functools.reduce(operator.getitem, path[:-1], data["state"])[path[-1]] = bytes(buffer)
             self.traits.update(data["state"])
             self.updates.append(data["state"])
 

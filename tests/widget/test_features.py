@@ -142,3 +142,11 @@ def test_write_to_puts_the_map_clusters_and_groups_where_scanpy_looks(make, fram
     assert list(cells.uns["map_cluster_colors"]) == w._colors["palette"]
     with pytest.raises(ValueError, match="other rows"):
         w.write_to(cells[::-1].copy())
+
+
+def test_the_features_of_a_layer_read_back_as_its_genes_and_can_be_set_again(make, frame):
+    cells = anndata.AnnData(frame[list("abcde")], layers={"doubled": 2 * frame[list("abcde")].to_numpy()})
+    w = make(cells, features="doubled", method="pca").wait()
+    before, w.features = w.embedding, w.features
+    assert w.features == list("abcde")
+    assert_array_equal(w.wait().embedding, before)

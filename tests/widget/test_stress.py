@@ -1,6 +1,7 @@
 """Any order of controls, traits and messages, well formed or not, must leave a widget that settles."""
 
 import contextlib
+import inspect
 import logging
 import threading
 
@@ -58,9 +59,12 @@ FIELDS = {
     "versus": st.none() | NAMES,
     "sort": st.none() | st.just("'a'"),
     "start": st.integers(0, N),
+    "label": NAMES | st.just("ash"),
+    "color": st.sampled_from(["#102030", "nonsense"]),
     "count": st.integers(0, N),
 }
-HANDLERS = {name[3:]: handler for name, handler in vars(Messages).items() if name.startswith("on_")}
+HANDLERS = {name[3:]: handler for name, handler in inspect.getmembers(Messages) if name.startswith("on_")}
+HANDLERS["code"] = lambda _widget: None
 
 
 def one_of(table):

@@ -1,7 +1,6 @@
 """Fresh fits over the values of one parameter, with their scores."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from .._methods.dataset import Dataset
@@ -13,30 +12,32 @@ from .scores import score_map
 WIDEST_FIRST = ("perplexity", "n_neighbors")
 
 
-def sweep(dataset: Dataset, settings: Settings, name: str, values: Sequence[Any]) -> list[dict[str, Any]]:
-    """One result for each value, in their order. `dataset` lends its neighbour lists and is left alone."""
-    from tqdm import tqdm
+def sweep(dataset: Dataset, name: str, trials: Sequence[tuple[Any, Settings]]) -> list[dict[str, Any]]:
+    """One result for each value with its settings, in their order. `dataset` lends its lists and is left alone."""
+    from tqdm.auto import tqdm
 
-    if not values:
+    if not trials:
         raise ValueError(f"sweep() needs at least one value of {name}.")
-    distinct = list(dict.fromkeys(values))
-    results, dataset = {}, dataset.lend()
-    with tqdm(sorted(distinct, reverse=True) if name in WIDEST_FIRST else distinct, desc=name, unit="map") as bar:
-        for value in bar:
-            trial = replace(settings, **{name: value})
+    distinct, results, notices, dataset = dict(trials), {}, [], dataset.lend()
+    order = sorted(distinct, reverse=True) if name in WIDEST_FIRST else list(distinct)
+    with tqdm(total=len(order), desc=name, unit="map", miniters=0) as bar:
+        for value in order:
+            trial = distinct[value]
             method = METHODS[trial.method]
             solver = method.solver(dataset, trial, borrow=True)
             while not solver.converged:
                 solver.step(solver.run_length)
-                doing = solver.progress.label if solver.progress else f"iteration {solver.iteration // 50 * 50}"
-                if bar.postfix != f"{value}: {doing}":
-                    bar.set_postfix_str(f"{value}: {doing}")
+                doing = solver.progress.label if solver.progress else f"iteration {solver.iteration}"
+                bar.set_postfix_str(f"{value}: {doing}", refresh=False)
+                bar.update(0)
             positions = solver.positions()
             assert positions is not None
             scores = score_map(dataset.matrix, positions, trial)
-            notices = [*method.check(dataset, trial), *solver.notices]
+            notices += [*method.check(dataset, trial), *solver.notices]
             results[value] = {name: value, **scores, "loss": solver.loss(), "embedding": positions}
-            for notice in notices:
-                bar.write(notice)
+            bar.update()
         bar.set_postfix_str("")
-    return [results[value] for value in values]
+    # Written beside a live bar, each would leave a copy of the bar behind.
+    for notice in dict.fromkeys(notices):
+        tqdm.write(notice)
+    return [results[value] for value, _ in trials]

@@ -1,15 +1,25 @@
 """What users pass or tick, as settings and as lists of features."""
 
 import secrets
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._methods.checks import Choice, Refusal, count, optional, threads
-from .._methods.settings import SEEDS, STARTS, Settings
+from .._methods.registry import LIVE_RULES
+from .._methods.settings import PARAMETERS, SEEDS, STARTS, Settings
 from .._numeric.arrays import Floats
 from .._table.table import Table
+from .level import Level
+
+# What `sweep` and `compare` can vary, and the setting that each stands for.
+VARIED = {
+    "method": "method",
+    **{name: name for name, each in PARAMETERS.items() if each.methods},
+    "random_state": "seed",
+}
 
 
 def read_settings(
@@ -26,6 +36,29 @@ def read_settings(
 
 def read_seed(name: str, value: object) -> int:
     return secrets.randbelow(SEEDS) if value is None else count(name, value, 0, SEEDS - 1)
+
+
+def listed_values(function: str, one: Mapping[str, Any]) -> tuple[str, list[Any]]:
+    """The one keyword of `sweep` or `compare`, and its values."""
+    if len(one) != 1:
+        given = " and ".join(one) or "none"
+        raise TypeError(f"{function}() takes one parameter, as in {function}(perplexity=[5, 30, 100]); got {given}.")
+    [(name, values)] = one.items()
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise TypeError(f"{function}() takes a list of values, as in {function}({name}=[{values!r}]).")
+    return name, list(values)
+
+
+def varied_settings(function: str, level: Level, name: str, values: Iterable[Any]) -> list[Settings]:
+    """The level's settings with each value, all checked before any is used."""
+    settings = level.settings
+    options = ("method", *settings.live_values(), *(["random_state"] if level.method.iterates else []))
+    Choice(options)(f"With method={settings.method!r}, the parameter to {function}", name)
+    rule = LIVE_RULES.get(name, read_seed)
+    varied = [replace(settings, **{VARIED[name]: rule(name, value)}) for value in values]
+    for each in varied:
+        replace(level, settings=each).check()
+    return varied
 
 
 def _read_init(init: object, table: Table) -> str | Floats:

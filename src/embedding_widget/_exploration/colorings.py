@@ -1,14 +1,16 @@
 """The colours of a state: those of a column, or those that come from the exploration itself."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Floats
 from .._scene import palettes
+from .._scene.chosen_palette import Palette
 from .._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
 from .analyses import Clustering, Clusters, Fidelity
 from .follower import Follower
@@ -16,6 +18,7 @@ from .groups import GROUP_COLUMN, Groups
 from .state import ColumnColors, State
 
 FIDELITY, CLUSTER_COLUMN = "map_fidelity", "map_cluster"
+_KEPT_SCALES = 8  # enough for the main map and a comparison of colours
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,19 @@ class Computed:
     owns_name: Callable[[State], bool]
 
 
+class _Scaled(NamedTuple):
+    key: str | None
+    source: object
+    palette: Palette
+    scale: ColorScale
+
+
 class Colorings:
     """Gives the colours of any state, the same object for as long as they are the same."""
 
     def __init__(self, newest: Callable[[], State], on_change: Callable[[], None]) -> None:
         def while_shown(key: str) -> Callable[[], State | None]:
-            return lambda: state if self.shown(state := newest()) == key else None
+            return lambda: state if self.shown(state := newest()) == key or self.also_shown[key] else None
 
         def has_features(state: State) -> bool:
             return state.level.scope.measured is not None
@@ -55,7 +65,8 @@ class Colorings:
                 owns_name=lambda state: state.groups_came_in or bool(state.groups.names),
             ),
         }
-        self._last: tuple[Computed, object, ColorScale] | None = None
+        self.also_shown: Counter[str] = Counter()  # by comparisons, whatever the state's own colour
+        self._recent: tuple[_Scaled, ...] = ()
 
     def computed_key(self, state: State, name: object) -> str | None:
         """`name`, if it stands for a computed colouring and not for a column."""
@@ -94,16 +105,20 @@ class Colorings:
         return self.scale_and_source(state, exact=exact)[0]
 
     def scale_and_source(self, state: State, *, exact: bool = False) -> tuple[ColorScale, object]:
-        if state.column_colors is not None:
-            return state.column_colors.scale, state.column_colors
-        computed, last = self.computed[state.color], self._last
-        if isinstance(computed.source, Follower):
-            source = computed.source.current(state) if exact else computed.source.latest(state)
-        else:
-            source = computed.source(state)
-        if last is None or last[0] is not computed or last[1] is not source:
-            last = self._last = computed, source, computed.scale(state, source)
-        return last[2], source
+        source: object = state.column_colors
+        if (key := self.shown(state)) is not None:
+            origin = self.computed[key].source
+            source = (
+                (origin.current if exact else origin.latest)(state) if isinstance(origin, Follower) else origin(state)
+            )
+        for known in self._recent:
+            if known.key == key and known.source is source and known.palette is state.palette:
+                return known.scale, source
+        plain = state.column_colors.scale if state.column_colors else self.computed[state.color].scale(state, source)
+        made = _Scaled(key, source, state.palette, state.palette.applied_to(plain))
+        others = [known for known in self._recent if key is None or known.key != key]
+        self._recent = (*others, made)[-_KEPT_SCALES:]
+        return made.scale, source
 
     def wait(self, state: State, timeout: float | None) -> None:
         """Until the colours in use have caught up with this state."""

@@ -22,14 +22,12 @@ LABELLED_NEW_ROWS = 10_000
 _WAITING = Progress("Waiting for the map", 0.0)
 
 
-def describe_run(state: State, colorings: Colorings) -> dict[str, Any]:
-    status, snapshot, error, progress = state.level.run.report
+def describe_run(level: Level) -> dict[str, Any]:
+    status, snapshot, error, progress = level.run.report
     points = snapshot.trace.points
     # Thinned from the end, so that the newest point is always there.
     curve = points[:: -math.ceil(len(points) / CURVE_POINTS) or -1][::-1]
     loss, variance = snapshot.trace.loss, snapshot.explained_variance
-    follower = colorings.follower(state)
-    fidelity = colorings.fidelity.latest(state) if follower is colorings.fidelity else None
     return {
         "status": status,
         "iteration": int(snapshot.iteration),
@@ -39,11 +37,21 @@ def describe_run(state: State, colorings: Colorings) -> dict[str, Any]:
         "curve": [[int(iteration), round(float(loss), 5)] for iteration, loss in curve if math.isfinite(loss)],
         "marks": [list(mark) for mark in snapshot.trace.marks],
         "variance": variance and [float(share) for share in variance],
+        "fidelity": None,
+        "coloring": None,
+        "coloring_error": None,
+    }
+
+
+def describe_coloring_work(state: State, colorings: Colorings) -> dict[str, Any]:
+    """The rest of `_run`, while the colours are worked out in the background."""
+    if (follower := colorings.follower(state)) is None:
+        return {}
+    fidelity = colorings.fidelity.latest(state) if follower is colorings.fidelity else None
+    return {
         "fidelity": None if fidelity is None else float(np.nanmean(fidelity)),
-        "coloring": None
-        if follower is None or follower.is_current(state)
-        else _progress(follower.progress or _WAITING),
-        "coloring_error": str(failure) if follower and (failure := follower.error(state)) else None,
+        "coloring": None if follower.is_current(state) else _progress(follower.progress or _WAITING),
+        "coloring_error": str(failure) if (failure := follower.error(state)) else None,
     }
 
 

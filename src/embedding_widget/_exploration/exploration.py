@@ -15,6 +15,7 @@ from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask
+from .._scene.chosen_palette import Palette
 from .._scene.details import RowDetails
 from .._table.table import Table
 from .analyses import Clusters, Placement
@@ -24,6 +25,7 @@ from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
 from .labelings import column_or_values
 from .level import Level
+from .panes import Pane
 from .run import Run
 from .saving import restored_levels
 from .scope import Scope
@@ -49,9 +51,10 @@ class Exploration:
         paced: Callable[[], bool] = lambda: False,
     ) -> None:
         """Nothing runs until `begin`."""
-        self._on_edit, self._on_progress, self._paced = on_edit, on_progress, paced
+        self._on_edit, self._paced = on_edit, paced
         self._lock = Lock()
         self._begun = self._suspended = False
+        self._listeners: tuple[Callable[[], None], ...] = (on_progress,)
         self.colorings = Colorings(lambda: self.state, self._progressed)
         self.placement = Follower(Placement(), lambda: self.state if self.state.new_rows else None, self._progressed)
         self._followers = (self.colorings.fidelity, self.colorings.clusters, self.placement)
@@ -63,6 +66,18 @@ class Exploration:
         with self._command():
             self._begun = True
             self._adopt(replace(self.state, undos=()))
+
+    def listen(self, on_progress: Callable[[], None]) -> None:
+        with self._lock:
+            self._listeners += (on_progress,)
+
+    def stop_listening(self, on_progress: Callable[[], None]) -> None:
+        with self._lock:
+            self._listeners = tuple(each for each in self._listeners if each is not on_progress)
+
+    def panes(self) -> list[Pane]:
+        state = self.state
+        return [Pane(state.level, state)]
 
     def follow(self) -> None:
         """Have the background analyses catch up with the map."""
@@ -117,6 +132,18 @@ class Exploration:
             self._refuse_if_closed()
             self._suspended = False
             self._show(self._with_new_run(replace(state.level, start=None, playing=True)))
+
+    def take_map(self, scope: Scope, settings: Settings, point: Checkpoint, trace: Trace) -> None:
+        """Go on from a map that was made elsewhere, of the rows and features of `scope`."""
+        with self._command() as state:
+            self._refuse_if_closed()
+            if state.level.scope.measured is not scope.measured:
+                raise Refusal("The main map now has other rows or features than these maps. Compare again.")
+            settings = replace(settings, resolution=state.level.settings.resolution)
+            self._suspended = False
+            self._show(
+                self._with_new_run(replace(state.level, settings=settings, start=None, playing=True), point, trace)
+            )
 
     def attend(self, attended: bool) -> None:
         """While nobody sees or awaits the map, stop its run and give up what can be rebuilt."""
@@ -187,6 +214,12 @@ class Exploration:
         with self._command() as state:
             self._adopt(self.colorings.colored(state, color))
 
+    def set_palette(self, palette: object) -> None:
+        with self._command() as state:
+            with refusing():
+                chosen = Palette.read(palette)
+            self._adopt(replace(state, palette=chosen))
+
     # Clusters and new rows.
 
     def ask_for_clusters(self) -> None:
@@ -242,7 +275,11 @@ class Exploration:
         with self._command() as state:
             self._refuse_if_closed()
             fresh = self._first_state(table, state.level.settings, playing=True)
-            self._enter(self.colorings.colored(replace(fresh, data_version=state.data_version + 1), state.color))
+            self._enter(
+                self.colorings.colored(
+                    replace(fresh, palette=state.palette, data_version=state.data_version + 1), state.color
+                )
+            )
 
     # How a command takes effect.
 
@@ -254,8 +291,8 @@ class Exploration:
             self._on_edit()
 
     def _progressed(self) -> None:
-        if self._begun:
-            self._on_progress()
+        for listener in self._listeners if self._begun else ():
+            listener()
 
     def _show(self, level: Level) -> None:
         """Replace the level that is shown."""
@@ -322,7 +359,7 @@ class Exploration:
 def _changes_table(table: Table, name: str, value: object) -> bool:
     """A value that was read from its trait is no change: `hold_trait_notifications` sets each again."""
     if name == "features" and isinstance(value, list):
-        return len(value) != len(table.features) or not all(map(same, value, table.features))
+        return len(value) != len(table.feature_names) or not all(map(same, value, table.feature_names))
     return name not in LIVE_RULES and not same(value, table.arguments[name])
 
 

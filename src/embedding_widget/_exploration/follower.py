@@ -65,7 +65,7 @@ class Follower(Generic[T]):
 
     def current(self, state: State) -> T:
         """The result for this very state, worked out on the caller's thread if need be."""
-        if self._wanted_for() is state:
+        if (wanted := self._wanted_for()) and self._analysis.subject(wanted) == self._analysis.subject(state):
             self.wait(None)  # rather than do the same work twice
         known = self._known_for(state)
         if known is None or known.error is not None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._methods.checks import Refusal
 from .._methods.given_map import GivenMap
-from .._methods.protocol import Solver
+from .._methods.protocol import Checkpoint, Solver
 from .._methods.registry import METHODS, Method
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats, Mask, Rows
@@ -92,6 +92,14 @@ class Level:
 
     def embedding(self) -> Floats:
         return self.rows.for_every_row(self.positions())
+
+    def checkpoint(self) -> Checkpoint:
+        """The map as it is now, for another solver to go on from."""
+        snapshot = self.run.current(None)
+        if snapshot.positions is None:
+            raise RuntimeError("There is no map to keep: the run ended before its first picture.")
+        state = snapshot.iteration, snapshot.converged, snapshot.trace.loss, snapshot.scrubbed, snapshot.bookmark
+        return Checkpoint(snapshot.positions, *state)
 
     def split(self, purpose: str) -> tuple[Rows, Rows]:
         """The selected rows on the map, and the others, given that there are some of each."""

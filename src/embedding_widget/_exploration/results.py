@@ -1,17 +1,15 @@
 """The map and its labels, as the tables that users get."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .._analysis.sweep import sweep
-from .._methods.checks import Choice
-from .._methods.registry import LIVE_RULES
 from .._table.annotated import write_map
 from .analyses import Clusters
+from .arguments import VARIED, listed_values, varied_settings
 from .colorings import CLUSTER_COLUMN, Colorings
 from .groups import GROUP_COLUMN
 from .level import Level
@@ -54,15 +52,8 @@ def loss_history(level: Level) -> pd.DataFrame:
 
 
 def swept(level: Level, one_parameter: dict[str, Iterable[Any]]) -> pd.DataFrame:
-    if len(one_parameter) != 1:
-        raise TypeError("sweep() takes one parameter with its values, as in sweep(perplexity=[5, 30, 100]).")
-    [(name, values)], settings = one_parameter.items(), level.settings
-    Choice(("method", *settings.live_values()))(f"With method={settings.method!r}, the parameter to sweep", name)
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise TypeError(f"sweep() takes a list of values, as in sweep({name}=[{values!r}]).")
-    checked = [LIVE_RULES[name](name, value) for value in values]
-    for value in checked:
-        replace(level, settings=replace(settings, **{name: value})).check()
+    name, values = listed_values("sweep", one_parameter)
+    trials = [(getattr(each, VARIED[name]), each) for each in varied_settings("sweep", level, name, values)]
     rows, dataset = level.scope.require_features()
-    results = sweep(dataset, settings, name, checked)
+    results = sweep(dataset, name, trials)
     return pd.DataFrame([{**row, "embedding": rows.for_every_row(row["embedding"])} for row in results])

@@ -44,20 +44,10 @@ def restored_levels(work: SavedWork, shown: Level) -> list[tuple[Level, Checkpoi
 
 
 def _saved_map(level: Level, *, is_drill_down: bool) -> SavedMap:
-    snapshot = level.run.current(None)
-    if snapshot.positions is None:
-        raise RuntimeError("There is no map to save: the run ended before its first picture.")
-    point = Checkpoint(
-        snapshot.positions,
-        snapshot.iteration,
-        snapshot.converged,
-        snapshot.trace.loss,
-        snapshot.scrubbed,
-        snapshot.bookmark,
-    )
+    point, trace = level.checkpoint(), level.run.report.snapshot.trace
     table = SavedTable(level.table.fingerprint(), _texts(level.table.features), _arguments(level.table))
     scope = level.scope.rows.positions if is_drill_down else None
-    return SavedMap(table, scope, level.rows.positions, level.settings, point, snapshot.trace, level.selection)
+    return SavedMap(table, scope, level.rows.positions, level.settings, point, trace, level.selection)
 
 
 def _texts(names: Any) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._numeric.arrays import Mask
+from .._scene.chosen_palette import Palette
 from .._scene.colors import ColorScale
 from .._scene.details import RowDetails
 from .._table.advice import Advice
@@ -14,6 +15,7 @@ from .groups import Groups
 from .level import Level
 
 UNDO_STEPS = 50
+NO_PALETTE = Palette()
 
 
 def same(a: object, b: object) -> bool:
@@ -54,6 +56,7 @@ class State:
     details: RowDetails
     color: Any = None  # as the user gave it
     column_colors: ColumnColors | None = NO_COLORS  # None while `color` names a computed colouring
+    palette: Palette = NO_PALETTE
     undos: tuple[Step, ...] = ()
     redos: tuple[Step, ...] = ()
     clusters_asked: bool = False
@@ -75,7 +78,7 @@ class State:
     def notices(self) -> list[str]:
         level = self.level
         of_table = [*self.table.notices(level.settings.standardize, level.settings.metric), *self.reading_notices]
-        of_colors = self.column_colors.scale.notices if self.column_colors else ()
+        of_colors = self.palette.applied_to(self.column_colors.scale).notices if self.column_colors else ()
         return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
 
     def advice(self) -> Advice | None:

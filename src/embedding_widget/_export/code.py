@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._methods.settings import PARAMETERS, Settings
+from .._scene.stored import parse_color
 from .._table.table import Table
 
 # Past this many, names or rows that are written out would bury the rest of the call.
@@ -61,7 +62,12 @@ def _source(name: str, value: Any, table: Table, data: object, owner: object) ->
     if name in ("features", "hover"):
         return _names([_plain(item) for item in value], table, data)
     if name == "palette":
-        return repr(value)
+        is_dict = isinstance(value, dict)
+        return repr(
+            {_plain(key): parse_color(each) for key, each in value.items()}
+            if is_dict
+            else list(map(parse_color, value))
+        )
     if name == "groups":
         if sum(map(len, value.values())) <= LISTED_ITEMS:
             return repr(value)

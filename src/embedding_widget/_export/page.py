@@ -1,6 +1,7 @@
 """The map as one HTML file that needs neither a kernel nor a network."""
 
 import base64
+import html
 import json
 from collections.abc import Mapping
 from importlib.resources import files
@@ -16,7 +17,7 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark">
 <link rel="icon" href="data:,">
-<title>Embedding</title>
+<title>TITLE</title>
 <style>body { margin: 0; padding: 16px; }</style>
 </head>
 <body>
@@ -34,7 +35,7 @@ mountPage(document.querySelector("main"), snapshot);
 """
 
 
-def write_page(path: FilePath, snapshot: Mapping[str, Any]) -> None:
+def write_page(path: FilePath, snapshot: Mapping[str, Any], title: str | None) -> None:
     static = files("embedding_widget") / "static"
     content = {
         "code": (static / "widget.js").read_text("utf-8"),
@@ -42,8 +43,10 @@ def write_page(path: FilePath, snapshot: Mapping[str, Any]) -> None:
         "snapshot": snapshot,
     }
     text = json.dumps(content, default=_as_base64, allow_nan=False, separators=(",", ":"))
+    head, tail = _PAGE.split("CONTENT")
+    page = head.replace("TITLE", html.escape(title or "Embedding")) + text.replace("<", "\\u003c") + tail
     with replacing(path) as file:
-        file.write(_PAGE.replace("CONTENT", text.replace("<", "\\u003c")).encode())
+        file.write(page.encode(errors="replace"))
 
 
 def _as_base64(buffer: bytes | memoryview) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The colours themselves. One set serves light and dark themes, so none is near white or black."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -100,3 +100,9 @@ def continuous() -> tuple[str, ...]:
     # sRGB has no vivid teal.
     chroma = 0.17 - 0.07 * np.sin(np.pi * along) ** 2
     return tuple(to_hex(_from_oklab(np.column_stack([lightness, chroma * np.cos(hue), chroma * np.sin(hue)]))))
+
+
+def along(stops: Sequence[str], count: int) -> list[str]:
+    """`count` colours, evenly spaced from the first stop to the last."""
+    places, wanted = np.linspace(0, 1, len(stops)), np.linspace(0, 1, count)
+    return to_hex(np.array([np.interp(wanted, places, channel) for channel in to_rgb(stops).T]).T)

@@ -105,6 +105,11 @@ class Table(Catalog):
         return self.mapped.usable if self.mapped else np.arange(0 if self.matrix is None else self.n_rows)
 
     @property
+    def feature_names(self) -> list[Hashable]:
+        """What the `features` trait reads: the same, but the genes of a layer in place of its name."""
+        return list(self.mapped.numbers.names) if self.mapped and self.mapped.choice.are_genes else self.features
+
+    @property
     def category_features(self) -> list[Hashable]:
         return list(self.mapped.recipe.categories) if self.mapped else []
 

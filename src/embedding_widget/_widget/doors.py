@@ -1,5 +1,6 @@
 """Traits that hold nothing: each reads a part of the exploration's state, and writes through a command."""
 
+import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -29,10 +30,10 @@ class Door(traitlets.TraitType[Any, Any]):
         super().__init__(allow_none=True, help=help)
         self.part, self.present, self.command = part, present, command
 
-    def get(self, obj: "Doors", cls: object = None) -> Any:  # type: ignore[override]
+    def get(self, obj: Any, cls: object = None) -> Any:
         return self.present(self.part(obj._exploration.state))
 
-    def set(self, obj: "Doors", value: object) -> None:  # type: ignore[override]
+    def set(self, obj: Any, value: object) -> None:
         with as_trait_errors():
             self.command(obj._exploration, self._validate(obj, value))
 
@@ -61,6 +62,11 @@ def _select_bits(exploration: Exploration, bits: Any) -> None:
     exploration.select(mask)
 
 
+def selection_bits() -> Door:
+    """The selection as the view has it."""
+    return Door(lambda state: state.level.selection, _select_bits, present=pack_mask).tag(sync=True, from_view=True)
+
+
 _Parameters: Any = type(
     "Parameters", (traitlets.HasTraits,), {name: _setting(name, each.help) for name, each in PARAMETERS.items()}
 )
@@ -74,7 +80,7 @@ class Doors(_Parameters):  # type: ignore[misc]
     layer = _reading("layer", "AnnData: 'raw', or the layer that genes are read from.").tag(sync=True, from_view=True)
     coordinates = _reading("coordinates", "A map that exists: an (n, 2) array, two column names or an obsm key.")
     features = Door(
-        lambda state: tuple(state.table.features),
+        lambda state: tuple(state.table.feature_names),
         lambda exploration, features: exploration.change(features=features),
         present=list,
         help="The names of the columns that the map is made from. None chooses the default again.",
@@ -90,7 +96,13 @@ class Doors(_Parameters):  # type: ignore[misc]
         present=lambda mask: np.flatnonzero(mask).tolist(),
         help="The selected rows, as a sorted list of positions in the data.",
     )
-    _selection = Door(selection.part, _select_bits, present=pack_mask).tag(sync=True, from_view=True)
+    _selection = selection_bits()
+    palette = Door(
+        lambda state: state.palette,
+        Exploration.set_palette,
+        present=lambda palette: copy.copy(palette.given),
+        help="A dict from category to colour, a list of colours, the name of a colour map, or None.",
+    )
     groups = Door(
         lambda state: state.groups,
         Exploration.set_groups,

@@ -13,10 +13,10 @@ import ipywidgets
 from IPython.display import display, update_display
 
 from .._exploration.background import BackgroundTask, Lock
-from .._exploration.exploration import Exploration
-from .._export.panels import Panel
+from .._exploration.panes import Showing, is_busy
 from .._export.still import still_png
 from .presence import Presence
+from .publisher import Same
 
 # How long showing a finished map waits for colours that are still being worked out.
 COLOR_SECONDS = 3.0
@@ -26,13 +26,13 @@ _pictures: "weakref.WeakValueDictionary[int, StoredPicture]" = weakref.WeakValue
 
 class StoredPicture:
     def __init__(
-        self, exploration: Exploration, presence: Presence, identity: str, send: Callable[[dict[str, Any]], None]
+        self, showing: Showing, presence: Presence, identity: str, send: Callable[[dict[str, Any]], None]
     ) -> None:
-        self._exploration, self._presence, self._name, self._send = exploration, presence, f"ew-still-{identity}", send
+        self._showing, self._presence, self._name, self._send = showing, presence, f"ew-still-{identity}", send
         self._updater = BackgroundTask("stored picture", self.update, rest=0.5)
         self._lock = Lock()
         self._displayed = False
-        self._subject: tuple[object, ...] = ()
+        self._subject = Same()
         self._png = b""
 
     def stand_in_for(self, widget: object) -> None:
@@ -43,9 +43,9 @@ class StoredPicture:
 
     def first_png(self) -> bytes:
         """For a new output, which may be the last: a tool that runs a notebook unseen takes no later update."""
-        state = self._exploration.state
-        if state.level.run.current().converged:
-            self._exploration.colorings.wait(state, COLOR_SECONDS)
+        for pane in self._showing.panes():
+            if pane.level.run.current().converged:
+                self._showing.colorings.wait(pane.state, COLOR_SECONDS)
         return self._draw()
 
     def display(self) -> None:
@@ -68,7 +68,8 @@ class StoredPicture:
     def settle(self) -> None:
         """Renew it from the running cell, with the colours of the finished map."""
         if self._displayed:
-            self._exploration.colorings.wait(self._exploration.state, None)
+            for pane in self._showing.panes():
+                self._showing.colorings.wait(pane.state, None)
             self.update(even_if_unchanged=True)
 
     def offer_to_views(self) -> None:
@@ -77,7 +78,7 @@ class StoredPicture:
             self._send({"type": "still", "data": self._bundle()})
 
     def follow(self) -> None:
-        if self._displayed and not (self._png and self._exploration.state.level.run.report.busy):
+        if self._displayed and not (self._png and is_busy(self._showing.panes())):
             self._updater.request()
 
     def close(self) -> None:
@@ -87,20 +88,19 @@ class StoredPicture:
     def _draw(self) -> bytes:
         """The map as it is now; empty before the first picture."""
         with self._lock:
-            state = self._exploration.state
-            level, scale = state.level, self._exploration.colorings.scale(state)
-            positions = level.run.report.snapshot.positions
-            subject = (positions, scale, level.selection)
-            if positions is not None and list(map(id, subject)) != list(map(id, self._subject)):
-                self._subject = subject
-                self._png = still_png([Panel(level.rows.for_every_row(positions), scale, level.selection)])
+            panes, colorings = self._showing.panes(), self._showing.colorings
+            positions = [pane.level.run.report.snapshot.positions for pane in panes]
+            subject = Same(*positions, *(colorings.scale(pane.state) for pane in panes), panes[0].state.level.selection)
+            if subject != self._subject and all(each is not None for each in positions):
+                self._subject, self._png = subject, still_png([pane.panel(colorings, exact=False) for pane in panes])
             return self._png
 
     def _bundle(self) -> dict[str, Any]:
         if not (png := base64.b64encode(self._png).decode()):
             return {"text/html": f'<span class="{self._name}">The map is being prepared.</span>'}
-        level = self._exploration.state.level
-        text = f"{level.method.label} map of {len(level.rows):,} rows"
+        panes = self._showing.panes()
+        methods = " and ".join(dict.fromkeys(pane.level.method.label for pane in panes))
+        text = f"{methods} map{'s' * (len(panes) > 1)} of {len(panes[0].level.rows):,} rows"
         source = f"data:image/png;base64,{png}"
         image = f'<img class="{self._name}" alt="Embedding: {text}" style="max-width: 100%" src="{source}">'
         return {"text/html": image, "image/png": png, "text/plain": text}

@@ -15,29 +15,38 @@ import pandas as pd
 from .._exploration import answers, results
 from .._exploration.analyses import fidelity_of
 from .._exploration.arguments import read_settings
-from .._exploration.exports import export_code, export_page
+from .._exploration.exports import export_code, export_figure, export_page
 from .._exploration.level import Level
 from .._exploration.run import SLICE_SECONDS, Run
 from .._exploration.saving import saved_work
-from .._export.figure import draw_panels
 from .._export.files import FilePath
-from .._export.panels import Panel
 from .._export.saved import read_work, write_work
-from .._methods.checks import count, flag, refusing
+from .._methods.checks import count, flag, optional, refusing
 from .._methods.registry import GIVEN, LIVE_RULES
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats
 from .._numeric.work import finish
 from .._scene.details import RowDetails
 from .._table.read import read_table
+from .linked_maps import LinkedMaps
 from .synced import SyncedWidget
 from .trait_types import as_trait_errors
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-KEYWORD_TRAITS = ("layout", "tooltip", "tabbable", "point_size", "opacity", "selection", "groups", *LIVE_RULES)
+KEYWORD_TRAITS = (
+    "layout",
+    "tooltip",
+    "tabbable",
+    "point_size",
+    "opacity",
+    "selection",
+    "groups",
+    "palette",
+    *LIVE_RULES,
+)
+AS_IN_THE_VIEW: Any = ...
 FIXED_ARGUMENTS = (
     "metadata", "hover", "images", "missing", "pca_components", "init", "random_state", "n_jobs", "autostart",
 )  # fmt: skip
@@ -69,6 +78,7 @@ class EmbeddingWidget(SyncedWidget):
     color : column name, one value per row, "map_cluster", "map_group" or "map_fidelity"
     groups : dict from name to rows, column name, one value per row, or "map_cluster"
         By default, a ``map_group`` column of the data.
+    palette : dict from category to colour, list of colours, or the name of a colour map
     resolution : float
         Higher gives more clusters.
     hover : list of column names
@@ -159,7 +169,9 @@ class EmbeddingWidget(SyncedWidget):
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
         details = partial(RowDetails, hover=hover, images=images)
         with as_trait_errors():
-            self._connect(table, details, settings, playing, {"color": color, "height": height, **kwargs})
+            self._connect(
+                table, details, settings, playing, {"code": self._code}, {"color": color, "height": height, **kwargs}
+            )
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in FIXED_ARGUMENTS and not hasattr(type(self), name):
@@ -321,11 +333,22 @@ class EmbeddingWidget(SyncedWidget):
     def sweep(self, **one_parameter: Iterable[Any]) -> pd.DataFrame:
         """Fit each value of one parameter from scratch, as in ``sweep(perplexity=[5, 30, 100])``.
 
+        The parameter may also be ``method`` or ``random_state``.
         Returns a row per value, with its scores and its ``embedding``. The live map is left alone.
         Compare the scores, not ``loss``: each value has a loss function of its own.
         """
         with as_trait_errors():
             return results.swept(self._level, one_parameter)
+
+    def compare(self, **one: Any) -> LinkedMaps:
+        """Two to six live maps side by side, with one selection and one hover.
+
+        ``compare(perplexity=[5, 30, 100])`` fits each value, as do ``method``, ``random_state`` and the method's other
+        parameters; a click on a caption adopts that map here. ``compare(color=[...])`` colours this map in several
+        ways, and ``compare(split="batch")`` shows it once for each value of a column.
+        """
+        with as_trait_errors():
+            return LinkedMaps(self._exploration, one, self.wait, {**self._appearance(), "_names": self._names})
 
     # Groups.
 
@@ -343,19 +366,25 @@ class EmbeddingWidget(SyncedWidget):
 
     # Keeping work.
 
-    def plot(self, ax: "Axes | None" = None) -> "Figure":
-        """Draw the map with matplotlib, with the view's colours, legend and selection, and return the figure."""
-        state = self._exploration.state
-        level, scale = state.level, self._exploration.colorings.scale(state, exact=True)
-        panel = Panel(level.embedding(), scale, level.selection)
-        return draw_panels([panel], ax, point_size=self.point_size, opacity=self.opacity)
+    def plot(self, ax: Any = None, *, color: Any = AS_IN_THE_VIEW, names: bool | None = AS_IN_THE_VIEW) -> "Figure":
+        """Draw the map with matplotlib, with its legend and selection, and return the figure.
 
-    def to_html(self, path: FilePath) -> None:
-        """Write the map as one page that works offline.
-
-        It holds the rows on the map with their colours and tooltips, and no other row or column.
+        `color` is one colouring, or a list for panels, and then `ax` needs an Axes for each. `names` says whether
+        categories are named on the map. Both are as in the view by default.
         """
-        export_page(path, self._exploration.state, self._exploration.colorings, self._appearance())
+        state, look = self._exploration.state, self._look()
+        if names is not AS_IN_THE_VIEW:
+            look["names"] = optional(flag)("names", names)
+        colors = state.color if color is AS_IN_THE_VIEW else color
+        return export_figure(state, self._exploration.colorings, colors, ax, look)
+
+    def to_html(self, path: FilePath, *, colors: Any = None, title: str | None = None) -> None:
+        """Write the map as one page that works offline. `colors` lists the colourings that the reader may choose.
+
+        It holds the rows on the map with those colours and their tooltips, and no other row or column.
+        """
+        appearance = {**self._appearance(), "_names": self._names}
+        export_page(path, self._exploration.state, self._exploration.colorings, colors, title, appearance)
 
     def save(self, path: FilePath) -> None:
         """Write the map, parameters, selection and groups to one ``.npz`` file. The data is not in it."""
@@ -369,8 +398,11 @@ class EmbeddingWidget(SyncedWidget):
     def _level(self) -> Level:
         return self._exploration.state.level
 
-    def _code(self) -> str:
-        return export_code(self._exploration.state, self._given, self._appearance(), self)
+    def _appearance(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("point_size", "opacity", "height")}
+
+    def _code(self) -> dict[str, str]:
+        return {"code": export_code(self._exploration.state, self._given, self._appearance(), self)}
 
     def _until_converged(self, timeout: float | None) -> Generator[tuple[Run, float], None, None]:
         """Yields the run to wait on and for how long, until the map has converged."""

@@ -1,0 +1,112 @@
+"""Maps side by side. The selection, groups and colour stay with the exploration that they came from."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._methods.checks import Refusal
+from .._numeric.arrays import Mask
+from .._scene.texts import cell_text
+from .._table.words import title_of
+from .exploration import Exploration
+from .labelings import labeling
+from .panes import Pane
+
+FEWEST_MAPS, MOST_MAPS = 2, 6
+
+
+def check_count(count: int, name: str) -> None:
+    if not FEWEST_MAPS <= count <= MOST_MAPS:
+        raise Refusal(f"compare() shows {FEWEST_MAPS} to {MOST_MAPS} maps, and {name} has {count:,} values.")
+
+
+class Comparison:
+    """Of the exploration's own map, unless a subclass fits others. Nothing runs until `begin`."""
+
+    shares_map = shares_colors = can_adopt = True
+
+    def __init__(self, exploration: Exploration) -> None:
+        self.exploration, self.colorings = exploration, exploration.colorings
+        self.closed = False
+        self._on_progress: Callable[[], None] = lambda: None
+
+    def panes(self) -> list[Pane]:
+        raise NotImplementedError
+
+    def begin(self, on_progress: Callable[[], None]) -> None:
+        self._on_progress = on_progress
+        self.exploration.listen(on_progress)
+
+    def follow(self) -> None:
+        self.exploration.follow()
+
+    def attend(self, attended: bool) -> None:
+        """The exploration's own run follows its own widget."""
+
+    def scores(self, index: int) -> dict[str, float] | None:
+        return None
+
+    def finished(self) -> bool:
+        """Raises a run's error, if there is one."""
+        each = [pane.level.run.finished() for pane in self.panes()]
+        return all(each)
+
+    def is_adopted(self, index: int) -> bool:
+        return False
+
+    def adopt(self, index: int) -> None:
+        raise Refusal("These are all the main map.")
+
+    def close(self) -> None:
+        self.closed = True
+        self.exploration.stop_listening(self._on_progress)
+
+
+class Recolored(Comparison):
+    shares_colors = False
+
+    def __init__(self, exploration: Exploration, colors: list[Any]) -> None:
+        super().__init__(exploration)
+        self._colored = [self.colorings.colored(exploration.state, color) for color in colors]
+        self._keys = [key for state in self._colored if (key := self.colorings.shown(state))]
+
+    def panes(self) -> list[Pane]:
+        now = self.exploration.state
+        states = [replace(now, color=each.color, column_colors=each.column_colors) for each in self._colored]
+        return [Pane(now.level, state, self.colorings.scale(state).name) for state in states]
+
+    def begin(self, on_progress: Callable[[], None]) -> None:
+        super().begin(on_progress)
+        self.colorings.also_shown.update(self._keys)
+
+    def adopt(self, index: int) -> None:
+        self.exploration.set_color(self._colored[index].color)
+
+    def is_adopted(self, index: int) -> bool:
+        return self.exploration.state.color is self._colored[index].color
+
+    def close(self) -> None:
+        if not self.closed:
+            self.colorings.also_shown.subtract(self._keys)
+        super().close()
+
+
+class Split(Comparison):
+    can_adopt = False
+
+    def __init__(self, exploration: Exploration, column: Any) -> None:
+        super().__init__(exploration)
+        state = exploration.state
+        classes = labeling(state, self.colorings, column, "split")
+        codes = np.unique(classes.codes[state.level.rows.positions])
+        codes, name = codes[codes >= 0], title_of(column) if state.table.has_column(column) else "split"
+        check_count(len(codes), name)
+        self._parts: list[tuple[str, Mask]] = [
+            (f"{name} = {cell_text(classes.levels[code])}", classes.codes == code) for code in codes
+        ]
+
+    def panes(self) -> list[Pane]:
+        state = self.exploration.state
+        return [Pane(state.level, state, title, shown) for title, shown in self._parts]

@@ -1,0 +1,55 @@
+"""What a widget shows: one map, or several side by side."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from .._export.panels import Panel
+from .._numeric.arrays import Floats, Mask
+from .colorings import Colorings
+from .level import Level
+from .state import State
+
+
+class Pane(NamedTuple):
+    level: Level  # its map
+    state: State  # its colours and selection
+    title: str = ""
+    shown: Mask | None = None  # the other rows are grey
+    turn: Floats | None = None  # rotates or mirrors the map, to face the same way as its neighbours
+
+    def newest_embedding(self) -> Floats | None:
+        """At once; None before the first picture."""
+        positions = self.level.run.report.snapshot.positions
+        return None if positions is None else self._placed(positions)
+
+    def embedding(self) -> Floats:
+        return self._placed(self.level.positions())
+
+    def panel(self, colorings: Colorings, *, exact: bool) -> Panel:
+        """For a picture or a figure."""
+        scale = colorings.scale(self.state, exact=exact)
+        return Panel(self.embedding(), scale, self.state.level.selection, self.title, self.shown)
+
+    def _placed(self, positions: Floats) -> Floats:
+        return self.level.rows.for_every_row(positions if self.turn is None else positions @ self.turn)
+
+
+class Showing(Protocol):
+    """An exploration, or a comparison of its maps."""
+
+    @property
+    def colorings(self) -> Colorings: ...
+
+    def panes(self) -> Sequence[Pane]: ...
+
+    def follow(self) -> None:
+        """Have the work in the background catch up with the maps."""
+
+    def attend(self, attended: bool) -> None:
+        """Whether anybody sees or awaits the maps."""
+
+    def close(self) -> None: ...
+
+
+def is_busy(panes: Sequence[Pane]) -> bool:
+    return any(pane.level.run.report.busy for pane in panes)

@@ -1,0 +1,78 @@
+"""The `palette` that a user sets, and what it does to a colour scale."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .._table.words import quoted, unknown
+from . import palettes
+from .colors import ColorScale
+from .stored import parse_color
+from .texts import cell_text
+
+_STOPS = 33
+_MOST_DISTINCT = 20  # matplotlib's colour maps for categories are no longer than this
+
+
+@dataclass(frozen=True, eq=False)
+class Palette:
+    given: Any = None  # as the user gave it
+    by_label: Mapping[str, str] = field(default_factory=dict)
+    colors: Sequence[str] = ()
+    is_gradient: bool = False  # categories are spread along `colors`, instead of taking them in turn
+
+    @staticmethod
+    def read(given: Any) -> "Palette":
+        """From a dict from category to colour, a list of colours, the name of a colour map, or None."""
+        if given is None:
+            return Palette()
+        if isinstance(given, str):
+            return Palette(given, {}, *_color_map(given))
+        if isinstance(given, Mapping):
+            return Palette(dict(given), {cell_text(label): parse_color(color) for label, color in given.items()})
+        if not isinstance(given, list | tuple | np.ndarray) or len(given) == 0:
+            raise ValueError(
+                "palette must be a dict from category to colour, a list of colours or the name of a colour map; "
+                f"got {quoted(given)}."
+            )
+        return Palette(list(given), colors=[parse_color(color) for color in given])
+
+    def applied_to(self, scale: ColorScale) -> ColorScale:
+        if scale.kind == "none" or not (self.colors or self.by_label):
+            return scale
+        if scale.kind != "categories":
+            return replace(scale, palette=self.colors) if len(self.colors) > 1 else scale
+        count = len(scale.labels)
+        if self.by_label:
+            pairs = zip(scale.labels, scale.palette, strict=True)
+            return replace(scale, palette=[self.by_label.get(label, color) for label, color in pairs])
+        if self.is_gradient:
+            return replace(scale, palette=palettes.along(self.colors, count))
+        if count <= len(self.colors):
+            return replace(scale, palette=self.colors[:count])
+        # Used again, a colour would stand for two categories.
+        spare = [color for color in palettes.categorical(count + len(self.colors)) if color not in self.colors]
+        notice = f"palette has {len(self.colors):,} colours for {count:,} categories, so the others get default ones."
+        return replace(scale, palette=[*self.colors, *spare][:count], notices=[*scale.notices, notice])
+
+    def with_swatch(self, scale: ColorScale, label: str, color: str) -> dict[Any, Any]:
+        """What `palette` must be for one category of this scale, as it is shown, to change and no other."""
+        if label not in scale.labels:
+            raise unknown(label, scale.labels, "category")
+        kept = dict(zip(scale.labels, scale.palette, strict=True)) if self.colors else self.given or {}
+        return {**{key: value for key, value in kept.items() if cell_text(key) != label}, label: color}
+
+
+def _color_map(name: str) -> tuple[list[str], bool]:
+    try:
+        from matplotlib import colormaps
+    except ImportError:
+        raise ValueError('A colour map by name needs matplotlib: pip install "embedding-widget[plot]"') from None
+    if name not in colormaps:
+        raise unknown(name, colormaps, "colour map")
+    chosen = colormaps[name]
+    is_gradient = chosen.N > _MOST_DISTINCT
+    shades = chosen(np.linspace(0, 1, _STOPS) if is_gradient else np.arange(chosen.N))
+    return palettes.to_hex(255 * shades[:, :3]), is_gradient

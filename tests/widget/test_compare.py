@@ -1,0 +1,107 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist
+from support.waiting import until, widget_threads
+
+from embedding_widget import score
+from embedding_widget._neighbors.space import Space
+
+
+@pytest.fixture
+def w(make, frame):
+    frame.iloc[1, 0] = np.nan
+    return make(frame, color="kind", init="random").wait()
+
+
+@pytest.fixture
+def compare(w):
+    made = []
+    yield lambda **one: made.append(w.compare(**one)) or made[-1]
+    for linked in made:
+        view = linked.comm
+        linked.close()
+        assert view is None or not view.faults
+
+
+def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, compare, make, frame, monkeypatch):
+    searches, find, before = [], Space._find, w.embedding
+    with monkeypatch.context() as patch:
+        patch.setattr(Space, "_find", lambda space, k: searches.append(k) or find(space, k))
+        linked = compare(perplexity=[5, 45, 40]).wait()
+    assert searches == [135]
+    maps = [np.delete(each.embedding, 1, axis=0) for each in linked.maps]
+    fresh = make(frame, init="random", perplexity=5).wait().embedding
+    assert_allclose(pdist(maps[0]), pdist(np.delete(fresh, 1, axis=0)), atol=1e-3)
+    for other in maps[1:]:
+        # No rotation or reflection fits better where the cross-covariance is symmetric and positive definite.
+        cross = (other - other.mean(axis=0)).T.astype(float) @ maps[0]
+        assert_allclose(cross, cross.T, atol=1e-4 * np.abs(cross).max())
+        assert np.linalg.eigvalsh(cross).min() > 0
+    shown, expected = linked.comm.traits, score(frame[list("abcde")], linked.maps[2].embedding)
+    assert [pane["title"] for pane in shown["_panes"]] == ["perplexity = 5", "perplexity = 45", "perplexity = 40"]
+    assert_array_equal(np.frombuffer(shown["_frame2"], "<f4", offset=40).reshape(-1, 2), linked.maps[2].embedding)
+    scores = {"local": expected["knn_recall"], "global": expected["distance_spearman"]}
+    assert shown["_run"]["panes"][2]["scores"] == pytest.approx(scores, abs=1e-3)
+    assert_array_equal(w.embedding, before)
+    until(lambda: not widget_threads())
+
+
+def test_the_selection_is_shared_and_a_map_can_be_adopted(w, compare):
+    linked = compare(method=["pca", "umap"]).wait()
+    linked.comm.set(_selection=memoryview(bytes([12]) + bytes(18)))
+    assert w.selection == linked.maps[1].selection == [2, 3]
+    linked.maps[0].selection = [0]
+    until(lambda: linked.comm.traits["_selection"] == w.comm.traits["_selection"] == bytes([1]) + bytes(18))
+    linked.comm.ask("adopt", index=1)
+    assert (w.method, w.status, w.selection) == ("umap", "converged", [0])
+    assert_array_equal(w.embedding, linked.maps[1].embedding)
+    until(lambda: [pane["adopted"] for pane in linked.comm.traits["_run"]["panes"]] == [False, True])
+    w.features = ["a", "b"]
+    with pytest.raises(LookupError, match="Compare again"):
+        linked.comm.ask("adopt", index=0)
+
+
+def test_seeds_give_other_maps_in_a_comparison_and_a_sweep(w, compare):
+    first, second = (each.embedding for each in compare(random_state=[0, 7]).wait().maps)
+    swept = w.sweep(random_state=[0, 7])
+    assert swept.random_state.tolist() == [0, 7]
+    assert_array_equal(swept.embedding[0], w.embedding)
+    assert_allclose(pdist(swept.embedding[1][2:]), pdist(second[2:]), atol=1e-3)
+    assert not np.allclose(first[2:], second[2:], atol=0.1)
+
+
+def test_colours_and_splits_show_the_main_map_as_it_moves(w, compare, frame):
+    colors, parts = compare(color=["a", "map_cluster"]), compare(split="kind")
+    w.perplexity = 10
+    for linked in (colors, parts):
+        assert_array_equal(linked.wait().maps[1].embedding, w.embedding)
+    until(lambda: colors.comm.traits["_panes"][1]["colors"]["labels"] == w.cluster().name.tolist())
+    assert colors.comm.traits["_panes"][0]["colors"]["name"] == "a"
+    pane = parts.comm.traits["_panes"][1]
+    assert pane["title"] == "kind = birch"
+    assert pane["shown"] == np.packbits(frame.kind == "birch", bitorder="little").tobytes()
+    assert [axes.get_title() for axes in parts.plot().axes[:3]] == ["kind = ash", "kind = birch", "kind = cedar"]
+
+
+@pytest.mark.parametrize(
+    ("one", "cause"),
+    [
+        ({"perplexity": range(2, 9)}, "2 to 6 maps, and perplexity has 7"),
+        ({"perplexity": [5]}, "2 to 6 maps"),
+        ({"perplexity": 5}, "a list of values"),
+        ({"perplexity": [5, -1]}, "perplexity must be"),
+        ({"perplexity": [5, 9], "metric": ["cosine", "euclidean"]}, "got perplexity and metric"),
+        ({}, "one parameter"),
+        ({"min_dist": [0, 1]}, "With method='tsne'"),
+        ({"color": ["a", "knid"]}, "Did you mean 'kind'"),
+        ({"split": pd.Series(np.arange(150) % 7).to_numpy()}, "has 7 values"),
+        ({"split": "a"}, "one label per row"),
+    ],
+)
+def test_what_cannot_be_compared_says_why_and_leaves_the_main_map(make, one, cause):
+    w = make(autostart=False)
+    with pytest.raises((ValueError, TypeError), match=cause):
+        w.compare(**one)
+    assert (w.status, w.iteration, w.color) == ("paused", 0, None)

@@ -1,0 +1,55 @@
+import matplotlib
+import pytest
+from matplotlib.colors import to_hex
+from traitlets import TraitError
+
+
+def shown(w):
+    return w.comm.traits["_colors"]["palette"]
+
+
+def test_a_dict_changes_its_categories_in_the_view_and_the_figure(make):
+    w = make(method="pca", color="kind").wait()
+    plain = shown(w)
+    w.palette = {"birch": "tab:red", "elm": (0, 0, 0)}
+    assert shown(w) == [plain[0], to_hex("tab:red"), plain[2]]
+    assert {to_hex(color) for color in w.plot().axes[0].collections[0].get_facecolors()} == set(shown(w))
+    w.palette |= {"ash": "black"}
+    assert shown(w)[:2] == ["#000000", to_hex("tab:red")]
+    w.palette = None
+    assert shown(w) == plain
+
+
+def test_a_list_or_a_colour_map_serves_categories_and_numbers(make):
+    w = make(autostart=False, color="kind", palette=["red", "#00f"])
+    assert shown(w)[:2] == ["#ff0000", "#0000ff"]
+    assert (len(set(shown(w))), any("2 colours for 3 categories" in notice for notice in w.notices)) == (3, True)
+    w.palette = "Set2"
+    assert shown(w) == [to_hex(color) for color in matplotlib.colormaps["Set2"].colors[:3]]
+    w.palette, magma = "magma", matplotlib.colormaps["magma"]
+    assert shown(w) == [to_hex(magma(at)) for at in (0.0, 0.5, 1.0)]
+    w.color = "a"
+    assert (shown(w)[0], shown(w)[-1]) == (to_hex(magma(0.0)), to_hex(magma(1.0)))
+
+
+def test_a_swatch_changes_one_category_and_no_other(make):
+    w = make(autostart=False, color="kind", palette="Set2")
+    before = shown(w)
+    w.comm.ask("swatch", label="cedar", color="#123456")
+    assert shown(w) == [*before[:2], "#123456"] == list(w.palette.values())
+
+
+@pytest.mark.parametrize(
+    ("palette", "cause"),
+    [
+        ("virdis", "Did you mean 'viridis'"),
+        (["red", "bleu"], "'bleu' is not a colour"),
+        ([], "palette must be"),
+        (3, "palette must be"),
+    ],
+)
+def test_a_bad_palette_names_its_cause(make, palette, cause):
+    w = make(autostart=False, color="kind", palette="Set2")
+    with pytest.raises(TraitError, match=cause):
+        w.palette = palette
+    assert w.palette == "Set2"
