@@ -41,7 +41,7 @@ export class Page implements Backend {
   }
 
   follow(name: string): unknown {
-    const { title, colorings = [], traits } = this.snapshot;
+    const { title, colorings, traits } = this.snapshot;
     const own: Record<string, unknown> = { _title: title, _colorings: colorings.map(({ name }) => name ?? "None") };
     return own[name] ?? withBytes(traits[name]);
   }

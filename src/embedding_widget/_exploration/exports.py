@@ -67,6 +67,7 @@ def export_page(
         **appearance,
         "_frame": encode_frame(level.positions(), sequence=1, epoch=1, coarse=False),
         "_colors": choices[first],
+        "_coloring": first,
         "_selection": pack_mask(level.selection[rows]),
         "_scene": scene,
         "_run": describe_run(level)

@@ -13,7 +13,7 @@ from .._table.suspects import is_saved_index
 from .._table.table import Table
 from .._table.words import quoted
 from .pictures import Pictures
-from .texts import cell_text, label_text, shortened
+from .texts import MAX_TEXT, cell_text, label_text, shortened
 
 DEFAULT_FIELDS = 8
 # Among more features than this, the first few say nothing about a row.
@@ -65,7 +65,7 @@ class RowDetails:
             "labels": None
             if np.array_equal(self._table.frame.index[rows], np.arange(len(rows)))
             else self._labels(rows),
-            "fields": self._fields(rows),
+            "fields": self._fields(rows, PAGE_TEXT),
             "images": None if self._pictures is None else self._images(rows),
         }
 
@@ -114,9 +114,9 @@ class RowDetails:
     def _labels(self, rows: Rows) -> list[str]:
         return [label_text(label) for label in self._table.frame.index[rows]]
 
-    def _fields(self, rows: Rows) -> list[tuple[str, list[str]]]:
+    def _fields(self, rows: Rows, length: int = MAX_TEXT) -> list[tuple[str, list[str]]]:
         columns = self._table.columns(self._names, rows)
-        return [(cell_text(column.title), [cell_text(cell) for cell in column.values]) for column in columns]
+        return [(cell_text(column.title), [cell_text(cell, length) for cell in column.values]) for column in columns]
 
     def _images(self, rows: Rows) -> Sequence[str | None]:
         return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows)

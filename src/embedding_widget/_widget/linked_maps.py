@@ -139,6 +139,15 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         comparison = self._comparison
         return [comparison.colorings.scale(pane.state) for pane in comparison.panes() if not comparison.shares_colors]
 
+    def _describe_scene(self) -> dict[str, Any]:
+        """Advice and its cures belong to the main widget. Fresh fits keep their rows when that drills down."""
+        scene = super()._describe_scene() | {"advice": None}
+        if not self._comparison.shares_map:
+            rows = len(self._comparison.panes()[0].level.rows)
+            disabled = scene["disabled"] | {"drill_down": "These maps keep their rows. Drill down in the main widget."}
+            scene |= {"mapped": rows, "trail": [rows], "disabled": disabled}
+        return dict(scene)
+
     def _describe_panes(self) -> list[dict[str, Any]]:
         comparison = self._comparison
         return [

@@ -37,7 +37,7 @@ class LiveWidget(anywidget.AnyWidget):
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
     _edits = Checked(0, Number(0, whole=True), help="Counts the view's edits, for hosts that react to traits.")
     _frame = Derived(lambda self: self._publisher.frame(0)).tag(sync=True)
-    _scene = Derived(lambda self: describe_scene(self._exploration.state) | {"id": self._identity}).tag(sync=True)
+    _scene = Derived(lambda self: self._describe_scene()).tag(sync=True)
     _colors = Derived(lambda self: describe_colors(self._exploration.state, self._exploration.colorings)).tag(sync=True)
 
     _exploration: Exploration
@@ -52,7 +52,7 @@ class LiveWidget(anywidget.AnyWidget):
         self._publisher = Publisher(showing, frame_traits, self._presence, self.send_state, self.send)
         self._publisher.also_publish("_scene", lambda: self._scene)
         self._publisher.also_publish("_colors", lambda: exploration.colorings.scale(exploration.state))
-        self._picture = StoredPicture(showing, self._presence, self._identity, self.send)
+        self._picture = StoredPicture(showing, self._presence, self._identity, self.send, lambda: self._names)
         self._updater = BackgroundTask("publisher", self._flush, rest=FRAME_SECONDS)
         self._owns_layout = "layout" not in traits
         self._is_open = True
@@ -81,9 +81,16 @@ class LiveWidget(anywidget.AnyWidget):
     def __del__(self) -> None:
         """ipywidgets holds every open widget, so one that is collected has nothing left to close."""
 
+    @traitlets.observe("_names")
+    def _renew_picture(self, _change: object) -> None:
+        self._picture.follow()
+
     def _look(self) -> dict[str, Any]:
         """What a figure takes from the view."""
         return {"names": self._names, "point_size": self.point_size, "opacity": self.opacity}
+
+    def _describe_scene(self) -> dict[str, Any]:
+        return describe_scene(self._exploration.state) | {"id": self._identity}
 
     def _summary(self) -> str:
         """For an output that is never renewed, so it says nothing that can change."""

@@ -26,9 +26,15 @@ _pictures: "weakref.WeakValueDictionary[int, StoredPicture]" = weakref.WeakValue
 
 class StoredPicture:
     def __init__(
-        self, showing: Showing, presence: Presence, identity: str, send: Callable[[dict[str, Any]], None]
+        self,
+        showing: Showing,
+        presence: Presence,
+        identity: str,
+        send: Callable[[dict[str, Any]], None],
+        names: Callable[[], bool | None],
     ) -> None:
         self._showing, self._presence, self._name, self._send = showing, presence, f"ew-still-{identity}", send
+        self._wants_names = names
         self._updater = BackgroundTask("stored picture", self.update, rest=0.5)
         self._lock = Lock()
         self._displayed = False
@@ -90,9 +96,13 @@ class StoredPicture:
         with self._lock:
             panes, colorings = self._showing.panes(), self._showing.colorings
             positions = [pane.level.run.report.snapshot.positions for pane in panes]
-            subject = Same(*positions, *(colorings.scale(pane.state) for pane in panes), panes[0].state.level.selection)
+            scales, names = [colorings.scale(pane.state) for pane in panes], self._wants_names()
+            subject = Same(*positions, *scales, panes[0].state.level.selection, names)
             if subject != self._subject and all(each is not None for each in positions):
-                self._subject, self._png = subject, still_png([pane.panel(colorings, exact=False) for pane in panes])
+                self._subject, self._png = (
+                    subject,
+                    still_png([pane.panel(colorings, exact=False) for pane in panes], names=names),
+                )
             return self._png
 
     def _bundle(self) -> dict[str, Any]:
