@@ -10,7 +10,7 @@ test test-oldest: export OMP_NUM_THREADS = 1
 HAS_NODE := $(shell command -v npm 2>/dev/null)
 NODE_MODULES = $(if $(HAS_NODE),js/node_modules/.package-lock.json)
 
-.PHONY: lab test check bundle test-install test-hosts test-oldest
+.PHONY: lab test check bundle test-install test-hosts test-oldest test-peers
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -52,6 +52,16 @@ test-oldest: $(VENV)/.installed $(NODE_MODULES)
 	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
 	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e ".[test]"
 	PATH="$(abspath .venv-oldest/bin):$$PATH" .venv-oldest/bin/python $(PYTEST) tests
+
+## BERTopic and scanpy on our estimators, and each argument of umap-learn and scikit-learn.
+## TEXTS names a .parquet or .csv with a column "text"; VECTORS, if given, a .npy or an .npz with X.
+test-peers:
+	$(if $(TEXTS),,$(error Name the texts, as in: make test-peers TEXTS=banking77.parquet))
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install -q -e . hdbscan igraph plotly pyarrow scanpy umap-learn
+	@# With vectors at hand BERTopic needs no sentence-transformers, and so no torch.
+	.venv-peers/bin/python -m pip install -q --no-deps bertopic
+	.venv-peers/bin/python scripts/try_peers.py "$(TEXTS)" $(if $(VECTORS),--vectors "$(VECTORS)")
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

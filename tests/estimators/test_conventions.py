@@ -15,7 +15,7 @@ from support.searching import clusters
 
 from embedding_widget import PCA, TSNE, UMAP
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*is too large for")
+pytestmark = pytest.mark.filterwarnings("ignore:.*is too large for", "ignore:y is not used")
 DATA, LABELS = clusters(200, 6)
 QUICK = [TSNE(max_iter=30), UMAP(n_epochs=20), PCA()]
 
@@ -23,12 +23,6 @@ QUICK = [TSNE(max_iter=30), UMAP(n_epochs=20), PCA()]
 @estimator_checks.parametrize_with_checks(QUICK)
 def test_scikit_learns_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or the array API check skips itself
-    if not isinstance(estimator, PCA):
-        # Some checks force n_components=1, which a 2-D map refuses; they run with 2.
-        def two_for_one(self, name, value):
-            object.__setattr__(self, name, 2 if name == "n_components" and type(value) is int and value == 1 else value)
-
-        monkeypatch.setattr(type(estimator), "__setattr__", two_for_one)
     check(estimator)
 
 

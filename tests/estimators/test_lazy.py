@@ -66,8 +66,9 @@ def test_each_worker_gets_the_model_once(client, as_frame):
     assert len(copies) == len(set(copies[:, 0])) == 2
 
 
-def test_rows_of_unknown_number():
-    model, array = PCA(3).fit(FITTED), da.from_array(NEW, 50)
+@pytest.mark.parametrize("model", [PCA(3), TSNE(3, max_iter=50), UMAP(n_components=5, n_epochs=20)])
+def test_rows_of_unknown_number_on_a_map_of_more_dimensions(model):
+    model, array = model.fit(FITTED), da.from_array(NEW, 50)
     lazy = model.transform(array[array[:, 0] > 0])
     np.testing.assert_array_equal(lazy.compute(), model.transform(NEW[NEW[:, 0] > 0]))
 

@@ -84,10 +84,10 @@ def test_no_seed_gives_another_map_each_time():
 @pytest.mark.parametrize(
     ("estimator", "cause"),
     [
-        (TSNE(n_components=3), "n_components=3 is not supported"),
-        (UMAP(n_components=10), "n_components=10 is not supported"),
+        (TSNE(n_components=4), "n_components.*from 1 to 3"),
+        (UMAP(n_components=101), "n_components.*from 1 to 100"),
         (TSNE(metric="canberra"), "canberra.*cosine"),
-        (TSNE(init="tswspectral"), "init"),
+        (TSNE(init="recursive"), "init"),
         (TSNE(init=np.zeros((5, 2))), r"\(300, 2\)"),
         (TSNE(init=np.full((300, 2), np.nan)), "init contains NaN"),
         (TSNE(perplexity=-1), "perplexity"),
@@ -131,6 +131,25 @@ def test_precomputed_distances(kind, form):
     assert accuracy(model.embedding_, LABELS[:200], placed, LABELS[200:]) > 0.97
     with pytest.raises(ValueError, match="expecting 200"):
         model.transform(DATA)
+
+
+@pytest.mark.parametrize("model", [TSNE(max_iter=30), TSNE(3, max_iter=30), UMAP(n_epochs=9), UMAP(15, 3, n_epochs=9)])
+@pytest.mark.parametrize("as_graph", [False, True])
+def test_a_new_row_without_edges_gets_nan_and_a_warning(model, as_graph):
+    model.set_params(metric="precomputed").fit(pdist(DATA[:200]))
+    distances = cdist(DATA[200:205], DATA[:200])
+    expected = model.transform(distances)
+    distances[1], expected[1] = 0 if as_graph else np.inf, np.nan
+    with pytest.warns(UserWarning, match="1 of the 5 new rows have no edge"):
+        placed = model.transform(sparse.csr_matrix(distances) if as_graph else distances)
+    np.testing.assert_array_equal(placed, expected)
+
+
+@BOTH
+def test_a_new_row_that_shares_nothing_gets_nan(kind):
+    model = kind(metric="cosine").fit(np.pad(np.abs(DATA[:100]), ((0, 0), (0, 1))))
+    with pytest.warns(UserWarning, match="1 of the 2 new rows"):
+        assert np.isnan(model.transform(np.eye(9)[[0, 8]])).tolist() == [[False, False], [True, True]]
 
 
 @BOTH

@@ -1,7 +1,11 @@
+import pickle
+import warnings
+
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import decomposition
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import scale
 from support.searching import counts, sheet
@@ -34,6 +38,8 @@ def test_it_matches_scikit_learn(data, options):
 
     for name in ATTRIBUTES:
         assert_close(getattr(ours, name), getattr(theirs, name))
+    assert ours.n_samples_ == theirs.n_samples_
+    assert ours.noise_variance_ == pytest.approx(theirs.noise_variance_, rel=1e-3, abs=1e-7 * dense.var(axis=0).sum())
     assert_close(ours.embedding_, theirs.transform(dense[5:]))
     placed = ours.transform(data[:5])
     assert_close(placed, theirs.transform(dense[:5]))
@@ -57,3 +63,17 @@ def test_standardize_is_scaling_first():
 def test_an_impossible_number_of_components(wanted):
     with pytest.raises(ValueError, match="from 1 to 64"):
         PCA(wanted).fit(DIGITS)
+
+
+def test_shares_of_the_variance_warn_if_the_default_cut_them_short():
+    for model in (PCA(), clone(PCA(whiten=True)), pickle.loads(pickle.dumps(PCA()))):
+        with pytest.warns(UserWarning, match="n_components=None") as caught:
+            assert len(model.fit(DIGITS).explained_variance_ratio_) == 2
+        assert [each.filename for each in caught] == [__file__]
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert "PCA" in PCA().fit(DIGITS)._repr_html_()
+        assert len(PCA().fit(DIGITS[:, 2:4]).explained_variance_ratio_) == 2
+        for model in (PCA(2), clone(PCA(n_components=2)), PCA().set_params(n_components=2)):
+            assert len(model.fit(DIGITS).explained_variance_ratio_) == 2
+        assert np.argmax(PCA(None).fit(DIGITS).explained_variance_ratio_.cumsum() >= 0.95) + 1 == 29

@@ -1,42 +1,45 @@
 """What the three estimators share: input checks, a fit that is all or nothing, and scikit-learn's conventions."""
 
 import copy
+import sys
+import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._numeric.arrays import Floats
 from .._numeric.lazy import refuse_dask_collection
 from .._numeric.matrix import MIN_ROWS, Matrix
+from .parameters import Declared
 
 
-class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Declared):  # type: ignore[misc]
     """A subclass gives `_fit`, which sets `embedding_`, and `_place`."""
 
     embedding_: Floats
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit a map to the rows of X, dense or sparse. `y` is ignored.
+        """Fit a map to the rows of X, dense or sparse. Only a UMAP with a `target_weight` uses `y`.
 
         A fit that fails or is interrupted leaves the estimator as it was.
         """
         refuse_dask_collection(X)
         fitted = copy.copy(self)
-        fitted._fit(X)
+        fitted._fit(X, y)
         self.__dict__ = fitted.__dict__
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit a map to the rows of X and return their float32 coordinates. `y` is ignored."""
-        return self.fit(X).embedding_.copy()
+        """Fit a map to the rows of X and return their float32 coordinates."""
+        return self.fit(X, y).embedding_.copy()
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         return self._place(validate_data(self, _unwrapped(X), reset=False, **self._input_rules))
 
-    def _fit(self, X: Any) -> None:
+    def _fit(self, X: Any, y: Any) -> None:
         raise NotImplementedError
 
     def _place(self, rows: Any) -> Floats:
@@ -76,6 +79,14 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator)
         tags.input_tags.pairwise = self._takes_distances
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def warn(message: str) -> None:
+    """Point at the caller's own line, past ours and scikit-learn's."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith(("embedding_widget.", "sklearn.")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, stacklevel=level)
 
 
 def _unwrapped(X: Any) -> Any:

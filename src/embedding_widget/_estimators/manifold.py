@@ -1,87 +1,34 @@
 """t-SNE and UMAP as estimators."""
 
-import warnings
 from dataclasses import replace
 from typing import Any
 
-from tqdm.auto import tqdm
-
+from .._methods.checks import Number, Refusal, count, optional
 from .._methods.dataset import Dataset
-from .._methods.protocol import Solver
-from .._methods.registry import GRAPH_METHODS
 from .._methods.settings import Settings
-from .._numeric.arrays import Floats
-from . import parameters
-from .base import Embedder
+from .._neighbors.lists import Neighbors
+from .._neighbors.space import Space
+from .._numeric.matrix import Matrix
+from .._numeric.work import Work
+from . import rules
+from .base import warn
+from .graph_embedder import GraphEmbedder
 from .lazy import LazyTransform
+from .parameters import declared, parameter
+from .peers import SCIKIT_LEARN_TSNE, UMAP_LEARN
+from .rules import POSITIVE, SHARE, as_given
 
 
-class _GraphEmbedder(Embedder):
-    """A subclass gives `_method_settings`, and stores the parameters that are read here."""
+@declared
+class TSNE(LazyTransform, GraphEmbedder):
+    """t-SNE with scikit-learn's names and units. In two dimensions it gives the same coordinates as the widget.
 
-    def _method_settings(self) -> Settings:
-        raise NotImplementedError
-
-    @property
-    def _takes_distances(self) -> bool:
-        return isinstance(self.metric, str) and self.metric == "precomputed"
-
-    def _fit(self, X: Any) -> None:
-        if self.n_components != 2:
-            raise ValueError(
-                f"n_components={self.n_components!r} is not supported: {type(self).__name__} makes 2-D maps only. "
-                "PCA takes any n_components."
-            )
-        settings = replace(
-            self._method_settings(),
-            metric=parameters.metric(self.metric),
-            standardize=parameters.flag("standardize", self.standardize),
-            pca_components=parameters.optional_count("pca_components", self.pca_components),
-            seed=parameters.seed(self.random_state),
-            n_jobs=parameters.jobs(self.n_jobs),
-        )
-        matrix = self._read(X)
-        settings = replace(settings, init=parameters.start(self.init, matrix.shape[0]))
-        method, dataset = GRAPH_METHODS[settings.method], Dataset(matrix)
-        _warn(method.check(dataset, settings))
-        solver = self._solver = method.solver(dataset, settings)
-        _converge(solver, type(self).__name__, bool(self.verbose))
-        _warn(solver.notices)
-        positions = solver.positions()
-        assert positions is not None
-        self.embedding_, self.n_iter_ = positions, solver.iteration
-
-    def _place(self, rows: Any) -> Floats:
-        return self._solver.place(rows)
-
-
-def _warn(notices: list[str]) -> None:
-    for notice in notices:
-        warnings.warn(notice, stacklevel=5)
-
-
-def _converge(solver: Solver, name: str, verbose: bool) -> None:
-    """Steps are short and run on the caller's thread, so Ctrl-C is prompt and leaves nothing running."""
-    if not verbose:  # even a disabled bar starts tqdm's monitor thread
-        while not solver.converged:
-            solver.step(solver.run_length)
-        return
-    with tqdm(total=solver.run_length, desc=name, miniters=0) as bar:
-        while not solver.converged:
-            solver.step(solver.run_length)
-            phase = solver.progress
-            bar.set_postfix_str(f"{phase.label} {phase.fraction:.0%}" if phase else "", refresh=False)
-            bar.total = solver.iteration if solver.converged else max(bar.total, solver.iteration + 1)
-            bar.update(solver.iteration - bar.n)
-
-
-class TSNE(LazyTransform, _GraphEmbedder):
-    """t-SNE with scikit-learn's names and units. It gives the same coordinates as the widget.
+    It also takes scikit-learn's other arguments, and either has no need of them or says what to use instead.
 
     Parameters
     ----------
     n_components : int
-        Only 2 is supported.
+        From 1 to 3.
     perplexity : float
         About how many neighbours each point attends to. Too large a value is clamped, with a warning.
     early_exaggeration, exaggeration : float
@@ -89,13 +36,18 @@ class TSNE(LazyTransform, _GraphEmbedder):
     learning_rate : float or "auto"
         In scikit-learn's units. "auto" is n / exaggeration / 4.
     max_iter : int, optional
-        Iterations in all, the early phase included. By default, the widget's number.
-    metric : {"euclidean", "cosine", "correlation", "manhattan", "precomputed"}
+        The most iterations, the early phase included. By default, the widget's number.
+    n_iter_without_progress : int, optional
+        The fit ends once this many iterations have hardly lowered the loss. By default it follows the number of rows.
+    metric : str
+        One of the widget's, an alias such as "l1", or "precomputed".
+    metric_params : dict, optional
+        `p`, 1 or 2, for "minkowski".
     standardize : bool
         Give each column mean 0 and variance 1 first.
     pca_components : int, optional
         Reduce to this many principal components before the neighbour search.
-    init : {"pca", "random", "spectral"} or (n, 2) array
+    init : {"pca", "random", "spectral"} or (n, n_components) array
     random_state : int, RandomState or None
     n_jobs : int
         Threads; -1 for all cores. The result does not depend on it.
@@ -104,127 +56,141 @@ class TSNE(LazyTransform, _GraphEmbedder):
 
     Attributes
     ----------
-    embedding_ : (n, 2) float32 array
+    embedding_ : (n, n_components) float32 array
     kl_divergence_ : float
+    learning_rate_ : float
+        Under "auto", that of the early phase.
     n_iter_ : int
     """
 
-    def __init__(
-        self,
-        n_components: int = 2,
-        *,
-        perplexity: float = 30.0,
-        early_exaggeration: float = 12.0,
-        exaggeration: float = 1.0,
-        learning_rate: float | str = "auto",
-        max_iter: int | None = None,
-        metric: str = "euclidean",
-        standardize: bool = False,
-        pca_components: int | None = None,
-        init: Any = "pca",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | int = False,
-    ) -> None:
-        self.n_components, self.perplexity = n_components, perplexity
-        self.early_exaggeration, self.exaggeration = early_exaggeration, exaggeration
-        self.learning_rate, self.max_iter = learning_rate, max_iter
-        self.metric, self.standardize, self.pca_components = metric, standardize, pca_components
-        self.init, self.random_state, self.n_jobs, self.verbose = init, random_state, n_jobs, verbose
+    _peer = SCIKIT_LEARN_TSNE
+    _method = "tsne"
 
-    def _method_settings(self) -> Settings:
-        rate = self.learning_rate
-        if isinstance(rate, str) and rate != "auto":
-            raise ValueError(f"learning_rate={rate!r} is not supported. Use 'auto' or a number.")
-        return Settings(
-            method="tsne",
-            perplexity=parameters.number("perplexity", self.perplexity, 0, above=True),
-            early_exaggeration=parameters.number("early_exaggeration", self.early_exaggeration, 1),
-            exaggeration=parameters.number("exaggeration", self.exaggeration, 0, above=True),
-            learning_rate=None if rate == "auto" else parameters.number("learning_rate", rate, 0, above=True),
-            max_iterations=parameters.optional_count("max_iter", self.max_iter),
+    n_components: int = parameter(2, Number(1, 3, whole=True), "dimensions", kw_only=False)
+    perplexity: float = parameter(30.0, POSITIVE, "perplexity")
+    early_exaggeration: float = parameter(12.0, Number(1), "early_exaggeration")
+    exaggeration: float = parameter(1.0, POSITIVE, "exaggeration")
+    learning_rate: float | str = parameter("auto", rules.rate_or_auto, "learning_rate")
+    max_iter: int | None = parameter(None, optional(count), "max_iterations")
+    n_iter_without_progress: int | None = parameter(None, optional(Number(-1, whole=True)))
+    metric: str = parameter("euclidean", as_given)
+    metric_params: dict[str, Any] | None = parameter(None, as_given)
+
+    def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
+        patience = checked["n_iter_without_progress"]
+        return replace(
+            settings,
+            metric=rules.metric(self.metric, "metric_params", self.metric_params),
+            patience=None if patience is None else max(patience, 1),
         )
 
-    def _fit(self, X: Any) -> None:
-        super()._fit(X)
+    def _fit(self, X: Any, y: Any) -> None:
+        super()._fit(X, y)
         self.kl_divergence_ = self._solver.loss()
+        automatic = self._solver.points / max(self.early_exaggeration, self.exaggeration) / 4
+        self.learning_rate_ = float(automatic if self.learning_rate == "auto" else self.learning_rate)
 
 
-class UMAP(LazyTransform, _GraphEmbedder):
-    """UMAP with umap-learn's names and units. It gives the same coordinates as the widget.
+@declared
+class UMAP(LazyTransform, GraphEmbedder):
+    """UMAP with umap-learn's names and units. In two dimensions it gives the same coordinates as the widget.
+
+    It also takes umap-learn's other arguments, and either has no need of them or says what to use instead.
 
     Parameters
     ----------
     n_neighbors : int
         The size of a neighbourhood, the point included. Too large a value is clamped, with a warning.
     n_components : int
-        Only 2 is supported.
-    metric : {"euclidean", "cosine", "correlation", "manhattan", "precomputed"}
+        From 1 to 100.
+    metric : str
+        One of the widget's, an alias such as "l1", or "precomputed".
+    metric_kwds : dict, optional
+        `p`, 1 or 2, for "minkowski".
     min_dist, spread : float
         How tightly points may pack, and the scale of the map. `min_dist` is at most `spread`.
+    a, b : float, optional
+        The similarity on the map, 1 / (1 + a·r^2b), in place of the one that suits `min_dist` and `spread`.
     n_epochs : int, optional
         By default, the widget's number.
     learning_rate : float
         A factor on the default step.
-    standardize : bool
-        Give each column mean 0 and variance 1 first.
-    pca_components : int, optional
-        Reduce to this many principal components before the neighbour search.
-    init : {"pca", "random", "spectral"} or (n, 2) array
-    random_state : int, RandomState or None
-    n_jobs : int
-        Threads; -1 for all cores. The result does not depend on it.
-    verbose : bool
-        Show a progress bar.
+    negative_sample_rate, repulsion_strength : float
+        Repulsion is as strong as their product. Neither changes the time that a fit takes.
+    local_connectivity : float
+        How many of a row's nearest rows get the full weight.
+    set_op_mix_ratio : float
+        At 1 two rows are joined if either is near the other, and at 0 only if both are.
+    target_weight : float, optional
+        From 0 to 1: how far the classes in `fit(X, y)` outweigh the data. -1, None and NaN are unknown classes.
+        Without it, `y` is not used.
+    precomputed_knn : (indices, distances), optional
+        Each row's `n_neighbors` or more nearest rows, itself included. It takes the place of the search.
+    standardize, pca_components, init, random_state, n_jobs, verbose
+        As for `TSNE`.
 
     Attributes
     ----------
-    embedding_ : (n, 2) float32 array
+    embedding_ : (n, n_components) float32 array
     graph_ : (n, n) sparse matrix
         The symmetric fuzzy graph v(i,j).
     n_iter_ : int
     """
 
-    def __init__(
-        self,
-        n_neighbors: int = 15,
-        n_components: int = 2,
-        metric: str = "euclidean",
-        *,
-        min_dist: float = 0.1,
-        spread: float = 1.0,
-        n_epochs: int | None = None,
-        learning_rate: float = 1.0,
-        standardize: bool = False,
-        pca_components: int | None = None,
-        init: Any = "pca",
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-        verbose: bool | int = False,
-    ) -> None:
-        self.n_neighbors, self.n_components, self.metric = n_neighbors, n_components, metric
-        self.min_dist, self.spread, self.n_epochs, self.learning_rate = min_dist, spread, n_epochs, learning_rate
-        self.standardize, self.pca_components = standardize, pca_components
-        self.init, self.random_state, self.n_jobs, self.verbose = init, random_state, n_jobs, verbose
+    _peer = UMAP_LEARN
+    _method = "umap"
+    _warned_of_y = False
 
-    def fit(self, X: Any, y: Any = None) -> "UMAP":
-        """Fit a map to the rows of X, dense or sparse. Unlike in umap-learn, `y` is ignored: no map is supervised."""
-        return super().fit(X)
+    n_neighbors: int = parameter(15, Number(2, whole=True), "n_neighbors", kw_only=False)
+    n_components: int = parameter(2, Number(1, 100, whole=True), "dimensions", kw_only=False)
+    metric: str = parameter("euclidean", as_given, kw_only=False)
+    metric_kwds: dict[str, Any] | None = parameter(None, as_given)
+    min_dist: float = parameter(0.1, Number(0), "min_dist")
+    spread: float = parameter(1.0, POSITIVE, "spread")
+    a: float | None = parameter(None, optional(Number(1e-4, 1e4)))
+    b: float | None = parameter(None, optional(Number(0.05, 3)))
+    n_epochs: int | None = parameter(None, rules.epochs, "max_iterations")
+    learning_rate: float = parameter(1.0, POSITIVE, "learning_rate")
+    negative_sample_rate: float = parameter(5, Number(0, 1e4))
+    repulsion_strength: float = parameter(1.0, Number(0, 1e4))
+    local_connectivity: float = parameter(1.0, Number(0), "local_connectivity")
+    set_op_mix_ratio: float = parameter(1.0, SHARE, "union_share")
+    target_weight: float | None = parameter(None, optional(SHARE))
+    precomputed_knn: Any = parameter(None, as_given)
 
-    def _method_settings(self) -> Settings:
-        spread = parameters.number("spread", self.spread, 0, above=True)
-        min_dist = parameters.number("min_dist", self.min_dist, 0)
-        if min_dist > spread:
-            raise ValueError(f"min_dist={min_dist:g} must be at most spread={spread:g}.")
-        return Settings(
-            method="umap",
-            n_neighbors=parameters.count("n_neighbors", self.n_neighbors, 2),
-            min_dist=min_dist,
-            spread=spread,
-            learning_rate=parameters.number("learning_rate", self.learning_rate, 0, above=True),
-            max_iterations=parameters.optional_count("n_epochs", self.n_epochs),
+    def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
+        if settings.min_dist > settings.spread:
+            raise Refusal(f"min_dist={settings.min_dist:g} must be at most spread={settings.spread:g}.")
+        if (self.a is None) != (self.b is None):
+            raise Refusal("a and b go together. Give both, or neither to have them follow min_dist and spread.")
+        return replace(
+            settings,
+            metric=rules.metric(self.metric, "metric_kwds", self.metric_kwds),
+            curve=None if self.a is None else (checked["a"], checked["b"]),
+            negative_rate=checked["negative_sample_rate"] * checked["repulsion_strength"],
         )
 
-    def _fit(self, X: Any) -> None:
-        super()._fit(X)
+    def _with_data(self, matrix: Matrix, y: Any, settings: Settings) -> tuple[Dataset, Settings]:
+        n = matrix.shape[0]
+        if y is not None and self.target_weight is not None:
+            settings = replace(settings, labels=rules.labels(y, n), label_weight=float(self.target_weight))
+        elif y is not None and not self._warned_of_y:
+            warn("y is not used, though umap-learn would use it. For a supervised map, set target_weight, as to 0.5.")
+            self._warned_of_y = True
+        graph = rules.neighbor_graph(self.precomputed_knn, n, settings.n_neighbors)
+        return Dataset(matrix) if graph is None else _SearchedDataset(matrix, graph), settings
+
+    def _fit(self, X: Any, y: Any) -> None:
+        super()._fit(X, y)
         self.graph_ = self._solver.graph()
+
+
+class _SearchedDataset(Dataset):
+    """Rows whose neighbours the user has found. The rows themselves still give the start, and place new rows."""
+
+    def __init__(self, matrix: Matrix, distances: Any) -> None:
+        super().__init__(matrix)
+        self._given = Space(Matrix.from_distances(distances), metric="precomputed")
+
+    def search(self, settings: Settings, k: int) -> Work[Neighbors]:
+        return self._given.search(k)

@@ -1,69 +1,104 @@
-"""Checks on the estimators' parameters, which scikit-learn's convention leaves until `fit`."""
+"""How an estimator declares its arguments, each once, with scikit-learn's `get_params`, `set_params` and `clone`.
 
-import math
-from numbers import Integral, Real
-from typing import Any
+An argument that we honour is a dataclass field made by `parameter`, beside its check. The other arguments of the class
+that an estimator stands in for are in its `Peer`: they are taken as keywords, but stay out of the signature.
+"""
 
-import numpy as np
-from sklearn.utils import check_array, check_random_state, check_scalar
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from functools import wraps
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
-from .._methods.settings import METRICS, STARTS
-from .._numeric.arrays import Floats
+from sklearn.base import BaseEstimator
 
-_OTHER_METRIC_NAMES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-_SEEDS = 2**32
+from .._methods.checks import Rule, WrongType
 
-
-def number(name: str, value: Any, low: float, high: float | None = None, *, above: bool = False) -> float:
-    """A finite number from `low`, or above it, up to `high`."""
-    closed = ("neither", "right") if above else ("left", "both")
-    check_scalar(value, name, Real, min_val=low, max_val=high, include_boundaries=closed[high is not None])
-    if not math.isfinite(value):
-        raise ValueError(f"{name} must be finite, not {value}.")
-    return float(value)
+T = TypeVar("T")
+C = TypeVar("C", bound="type[Declared]")
 
 
-def count(name: str, value: Any, low: int) -> int:
-    return int(check_scalar(value, name, Integral, min_val=low))
+class Refused(NamedTuple):
+    """An argument that would change the peer's result in a way that we do not offer."""
+
+    advice: str
+    harmless: Callable[[Any], bool] = lambda value: False  # for the values that ask for nothing
 
 
-def optional_count(name: str, value: Any) -> int | None:
-    return None if value is None else count(name, value, 1)
+class Peer(NamedTuple):
+    """What we do not honour of another library's class."""
+
+    accepted: tuple[str, ...]  # arguments that only choose how it computes
+    refused: Mapping[str, Refused]
+    absent: Mapping[str, str]  # attributes and methods, with advice
+
+    @property
+    def arguments(self) -> set[str]:
+        return {*self.accepted, *self.refused}
 
 
-def flag(name: str, value: Any) -> bool:
-    return bool(check_scalar(value, name, (bool, np.bool_)))
+def parameter(default: T, rule: Rule, setting: str | None = None, *, kw_only: bool = True) -> T:
+    """A default and its check. The checked value becomes the field of `Settings` that `setting` names."""
+    return field(default=default, kw_only=kw_only, metadata={"rule": rule, "setting": setting})
 
 
-def metric(value: Any) -> str:
-    return _choice("metric", _OTHER_METRIC_NAMES.get(value, value) if isinstance(value, str) else value, METRICS)
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(parameter,))
+def declared(cls: C) -> C:
+    """Write the constructor of an estimator from its fields and its peer."""
+    take_fields = dataclass(eq=False, repr=False)(cls).__init__
+
+    @wraps(take_fields)
+    def __init__(self: Declared, *positional: Any, **keywords: Any) -> None:
+        foreign = {name: keywords.pop(name) for name in self._peer.arguments & keywords.keys()}
+        take_fields(self, *positional, **keywords)
+        given = inspect.signature(take_fields).bind(self, *positional, **keywords).arguments
+        vars(self).update(foreign, _chosen=frozenset(given))
+
+    cls.__init__ = __init__  # type: ignore[method-assign]
+    return cls
 
 
-def start(value: Any, n: int) -> str | Floats:
-    if isinstance(value, str) or value is None:
-        return _choice("init", value, STARTS)
-    if np.shape(value) != (n, 2):
-        raise ValueError(f"init must have the shape ({n}, 2), an x and y for each row, not {np.shape(value)}.")
-    positions: Floats = check_array(value, dtype=np.float32, copy=True, input_name="init")
-    return positions
+class Declared(BaseEstimator):  # type: ignore[misc]
+    """As scikit-learn asks, arguments are stored as they come, and checked by `fit`."""
 
+    _peer: ClassVar[Peer]
+    _chosen: frozenset[str] = frozenset()  # the arguments that were passed or set
 
-def seed(random_state: Any) -> int:
-    """A whole number is the seed itself, as in the widget. None draws one from numpy's global state."""
-    if isinstance(random_state, Integral):
-        return int(check_scalar(random_state, "random_state", Integral, min_val=0, max_val=_SEEDS - 1))
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(_SEEDS))
-    return int(check_random_state(random_state).randint(_SEEDS, dtype=np.int64))
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, and whichever of the peer's other arguments were passed."""
+        return {**super().get_params(deep), **self._foreign()}
 
+    def set_params(self, **params: Any) -> Self:
+        """Set any argument that the constructor takes."""
+        foreign = {name: params.pop(name) for name in self._peer.arguments & params.keys()}
+        super().set_params(**params)
+        vars(self).update(foreign, _chosen=self._chosen | params.keys())
+        return self
 
-def jobs(n_jobs: Any) -> int:
-    if n_jobs is not None and check_scalar(n_jobs, "n_jobs", Integral) == 0:
-        raise ValueError("n_jobs cannot be 0. Give a number of threads, or -1 for all cores.")
-    return 1 if n_jobs is None else int(n_jobs)
+    def __sklearn_clone__(self) -> Self:
+        twin: Self = super().__sklearn_clone__()
+        twin._chosen = self._chosen
+        return twin
 
+    def __getattr__(self, name: str) -> Any:
+        advice = self._peer.absent.get(name, "")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}. {advice}".rstrip(". "))
 
-def _choice(name: str, value: Any, choices: tuple[str, ...]) -> str:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} is not supported. Use one of {', '.join(map(repr, choices))}.")
-    return value
+    def _foreign(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in sorted(self._peer.arguments & vars(self).keys())}
+
+    def _checked(self) -> dict[str, Any]:
+        """Each parameter as a plain value. Raises for a bad one, and for what is refused."""
+        for name, value in self._foreign().items():
+            if (refused := self._peer.refused.get(name)) and not refused.harmless(value):
+                raise WrongType(f"{name}={value!r} is not supported. {refused.advice}")
+        checked = {}
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if isinstance(value, bool) and not isinstance(each.default, bool):
+                value = int(value)  # to scikit-learn, True is a number
+            checked[each.name] = each.metadata["rule"](each.name, value)
+        return checked
+
+    def _as_settings(self, checked: dict[str, Any]) -> dict[str, Any]:
+        return {setting: checked[each.name] for each in fields(self) if (setting := each.metadata["setting"])}

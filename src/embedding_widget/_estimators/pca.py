@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from .._methods.checks import flag
 from .._methods.pca import map_unit
 from .._neighbors.reduction import PrincipalAxes
 from .._numeric.arrays import Doubles, Floats
@@ -13,20 +14,26 @@ from .._numeric.components import Components
 from .._numeric.encoding import to_float32
 from .._numeric.matrix import Matrix
 from .._numeric.work import finish
-from . import parameters
-from .base import Embedder
+from .base import Embedder, warn
 from .lazy import LazyTransform
+from .parameters import declared, parameter
+from .peers import SCIKIT_LEARN_PCA
+from .rules import as_given
 
 _FIRST_GUESS = 64  # of how many components a share of the variance takes
 
 
+@declared
 class PCA(LazyTransform, Embedder):
     """Principal components of dense or sparse rows. With two, it gives the same coordinates as the widget.
+
+    It also takes scikit-learn's other arguments, which only choose how that computes.
 
     Parameters
     ----------
     n_components : int, float or None
-        How many to keep; or the share of the variance to explain, between 0 and 1; or None for all.
+        How many to keep; or the share of the variance to explain, between 0 and 1; or None for all. The default is
+        2, where scikit-learn's is all.
     whiten : bool
         Give each component variance 1.
     standardize : bool
@@ -41,19 +48,27 @@ class PCA(LazyTransform, Embedder):
         The largest entry of each is positive.
     explained_variance_, explained_variance_ratio_, singular_values_ : (n_components_,) arrays
     mean_ : (n_features,) array
-    n_components_ : int
+    noise_variance_ : float
+        The mean variance of the components that are left out.
+    n_components_, n_samples_ : int
     """
 
-    def __init__(
-        self,
-        n_components: int | float | None = 2,
-        *,
-        whiten: bool = False,
-        standardize: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.n_components, self.whiten = n_components, whiten
-        self.standardize, self.random_state = standardize, random_state
+    _peer = SCIKIT_LEARN_PCA
+
+    n_components: int | float | None = parameter(2, as_given, kw_only=False)
+    whiten: bool = parameter(False, flag)
+    standardize: bool = parameter(False, flag)
+    random_state: Any = parameter(None, as_given)
+
+    def __getattr__(self, name: str) -> Any:
+        """Shares that the default cut short are kept out of sight, so that only reading them by name warns."""
+        if name != "explained_variance_ratio_" or "_cut_shares" not in vars(self):
+            return super().__getattr__(name)
+        warn(
+            "This PCA was left at its default of 2 components, where scikit-learn's keeps all. Pass "
+            "n_components=None for all of them, or n_components=2 if two are meant."
+        )
+        return self._cut_shares
 
     def inverse_transform(self, X: Any) -> Doubles:
         """The rows, in the data's units, that lie at these coordinates."""
@@ -66,8 +81,8 @@ class PCA(LazyTransform, Embedder):
         rows: Doubles = self.mean_ + steps / np.where(weights > 0, weights, np.inf) * self._axes.encoding.scales
         return rows
 
-    def _fit(self, X: Any) -> None:
-        whiten, matrix = parameters.flag("whiten", self.whiten), self._read(X)
+    def _fit(self, X: Any, y: Any) -> None:
+        whiten, matrix = self._checked()["whiten"], self._read(X)
         axes, scores = self._decompose(matrix)
         variances = axes.components.variances
         self._axes, self.n_components_ = axes, len(variances)
@@ -79,11 +94,16 @@ class PCA(LazyTransform, Embedder):
         self.mean_ = matrix.moments[0] * matrix.encoding.scales + matrix.encoding.offsets
         self.singular_values_ = np.sqrt(variances * (matrix.shape[0] - 1)) * axes.unit
         self.explained_variance_ = variances * axes.unit * axes.unit
-        self.explained_variance_ratio_ = axes.variance_shares
+        self.explained_variance_ratio_, self.n_samples_ = axes.variance_shares, matrix.shape[0]
+        left_out = min(matrix.shape) - self.n_components_
+        unexplained = max(float(axes.components.total_variance - variances.sum()), 0.0) * axes.unit * axes.unit
+        self.noise_variance_ = unexplained / left_out if left_out else 0.0
+        if left_out and self.n_components == 2 and "n_components" not in self._chosen:
+            self._cut_shares = vars(self).pop("explained_variance_ratio_")
 
     def _decompose(self, matrix: Matrix) -> tuple[PrincipalAxes, Doubles]:
         wanted, most = self.n_components, min(matrix.shape)
-        standardize = parameters.flag("standardize", self.standardize)
+        standardize = bool(self.standardize)
 
         def first(count: int) -> tuple[PrincipalAxes, Doubles]:
             return finish(PrincipalAxes.fit(matrix, min(count, most), standardize=standardize))

@@ -29,11 +29,13 @@ def next_guess(guess: float, excess: float, slope: float, low: float, high: floa
 
 
 def calibrate_rows(
-    calibrate: Callable[..., None], distances: Floats, k: int, target: float, n_jobs: int
+    calibrate: Callable[..., None], distances: Floats, k: int, target: float, n_jobs: int, *options: float
 ) -> tuple[Floats, Doubles]:
     """Weights for each row's first k distances, and each row's σ."""
     weights, sigmas = np.empty((len(distances), k), np.float32), np.empty(len(distances))
     distances = np.ascontiguousarray(distances, np.float32)
     block = max(1, _PAIRS_PER_BLOCK // k)
-    run_blocks(calibrate, len(distances), distances, float(target), weights, sigmas, block=block, n_jobs=n_jobs)
+    run_blocks(
+        calibrate, len(distances), distances, float(target), weights, sigmas, *options, block=block, n_jobs=n_jobs
+    )
     return weights, sigmas

@@ -48,6 +48,17 @@ class Graph:
     def without_edges(self) -> "Graph":
         return Graph(np.zeros_like(self.offsets), np.zeros(WIDTH, np.uint32), self.index_mask, 0 * self.strengths)
 
+    @staticmethod
+    def from_csr(matrix: Any) -> "Graph":
+        """From a scipy matrix with weights of at most 1. Its columns may be other points than its rows."""
+        index_mask = (1 << (matrix.shape[1] - 1).bit_length()) - 1
+        kept = matrix.data >= _LIGHTEST
+        bits = matrix.data[kept].astype(np.float32).view(np.uint32) << np.uint32(DROPPED_BITS)
+        words = (bits + np.uint32(index_mask >> 1)) & ~np.uint32(index_mask) | matrix.indices[kept].astype(np.uint32)
+        offsets = np.append(0, np.cumsum(kept, dtype=np.int64))[matrix.indptr]
+        strengths = np.asarray(matrix.sum(axis=1), np.float32).ravel()
+        return Graph(offsets, np.pad(words, (0, WIDTH)), index_mask, strengths)
+
     def to_csr(self, order: Indices) -> Any:
         """As a scipy matrix, in which point i becomes row and column `order[i]`."""
         words = self.edges[: self.offsets[-1]]
@@ -132,6 +143,15 @@ def _merge_pairs(
 
 
 KERNELS = (_count_incoming, _file_both_ways, _merge_pairs)
+
+
+def as_csr(indices: Indices, weights: Floats, points: int) -> Any:
+    """Each row's weights for its first neighbours, which are among this many points."""
+    n, k = weights.shape
+    values = weights.astype(np.float64).ravel(), indices[:, :k].astype(np.int64).ravel(), np.arange(n + 1) * k
+    matrix = sparse.csr_array(values, shape=(n, points))
+    matrix.eliminate_zeros()
+    return matrix
 
 
 def symmetrize(

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from .layout import Layout, Placer
 
 _STARTING = Progress("Starting", 0.0)
-_WEIGHING = "Weighing neighbours"
 LOSS_EVERY = 10
 # A step does no more iterations than visit this many edges, which takes about a fifth of a second on one thread.
 _EDGES_PER_STEP, _REPULSION_IN_EDGES = 250_000_000, 100
@@ -79,6 +78,11 @@ class GraphSolver:
     @property
     def run_length(self) -> int:
         return self._schedule.usual_length
+
+    @property
+    def points(self) -> int:
+        """How many distinct rows the map has."""
+        return self._schedule.n
 
     @property
     def converged(self) -> bool:
@@ -170,12 +174,14 @@ class GraphSolver:
         space = self._dataset.space(self._wanted)
         points = finish(space.distinct())
         settings = self._limits.among(len(points)).clamp(self._recipe, self._wanted)
-        placer = self._placer = self._placer or self._recipe.layout().placer(positions[points.rows], settings)
+        placer = self._placer = self._placer or self._layout().placer(positions[points.rows], settings)
         neighbors, distances = space.query(rows, min(placer.width, space.max_neighbors))
+        distances = space.edge_lengths(distances, distances.shape[1], space.query_unit)
         placed = placer(points.point_of_row[neighbors], distances)
         # A row that is already on the map goes where it is.
         same = distances[:, 0] <= _SAME_ROW * np.where(np.isfinite(distances), distances, 0).max(axis=1)
         placed[same] = positions[neighbors[same, 0]]
+        placed[np.isinf(distances).all(axis=1)] = np.nan  # a row without edges has no place
         return placed
 
     def __getstate__(self) -> dict[str, Any]:
@@ -188,6 +194,9 @@ class GraphSolver:
             "_job": None,
             "_placer": None,
         }
+
+    def _layout(self) -> "type[Layout]":
+        return self._recipe.layout(self._wanted.dimensions)
 
     def _width(self, settings: Settings) -> int:
         return self._limits.width(self._recipe, settings)
@@ -261,14 +270,10 @@ class GraphSolver:
 
     def _weigh(self, lists: Neighbors, settings: Settings) -> Work["Graph"]:
         from .._numeric.jit import compiling
-        from .graph import KERNELS, symmetrize
+        from .graph import KERNELS
 
         limits = self._limits.among(len(lists.points))
-        layout, space, settings = (
-            self._recipe.layout(),
-            self._dataset.space(settings),
-            limits.clamp(self._recipe, settings),
-        )
+        layout, space, settings = self._layout(), self._dataset.space(settings), limits.clamp(self._recipe, settings)
         k = limits.width(self._recipe, settings)
         yield from compiling(*KERNELS, *layout.kernels(len(lists.order)))
 
@@ -277,7 +282,7 @@ class GraphSolver:
             weights *= np.float32(layout.share)
             return weights
 
-        return (yield from symmetrize(lists.indices, k, weigh, layout.overlap, _WEIGHING, settings.n_jobs))
+        return (yield from layout.join(lists, k, weigh, settings))
 
     def _follow(self, graph: "Graph", lists: Neighbors, settings: Settings) -> Work[None]:
         """Hand the points to a new graph. Their momentum carries over unless they are numbered anew."""
@@ -288,7 +293,7 @@ class GraphSolver:
         else:
             positions = self.positions()
             assert positions is not None
-            layout = self._recipe.layout()(positions[points.rows], graph, self._wanted)
+            layout = self._layout()(positions[points.rows], graph, self._wanted)
             yield from layout.compiling()
         self._run, self._parked, self._still = _Run(layout, graph, points, settings, lists.k), None, None
 

@@ -1,12 +1,14 @@
 """What t-SNE and UMAP each supply, so that one solver can drive either."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar, Protocol
 
+from .._neighbors.lists import Neighbors
 from .._numeric.arrays import Doubles, Floats, Indices
 from .._numeric.pool import thread_count
 from .._numeric.work import Work
-from .graph import Graph
+from .graph import Graph, symmetrize
 from .schedule import Records
 from .settings import Settings
 
@@ -44,6 +46,11 @@ class Layout(ABC):
     def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
         """Weights for each row's first k distances, and each row's σ."""
 
+    @classmethod
+    def join(cls, lists: Neighbors, k: int, weigh: Callable[[int, int], Floats], settings: Settings) -> Work[Graph]:
+        """The graph of each point's first k neighbours. `weigh(start, stop)` gives those points' weights."""
+        return symmetrize(lists.indices, k, weigh, cls.overlap, "Weighing neighbours", settings.n_jobs)
+
     @staticmethod
     @abstractmethod
     def placer(positions: Floats, settings: Settings) -> Placer: ...
@@ -76,3 +83,9 @@ def row_blocks(n: int) -> int:
 def crew_size(n: int, n_jobs: int) -> int:
     """How many threads a map of n points can keep busy."""
     return 1 if n < _SHARED_ROWS else min(thread_count(n_jobs), row_blocks(n) // 4)
+
+
+def block_size(n: int, n_jobs: int) -> int:
+    """Rows to hand out at a time, for a layout that is driven from Python. Each block ends by taking the GIL."""
+    threads = crew_size(n, n_jobs)
+    return n if threads == 1 else -(-n // (4 * threads))

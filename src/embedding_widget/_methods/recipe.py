@@ -36,5 +36,5 @@ class Recipe(ABC):
         """The largest whole value of `parameter` that calls for no more than `width` neighbours."""
 
     @abstractmethod
-    def layout(self) -> "type[Layout]":
+    def layout(self, dimensions: int = 2) -> "type[Layout]":
         """The compiled part. This imports numba."""

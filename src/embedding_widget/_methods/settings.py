@@ -7,7 +7,7 @@ its control in the view, its key in a saved file and its place in the copied cod
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from .._numeric.arrays import Floats
+from .._numeric.arrays import Floats, Rows
 from .checks import Choice, Number, Rule, flag
 
 T = TypeVar("T")
@@ -86,6 +86,17 @@ class Settings:
     max_iterations: int | None = None  # t-SNE: a cap, with the early phase. UMAP: epochs
     patience: int | None = None  # t-SNE stops once this many iterations have gained next to nothing
     spread: float = 1.0
+    dimensions: int = 2
+
+    # UMAP's finer points, which are the estimator's alone too.
+    # Non-edges for each unit of edge weight, as in umap-learn. There a non-edge moves only one of its ends, which
+    # halves the repulsion. The whole gradient keeps more neighbours: on Fashion-50, about 0.015 more recall.
+    negative_rate: float = 5.0
+    curve: tuple[float, float] | None = None  # a and b, in place of those that suit `min_dist` and `spread`
+    local_connectivity: float = 1.0  # how many of a row's nearest rows get the full weight
+    union_share: float = 1.0  # of an edge's weight; the rest is the product of its two directions
+    labels: Rows | None = field(default=None, compare=False)  # a number for each row's class, or -1
+    label_weight: float = 0.5
 
     def live_values(self) -> dict[str, Any]:
         """The parameters that the method reads. Settings that agree in these ask for the same map."""

@@ -16,9 +16,10 @@ from .._numeric.work import Progress, Work
 LABEL = "Finding the spectral start"
 # Smaller components, and any beyond this many, are blobs: the optimiser unfolds them with ease.
 _MIN_SOLVED_SIZE = 16
+_SPARE_VECTORS = 2
 _MAX_SOLVED = 64
-# The solver visits about this many edges in all, within these numbers of steps, and then takes what it has.
-_EDGE_BUDGET = 1 << 30
+# The solver's vectors visit about this many edges in all, within these numbers of steps. Then it takes what it has.
+_EDGE_BUDGET = 1 << 32
 _STEPS = (20, 300)
 _PIECE_EDGES = 1 << 23
 
@@ -32,25 +33,28 @@ def spectral_layout(graph: Any, hint: Doubles, seed: int) -> Work[Doubles]:
     sizes = np.bincount(labels)
     rng = np.random.default_rng([seed, 2])
     layout = rng.standard_normal(hint.shape)
-    steps = int(np.clip(_EDGE_BUDGET // max(1, graph.nnz), *_STEPS))
+    dimensions = hint.shape[1]
+    block = dimensions + _SPARE_VECTORS
+    steps = int(np.clip(_EDGE_BUDGET // max(1, block * graph.nnz), *_STEPS))
     for component in np.argsort(-sizes, kind="stable")[:_MAX_SOLVED]:
-        if sizes[component] < _MIN_SOLVED_SIZE:
+        if sizes[component] < max(_MIN_SOLVED_SIZE, 2 * block):
             break
         members = np.flatnonzero(labels == component)
-        guess = np.hstack([hint[members], rng.standard_normal((len(members), 2))])
+        guess = np.hstack([hint[members], rng.standard_normal((len(members), _SPARE_VECTORS))])
         vectors = yield from _eigenmap(graph, members, guess, steps)
         layout[members] = _turned_towards(vectors, hint[members])
     if count == 1:
         return layout
     centres = np.stack([np.bincount(labels, axis) / sizes for axis in hint.T], axis=1)
-    radii = np.sqrt(sizes / len(labels))
-    result: Doubles = _spread_out(centres, radii)[labels] + layout * radii[labels, None] / 4
+    shares = sizes / len(labels)
+    radii = shares if dimensions == 1 else np.sqrt(shares)
+    result: Doubles = _spread_out(centres, shares)[labels] + layout * radii[labels, None] / 4
     return result
 
 
 def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doubles]:
-    """The two leading eigenvectors of a component's normalised adjacency, after the trivial one."""
-    n = graph.shape[0]
+    """The leading eigenvectors of a component's normalised adjacency, after the trivial one."""
+    n, wanted = graph.shape[0], guess.shape[1] - _SPARE_VECTORS
     parts, degrees = [], []
     for rows in row_blocks(len(members), graph.nnz // n, _PIECE_EDGES):
         parts.append(graph[members[rows]])
@@ -71,7 +75,7 @@ def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doub
         return result
 
     _, vectors = yield from leading_eigenvectors(
-        apply, (guess - guess.mean(axis=0)) * roots, wanted=2, tolerance=2e-5, max_steps=steps, label=LABEL
+        apply, (guess - guess.mean(axis=0)) * roots, wanted=wanted, tolerance=2e-5, max_steps=steps, label=LABEL
     )
     layout: Doubles = vectors / roots
     layout -= layout.mean(axis=0)
@@ -85,13 +89,13 @@ def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:
     return steady_product(layout, left @ right)
 
 
-def _spread_out(centres: Doubles, radii: Doubles) -> Doubles:
-    """A rectangle for each component, with an area for its size, by halving a square where the centres divide."""
-    placed = np.empty_like(centres)
-    boxes = [(np.arange(len(centres)), np.full(2, -1.0), np.full(2, 1.0))]
+def _spread_out(centres: Doubles, sizes: Doubles) -> Doubles:
+    """A box for each component, with room for its share of the rows, by halving a cube where the centres divide."""
+    placed, dimensions = np.empty_like(centres), centres.shape[1]
+    boxes = [(np.arange(len(centres)), np.full(dimensions, -1.0), np.full(dimensions, 1.0))]
     while boxes:
         inside, low, high = boxes.pop()
-        areas = radii[inside] ** 2
+        areas = sizes[inside]
         if len(inside) == 1 or areas.sum() < 1e-3:
             offsets = centres[inside] - centres[inside].mean(axis=0)
             placed[inside] = (low + high) / 2 + offsets / (np.abs(offsets).max() or 1.0) * (high - low) / 3
@@ -101,7 +105,7 @@ def _spread_out(centres: Doubles, radii: Doubles) -> Doubles:
         shares = np.cumsum(areas[along])[:-1] / areas.sum()
         split = int(np.abs(shares - 0.5).argmin())
         wall = low[axis] + shares[split] * (high[axis] - low[axis])
-        on_axis = np.arange(2) == axis
+        on_axis = np.arange(dimensions) == axis
         boxes.append((inside[along[: split + 1]], low, np.where(on_axis, wall, high)))
         boxes.append((inside[along[split + 1 :]], np.where(on_axis, wall, low), high))
     return placed

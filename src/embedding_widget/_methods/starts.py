@@ -1,4 +1,4 @@
-"""Where the points start: (n, 2) in input order, centred, the first axis with standard deviation 1. No numba."""
+"""Where the points start: in input order, centred, the first axis with standard deviation 1. No numba."""
 
 from collections.abc import Callable
 from typing import Any
@@ -27,14 +27,14 @@ def is_spectral(settings: Settings) -> bool:
 
 def first_picture(space: Space, settings: Settings) -> Work[Floats]:
     """The start, or something to look at until a spectral start is known."""
-    n = space.matrix.shape[0]
+    n, dimensions = space.matrix.shape[0], settings.dimensions
     if not isinstance(settings.init, str):
         layout = np.asarray(settings.init, np.float64)
     elif settings.init == "random" or space.matrix.is_distances:
-        layout = np.random.default_rng([settings.seed, 0]).standard_normal((n, 2))
+        layout = np.random.default_rng([settings.seed, 0]).standard_normal((n, dimensions))
     else:
-        scores = yield from space.sketch(2)
-        layout = np.pad(scores, ((0, 0), (0, 2 - scores.shape[1])))
+        scores = yield from space.sketch(dimensions)
+        layout = np.pad(scores, ((0, 0), (0, dimensions - scores.shape[1])))
     return as_start(layout, settings.seed)
 
 
@@ -47,11 +47,11 @@ def starting_positions(picture: Floats, settings: Settings, graph: Callable[[], 
 
 
 def as_start(layout: Doubles, seed: int) -> Floats:
-    """Any finite layout at the start's scale, with its outliers pulled in and neither axis flat."""
+    """Any finite layout at the start's scale, with its outliers pulled in and no axis flat."""
     layout = layout / (np.abs(layout).max() or 1.0)
     sampled = sample_rows(len(layout), 4096)
     layout -= np.median(layout[sampled], axis=0)
-    radii = np.hypot(*layout.T)
+    radii = np.sqrt(np.einsum("ij,ij->i", layout, layout))
     limit = OUTLIER * np.quantile(radii[sampled], 0.95)
     if limit > 0:
         layout *= (limit / np.maximum(radii, limit))[:, None]

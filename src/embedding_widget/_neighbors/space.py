@@ -182,6 +182,14 @@ class Space:
             indices[part], distances[part] = finish(self._query(new, geometry, distinct, k))
         return indices, distances
 
+    @property
+    def query_unit(self) -> float:
+        """The distances from `query`, times this, are in the data's units."""
+        if self.matrix.is_distances:
+            return self._given_unit
+        geometry = finish(self._prepare())
+        return geometry.unit * geometry.points.unit
+
     def distinct(self) -> Work[Distinct]:
         """The points of a map. That takes two, so rows that are all alike stay apart."""
         if self._distinct is None and self.matrix.is_distances:

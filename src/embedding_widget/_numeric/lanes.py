@@ -204,6 +204,12 @@ def _chooser(comparison: str) -> Any:
 smaller, larger = _chooser("<"), _chooser(">")
 
 
+@primitive(LANES, LANES)
+def sqrt(builder: Any, values: Any) -> Any:
+    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), "llvm.sqrt.v16f32")
+    return builder.call(root, [values])
+
+
 @primitive(types.UniTuple(LANES, 2), LANES)
 def _exponent_and_mantissa(builder: Any, values: Any) -> Any:
     bits = builder.bitcast(values, INTEGERS)

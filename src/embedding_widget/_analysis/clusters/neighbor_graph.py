@@ -69,7 +69,7 @@ def _fuzzy_union(indices: Indices, lengths: Floats, n_jobs: int) -> Work[Any]:
     weights = np.empty((n, k), np.float32)
     for rows in row_blocks(n, k, _EDGES_PER_PIECE):
         yield Progress(_LABEL, 0.3 * rows.start / n)
-        weights[rows] = calibrate_rows(calibrate, lengths[rows], k, k + 1, n_jobs)[0]
+        weights[rows] = calibrate_rows(calibrate, lengths[rows], k, k + 1, n_jobs, 1.0)[0]
     linked = weights > _LIGHTEST
     offsets = np.append(0, np.cumsum(linked.sum(axis=1)))
     chosen = sparse.csr_array(sparse.csr_matrix((weights[linked], indices[linked], offsets), shape=(n, n)))

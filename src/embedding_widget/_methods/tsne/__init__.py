@@ -26,7 +26,11 @@ class TSNERecipe(Recipe):
     def largest_value(self, width: int) -> int:
         return width // 3
 
-    def layout(self) -> "type[Layout]":
+    def layout(self, dimensions: int = 2) -> "type[Layout]":
+        if dimensions != 2:
+            from .tree_descent import TreeLayout
+
+            return TreeLayout
         from .descent import TSNELayout
 
         return TSNELayout

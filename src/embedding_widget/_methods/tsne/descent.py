@@ -19,7 +19,7 @@ from .placement import TSNEPlacer
 from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
-_LONGEST_STEP = 5.0
+LONGEST_STEP = 5.0
 
 _growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 
@@ -76,7 +76,7 @@ def _balance(_task: Task, turn: int, s: Workspace) -> None:
 @stage
 def _move(task: Task, _turn: int, s: Workspace) -> None:
     """A gain grows while its coordinate keeps its direction (Jacobs, 1988). The mean goes to the origin."""
-    motion, longest = s.motion, single(_LONGEST_STEP)
+    motion, longest = s.motion, single(LONGEST_STEP)
     pull_rate, push_rate, spring_rate = motion.pull_rate, motion.push_rate, motion.spring_rate
     momentum, growth, centre_x, centre_y = motion.momentum, motion.growth, motion.centre_x, motion.centre_y
     size = s.positions.size
@@ -93,16 +93,20 @@ def _move(task: Task, _turn: int, s: Workspace) -> None:
         steps[i], coordinates[i] = step, (coordinate + step) * growth
 
 
-class TSNELayout(Layout):
-    share, overlap = 0.5, 0.0
+class TSNEAffinities(Layout):
+    """P, which is the same for a map of any number of dimensions."""
 
-    @staticmethod
-    def kernels(n: int) -> tuple[object, ...]:
-        return (affinities.calibrate,)
+    share, overlap = 0.5, 0.0
 
     @staticmethod
     def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
         return calibrate_rows(affinities.calibrate, distances, k, settings.perplexity, settings.n_jobs)
+
+
+class TSNELayout(TSNEAffinities):
+    @staticmethod
+    def kernels(n: int) -> tuple[object, ...]:
+        return (affinities.calibrate,)
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:

@@ -18,8 +18,8 @@ from .workspace import Workspace, workspace
 
 _PERPLEXITY = 5.0
 _EXAGGERATION = 1.5
-_ITERATIONS = 100
-_LONGEST_STEP = 0.25
+ITERATIONS = 100
+LONGEST_STEP = 0.25
 _BORDER = 5.0  # how far outside the fitted map a new row may go
 
 
@@ -53,17 +53,24 @@ def _descend(
                 x, y, best = xs[rank], ys[rank], support
 
         step_x = step_y = single(0)
-        for iteration in range(_ITERATIONS):
+        for iteration in range(ITERATIONS):
             dx, dy = x - load(xs, 0), y - load(ys, 0)
             pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
             nearness, push_x, push_y = feel(space, x, y)
             z = larger(total(nearness), single(1e-3))
-            rate = single(0.5 / exaggeration * (1 - iteration / _ITERATIONS))
-            longest = single(_LONGEST_STEP)
+            rate = single(0.5 / exaggeration * (1 - iteration / ITERATIONS))
+            longest = single(LONGEST_STEP)
             step_x = larger(-longest, smaller(longest, single(0.8) * step_x + rate * total(push_x / z - pull * dx)))
             step_y = larger(-longest, smaller(longest, single(0.8) * step_y + rate * total(push_y / z - pull * dy)))
             x, y = larger(bounds[0], smaller(bounds[2], x + step_x)), larger(bounds[1], smaller(bounds[3], y + step_y))
         placed[i, 0], placed[i, 1] = x, y
+
+
+def attraction(distances: Floats, settings: Settings) -> tuple[Floats, float]:
+    """New rows' p(j|i), and its exaggeration."""
+    perplexity = min(_PERPLEXITY, settings.perplexity)
+    weights, _ = calibrate_rows(calibrate, distances, distances.shape[1], perplexity, settings.n_jobs)
+    return weights, _EXAGGERATION * max(1.0, settings.exaggeration)
 
 
 class TSNEPlacer:
@@ -76,11 +83,9 @@ class TSNEPlacer:
         Routine(preparation(self._space), self._space).run(self._space)
 
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
-        m, k = neighbors.shape
-        settings = self._settings
-        weights, _ = calibrate_rows(calibrate, distances, k, min(_PERPLEXITY, settings.perplexity), settings.n_jobs)
+        m, settings = len(neighbors), self._settings
+        weights, exaggeration = attraction(distances, settings)
         placed = np.empty((m, 2), np.float32)
         fitted = self._space, self._bounds
-        exaggeration = _EXAGGERATION * max(1.0, settings.exaggeration)
         run_blocks(_descend, m, neighbors, weights, *fitted, exaggeration, placed, block=1024, n_jobs=settings.n_jobs)
         return placed

@@ -28,7 +28,11 @@ class UMAPRecipe(Recipe):
     def largest_value(self, width: int) -> int:
         return width + 1
 
-    def layout(self) -> "type[Layout]":
+    def layout(self, dimensions: int = 2) -> "type[Layout]":
+        if dimensions != 2:
+            from .any_dimension import AnyDimensionLayout
+
+            return AnyDimensionLayout
         from .descent import UMAPLayout
 
         return UMAPLayout

@@ -6,24 +6,28 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
 from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, store, total
-from ..bandwidth import MAX_ROUNDS, SLOWEST, next_guess
+from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, smaller, store, total
+from ..bandwidth import MAX_ROUNDS, SLOWEST, calibrate_rows, next_guess
+from ..settings import Settings
 
 _LN2 = math.log(2)
 _TOLERANCE = 1e-5
 _NARROWEST = 1e-5  # σ as a share of the mean distance: below it, round-off would tell tied neighbours apart
 
 
-@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1]")
-def calibrate(start: int, stop: int, distances: Floats, n_neighbors: float, weights: Floats, sigmas: Doubles) -> None:
+@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1], f8")
+def calibrate(
+    start: int, stop: int, distances: Floats, n_neighbors: float, weights: Floats, sigmas: Doubles, connectivity: float
+) -> None:
     k = weights.shape[1]
     gaps, terms = np.empty(k + WIDTH, np.float32), np.empty(k + WIDTH, np.float32)
     target = math.log(n_neighbors) / _LN2
     for i in range(start, stop):
-        count, rho, longest, summed = 0, 0.0, 1e-37, 1e-37
+        count, rho, longest, summed, unmet = 0, 0.0, 1e-37, 1e-37, connectivity
         while count < k and distances[i, count] < np.inf:
             distance = np.float64(distances[i, count])
-            rho = rho if rho > 0 else distance
+            if distance > 0 and unmet > 0:  # a fraction of a neighbour takes ρ that much of the way to it
+                rho, unmet = rho + smaller(unmet, 1.0) * (distance - rho), unmet - 1
             longest = larger(longest, distance)
             summed += distance
             count += 1
@@ -49,3 +53,8 @@ def calibrate(start: int, stop: int, distances: Floats, n_neighbors: float, weig
         for rank in range(k):
             weights[i, rank] = terms[rank] if rank < count else 0.0
         sigmas[i] = longest / (_LN2 * rate)
+
+
+def memberships(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
+    connectivity = float(settings.local_connectivity)
+    return calibrate_rows(calibrate, distances, k, settings.n_neighbors, settings.n_jobs, connectivity)

@@ -1,30 +1,31 @@
 """Descent on UMAP's cross-entropy. In each epoch a point feels all its edges, and a sample of the other points."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from ..._neighbors.lists import Neighbors
 from ..._numeric.arrays import Doubles, Floats, Indices, single
 from ..._numeric.crew import Part, Routine, Task, share, split
 from ..._numeric.hashing import below, mix
 from ..._numeric.jit import stage
 from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, load, log2, total
 from ..._numeric.work import Work
-from ..bandwidth import calibrate_rows
 from ..graph import Graph, Offsets
 from ..layout import Layout, Placer, crew_size, row_blocks
 from ..schedule import READING, Records
 from ..settings import Settings
-from . import affinities
+from . import affinities, supervision
 from .epochs import UMAPSchedule
-from .forces import NEGATIVE_RATE, adam, adam_rate, attraction, odds, repulsion, shape
+from .forces import adam, adam_rate, attraction, odds, repulsion, shape
 from .placement import UMAPPlacer
 
 # Non-edges that a point meets in an epoch. Twice as many add about 0.004 to recall, which only a small map can afford.
-_NEGATIVES, _NEGATIVES_WHEN_SMALL, _SMALL_ROWS = 64, 128, 10_000
+_NEGATIVES, _NEGATIVES_WHEN_SMALL, SMALL_ROWS = 64, 128, 10_000
 _POOL = 4096  # points drawn in each epoch, of which each point meets a window; 32 kB, so they stay in the L1 cache
-_RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.01 of recall
+RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.01 of recall
 _FOR_MOVING, _FOR_MEASURING = 0, 1  # the two pools
 
 
@@ -74,7 +75,7 @@ def _move(task: Task, turn: int, s: _State) -> None:
         window = below(mix(key, i), _POOL // WIDTH) * WIDTH
         for piece in range(negatives // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
-            force = repulsion(dx, dy, log_a, b, softening)
+            force = repulsion(dx * dx + dy * dy, log_a, b, softening)
             push_x += force * dx
             push_y += force * dy
         weight = s.strengths[i] * negative_weight
@@ -82,7 +83,7 @@ def _move(task: Task, turn: int, s: _State) -> None:
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy = x - xs, y - ys
-            force = first(edge_weights(edges, at, index_mask), end - at) * attraction(dx, dy, log_a, b)
+            force = first(edge_weights(edges, at, index_mask), end - at) * attraction(dx * dx + dy * dy, log_a, b)
             along_x += force * dx
             along_y += force * dy
             at += WIDTH
@@ -120,16 +121,26 @@ def _measure(task: Task, turn: int, s: _State) -> None:
     tally[0], tally[1], tally[2], tally[3] = entropy, sum_x, sum_y, squares
 
 
-class UMAPLayout(Layout):
+class UMAPAffinities(Layout):
+    """The graph, which is the same for a map of any number of dimensions."""
+
     share, overlap = 1.0, 1.0
 
     @staticmethod
+    def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
+        return affinities.memberships(distances, k, settings)
+
+    @classmethod
+    def join(cls, lists: Neighbors, k: int, weigh: Callable[[int, int], Floats], settings: Settings) -> Work[Graph]:
+        if supervision.is_plain(settings):
+            return (yield from super().join(lists, k, weigh, settings))
+        return supervision.mixed_graph(lists.indices, weigh(0, len(lists.indices)), lists.point_of_row, settings)
+
+
+class UMAPLayout(UMAPAffinities):
+    @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
         return (affinities.calibrate,)
-
-    @staticmethod
-    def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
-        return calibrate_rows(affinities.calibrate, distances, k, settings.n_neighbors, settings.n_jobs)
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:
@@ -140,7 +151,7 @@ class UMAPLayout(Layout):
         self._sides, self._steps = np.stack([positions, positions]), 0
         self.positions = self._sides[0]
         self._moments = np.zeros((n, 4), np.float32)
-        self._pools = np.empty((2, 2, _POOL + (_NEGATIVES_WHEN_SMALL if n <= _SMALL_ROWS else _NEGATIVES)), np.float32)
+        self._pools = np.empty((2, 2, _POOL + (_NEGATIVES_WHEN_SMALL if n <= SMALL_ROWS else _NEGATIVES)), np.float32)
         self.retarget(graph, settings)
         state = self._state(np.ones(1, UMAPSchedule.plan_type))
         drawing, measuring = [Part(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
@@ -154,7 +165,7 @@ class UMAPLayout(Layout):
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
-        self._curve = shape(settings.min_dist, settings.spread)
+        self._curve = shape(settings)
 
     def advance(self, plan: Records) -> Records:
         readings = self._run(self._iterating, plan)
@@ -168,7 +179,7 @@ class UMAPLayout(Layout):
 
     def _state(self, plan: Records) -> _State:
         settings, graph = self._settings, self._graph
-        full_rate = _RATE * (settings.learning_rate or 1.0) * settings.spread
+        full_rate = RATE * (settings.learning_rate or 1.0) * settings.spread
         rates = [adam_rate(full_rate * pace, step) for step, pace in enumerate(plan["pace"].tolist(), self._steps + 1)]
         return _State(
             self._sides,
@@ -177,7 +188,7 @@ class UMAPLayout(Layout):
             *graph.arrays,
             graph.strengths,
             self._curve,
-            NEGATIVE_RATE,
+            float(settings.negative_rate),
             np.uint64(settings.seed % 2**64),
             self._pools,
             plan,

@@ -7,13 +7,11 @@ import numpy as np
 from ..._numeric.arrays import Floats, single
 from ..._numeric.jit import inline
 from ..._numeric.lanes import Lanes, exp2, log2
+from ..settings import Settings
 
-# Non-edges for each unit of edge weight, as in umap-learn. There a non-edge moves only one of its ends, which halves
-# the repulsion. The whole gradient keeps more neighbours: on Fashion-50, about 0.015 more recall.
-NEGATIVE_RATE = 5.0
 # A squared distance, in units of `spread`. Both 0.001 and 0.05 kept fewer neighbours on Fashion-50 and banking77.
 _SOFTENING = 0.01
-_B1, _B2 = 0.5, 0.9
+B1, B2 = 0.5, 0.9
 
 
 @lru_cache(maxsize=64)
@@ -27,10 +25,10 @@ def curve(min_dist: float, spread: float) -> tuple[float, float]:
     return float(a / spread ** (2 * b)), float(b)
 
 
-def shape(min_dist: float, spread: float) -> Floats:
+def shape(settings: Settings) -> Floats:
     """(log₂ a, b, softening), as the kernels take them."""
-    a, b = curve(min_dist, spread)
-    return np.array([np.log2(a), b, _SOFTENING * spread**2], np.float32)
+    a, b = settings.curve or curve(settings.min_dist, settings.spread)
+    return np.array([np.log2(a), b, _SOFTENING * settings.spread**2], np.float32)
 
 
 @inline
@@ -40,28 +38,28 @@ def odds(squared: Lanes, log_a: float, b: float) -> Lanes:
 
 
 @inline
-def attraction(dx: Lanes, dy: Lanes, log_a: float, b: float) -> Lanes:
-    """The gradient of -log w is this times 2b·(dx, dy)."""
-    squared = dx * dx + dy * dy + 1e-8
+def attraction(squared: Lanes, log_a: float, b: float) -> Lanes:
+    """The gradient of -log w is this times 2b·(yᵢ - yⱼ)."""
+    squared = squared + 1e-8
     ratio = odds(squared, log_a, b)
     return ratio / (squared + squared * ratio)
 
 
 @inline
-def repulsion(dx: Lanes, dy: Lanes, log_a: float, b: float, softening: float) -> Lanes:
-    """The gradient of -log(1 - w) is this times -2b·(dx, dy), but for a softening of its pole at 0."""
-    squared = dx * dx + dy * dy + softening
+def repulsion(squared: Lanes, log_a: float, b: float, softening: float) -> Lanes:
+    """The gradient of -log(1 - w) is this times -2b·(yᵢ - yⱼ), but for a softening of its pole at 0."""
+    squared = squared + softening
     return 1.0 / (squared + squared * odds(squared, log_a, b))
 
 
 @inline
 def adam(gradient: float, mean: float, power: float, rate: float) -> tuple[float, float, float]:
     """A step of Adam (Kingma and Ba, 2015) for one coordinate, and its two new moments."""
-    mean += single(1 - _B1) * (gradient - mean)
-    power += single(1 - _B2) * (gradient * gradient - power)
+    mean += single(1 - B1) * (gradient - mean)
+    power += single(1 - B2) * (gradient * gradient - power)
     return -rate * mean / np.sqrt(power + single(1e-12)), mean, power
 
 
 def adam_rate(rate: float, steps: int) -> float:
     """The rate with both moments' bias towards their zero start divided out, after this many steps."""
-    return float(rate * (1 - _B2**steps) ** 0.5 / (1 - _B1**steps))
+    return float(rate * (1 - B2**steps) ** 0.5 / (1 - B1**steps))

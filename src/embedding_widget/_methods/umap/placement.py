@@ -6,14 +6,13 @@ from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.jit import kernel
 from ..._numeric.lanes import WIDTH, lanes, load, total
 from ..._numeric.pool import run_blocks
-from ..bandwidth import calibrate_rows
 from ..settings import Settings
-from .affinities import calibrate
-from .forces import NEGATIVE_RATE, adam, adam_rate, attraction, repulsion, shape
+from .affinities import memberships
+from .forces import adam, adam_rate, attraction, repulsion, shape
 
-_EPOCHS = 50
+EPOCHS = 50
 _NEGATIVES = 64
-_RATE = 0.1
+RATE = 0.1
 _MOST_STARTS = 16
 
 
@@ -27,6 +26,7 @@ def _descend(
     pool_x: Floats,
     pool_y: Floats,
     curve: Floats,
+    negative_rate: float,
     rates: Floats,
     placed: Floats,
 ) -> None:
@@ -55,12 +55,14 @@ def _descend(
             along_x = along_y = lanes(0)
             for at in range(epoch * _NEGATIVES, (epoch + 1) * _NEGATIVES, WIDTH):
                 dx, dy = x - load(pool_x, at), y - load(pool_y, at)
-                force = repulsion(dx, dy, log_a, b, softening) * (strength * single(-NEGATIVE_RATE / _NEGATIVES))
+                force = repulsion(dx * dx + dy * dy, log_a, b, softening) * (
+                    strength * single(-negative_rate / _NEGATIVES)
+                )
                 along_x += force * dx
                 along_y += force * dy
             for at in range(0, k, WIDTH):
                 dx, dy = x - load(xs, at), y - load(ys, at)
-                force = load(vs, at) * attraction(dx, dy, log_a, b)
+                force = load(vs, at) * attraction(dx * dx + dy * dy, log_a, b)
                 along_x += force * dx
                 along_y += force * dy
             step_x, mean_x, power_x = adam(total(along_x), mean_x, power_x, rates[epoch])
@@ -73,17 +75,17 @@ class UMAPPlacer:
     def __init__(self, positions: Floats, settings: Settings) -> None:
         self.width = settings.n_neighbors
         self._positions, self._settings = positions, settings
-        drawn = np.random.default_rng(settings.seed % 2**64).integers(len(positions), size=_EPOCHS * _NEGATIVES)
+        drawn = np.random.default_rng(settings.seed % 2**64).integers(len(positions), size=EPOCHS * _NEGATIVES)
         self._pool = np.ascontiguousarray(positions[drawn].T)
-        self._curve = shape(settings.min_dist, settings.spread)
-        rates = [adam_rate(_RATE * settings.spread * (1 - epoch / _EPOCHS), epoch + 1) for epoch in range(_EPOCHS)]
+        self._curve = shape(settings)
+        rates = [adam_rate(RATE * settings.spread * (1 - epoch / EPOCHS), epoch + 1) for epoch in range(EPOCHS)]
         self._rates = np.array(rates, np.float32)
 
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         m, k = neighbors.shape
         n_jobs = self._settings.n_jobs
-        weights, _ = calibrate_rows(calibrate, distances, k, self._settings.n_neighbors, n_jobs)
+        weights, _ = memberships(distances, k, self._settings)
         placed = np.empty((m, 2), np.float32)
-        fitted = self._positions, *self._pool, self._curve, self._rates
+        fitted = self._positions, *self._pool, self._curve, float(self._settings.negative_rate), self._rates
         run_blocks(_descend, m, neighbors, weights, *fitted, placed, block=1024, n_jobs=n_jobs)
         return placed
