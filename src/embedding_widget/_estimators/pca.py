@@ -96,10 +96,10 @@ class PCA(LazyTransform, Embedder):
         self.explained_variance_ = variances * axes.unit * axes.unit
         self.explained_variance_ratio_, self.n_samples_ = axes.variance_shares, matrix.shape[0]
         left_out = min(matrix.shape) - self.n_components_
-        unexplained = max(float(axes.components.total_variance - variances.sum()), 0.0) * axes.unit * axes.unit
+        unexplained = max(float(axes.components.column_variances.sum() - variances.sum()), 0.0) * axes.unit * axes.unit
         self.noise_variance_ = unexplained / left_out if left_out else 0.0
         if left_out and self.n_components == 2 and "n_components" not in self._chosen:
-            self._cut_shares = vars(self).pop("explained_variance_ratio_")
+            self._cut_shares = self.__dict__.pop("explained_variance_ratio_")
 
     def _decompose(self, matrix: Matrix) -> tuple[PrincipalAxes, Doubles]:
         wanted, most = self.n_components, min(matrix.shape)
@@ -133,4 +133,5 @@ def _whitening(components: Components, scores: Doubles) -> Doubles:
     """The factors that give each component variance 1, unless it is only the round-off of the columns that it mixes."""
     round_off = 1e-12 * (components.column_variances @ np.square(components.axes))
     variances = np.maximum(scores.var(axis=0, ddof=1), round_off)
-    return 1 / np.sqrt(np.where(variances > 1e-26 * variances[0], variances, variances[0]))
+    factors: Doubles = 1 / np.sqrt(np.where(variances > 1e-26 * variances[0], variances, variances[0]))
+    return factors

@@ -32,9 +32,11 @@ class Tree(NamedTuple):
     nodes: Floats
     freedom: float  # α
     dimensions: int
+    opening: float
 
 
-def planted(positions: Floats, dimensions: int) -> Tree:
+def planted(positions: Floats, dimensions: int, care: float = 1.0) -> Tree:
+    """With more `care`, a node has to be that many times as distant to be far."""
     n = len(positions)
     spans, waiting = [], [(0, -(-n // WIDTH))]
     while waiting:
@@ -43,8 +45,9 @@ def planted(positions: Floats, dimensions: int) -> Tree:
         if high - low > 1:
             waiting += [((low + high) // 2, high), (low, (low + high) // 2)]
     coordinates, nodes = np.zeros((AXES, n + WIDTH), np.float32), np.zeros((len(spans), _REACH + 1), np.float32)
-    freedom = single(max(dimensions - 1, 1))
-    tree = Tree(np.arange(n, dtype=np.uint32), coordinates, np.array(spans, np.int64), nodes, freedom, dimensions)
+    order, freedom = np.arange(n, dtype=np.uint32), single(max(dimensions - 1, 1))
+    opening = (_OPENING_ON_A_LINE if dimensions == 1 else _OPENING) / care
+    tree = Tree(order, coordinates, np.array(spans, np.int64), nodes, freedom, dimensions, opening)
     follow(tree, positions, True)
     return tree
 
@@ -75,7 +78,6 @@ def _select(tree: Tree, axis: int, low: int, high: int, middle: int) -> None:
 def follow(tree: Tree, positions: Floats, resort: bool) -> None:
     """Take new positions. Without `resort` the nodes keep their points, which is as accurate but slowly gets dearer."""
     xs, ys, zs = tree.coordinates[0], tree.coordinates[1], tree.coordinates[2]
-    opening = _OPENING_ON_A_LINE if tree.dimensions == 1 else _OPENING
     for place in range(len(positions)):
         for axis in range(tree.dimensions):
             tree.coordinates[axis, place] = positions[tree.order[place], axis]
@@ -92,7 +94,7 @@ def follow(tree: Tree, positions: Floats, resort: bool) -> None:
             along_x, along_y, along_z, farthest = along_x + a, along_y + b, along_z + c, max(farthest, a + b + c)
         values = tree.nodes[node]
         values[0], values[1], values[2], values[_COUNT] = x, y, z, count
-        values[_VARIANCE], values[_REACH] = (along_x + along_y + along_z) / count, farthest / opening**2 - _FLAT
+        values[_VARIANCE], values[_REACH] = (along_x + along_y + along_z) / count, farthest / tree.opening**2 - _FLAT
         if resort and count > WIDTH:
             widest = 0 if along_x >= max(along_y, along_z) else 1 if along_y >= along_z else 2
             _select(tree, widest, start, stop - 1, tree.spans[node + 1, _STOP])

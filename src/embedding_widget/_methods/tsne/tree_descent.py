@@ -22,6 +22,7 @@ from .placement import ITERATIONS
 from .tree import AXES, Tree, feel, follow, list_sources, planted, repel, room_for_sources
 
 _RESORT_EVERY = 4
+_CARE_FOR_THE_LOSS = 3.0  # the tree that moves the points may be off by 0.004 in log Z, which shows in a small loss
 _ROAMING = 0.5  # how far a new row may move before its sources are listed again
 _PLACING_STEP = placement.LONGEST_STEP
 
@@ -73,7 +74,7 @@ class TreeLayout(TSNEAffinities):
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings, self._mass = graph, settings, max(graph.mass, 1e-30)
 
-    def forces(self, measure: bool) -> tuple[Floats, Floats, float, float]:
+    def _forces(self, tree: Tree, measure: bool) -> tuple[Floats, Floats, float, float]:
         """Σⱼ weight·t·(yᵢ - yⱼ), Σⱼ w·t·(yᵢ - yⱼ) and Z; and if asked to `measure`, the loss less log Z."""
         points, n, n_jobs = self._points, len(self._points), self._settings.n_jobs
         pull, push, nearness = np.empty_like(points), np.empty_like(points), np.empty(n, np.float32)
@@ -81,16 +82,16 @@ class TreeLayout(TSNEAffinities):
         pairs[0, :, 0], pairs[0, :, 1], pairs[1, :, 0] = points.T
 
         def both(first_leaf: int, last_leaf: int) -> None:
-            repel(first_leaf, last_leaf, self._tree, push, nearness)
-            rows = first_leaf * WIDTH, min(last_leaf * WIDTH, n)
-            _attract(*rows, *self._graph.arrays, pairs, self._tree.freedom, pull, terms)
+            repel(first_leaf, last_leaf, tree, push, nearness)
+            start, stop = first_leaf * WIDTH, min(last_leaf * WIDTH, n)
+            _attract(start, stop, *self._graph.arrays, pairs, tree.freedom, pull, terms)
 
         run_blocks(both, -(-n // WIDTH), block=-(-block_size(n, n_jobs) // WIDTH), n_jobs=n_jobs)
         attraction = float(terms.sum(dtype=np.float64)) * math.log(2) / self._mass - math.log(self._mass)
         return pull, push, max(float(nearness.sum(dtype=np.float64)), 1e-6), attraction
 
     def loss(self) -> float:
-        _, _, z, attraction = self.forces(True)
+        _, _, z, attraction = self._forces(planted(self._points, self._tree.dimensions, _CARE_FOR_THE_LOSS), True)
         return max(attraction + math.log(z), 0.0)
 
     def advance(self, plan: Records) -> Records:
@@ -100,7 +101,7 @@ class TreeLayout(TSNEAffinities):
         self, exaggeration: float, momentum: float, least: float, most: float, measure: bool
     ) -> tuple[float, float, float]:
         points, n, mass, freedom = self._points, len(self._points), self._mass, float(self._tree.freedom)
-        pull, push, z, attraction = self.forces(measure)
+        pull, push, z, attraction = self._forces(self._tree, measure)
         factor = (freedom + 1) / freedom  # twice this is the gradient's own factor, which scikit-learn's rate expects
         inward, outward = factor * _inner(points, pull) / mass, factor * _inner(points, push) / z
         size = math.sqrt(_inner(points, points) / n)
