@@ -52,9 +52,9 @@ def declared(cls: C) -> C:
         foreign = {name: keywords.pop(name) for name in self._peer.arguments & keywords.keys()}
         take_fields(self, *positional, **keywords)
         given = inspect.signature(take_fields).bind(self, *positional, **keywords).arguments
-        vars(self).update(foreign, _chosen=frozenset(given))
+        self.__dict__.update(foreign, _chosen=frozenset(given))
 
-    cls.__init__ = __init__  # type: ignore[method-assign]
+    cls.__init__ = __init__  # type: ignore[assignment]
     return cls
 
 
@@ -72,7 +72,7 @@ class Declared(BaseEstimator):  # type: ignore[misc]
         """Set any argument that the constructor takes."""
         foreign = {name: params.pop(name) for name in self._peer.arguments & params.keys()}
         super().set_params(**params)
-        vars(self).update(foreign, _chosen=self._chosen | params.keys())
+        self.__dict__.update(foreign, _chosen=self._chosen | params.keys())
         return self
 
     def __sklearn_clone__(self) -> Self:

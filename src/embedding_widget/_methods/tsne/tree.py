@@ -38,7 +38,8 @@ class Tree(NamedTuple):
 def planted(positions: Floats, dimensions: int, care: float = 1.0) -> Tree:
     """With more `care`, a node has to be that many times as distant to be far."""
     n = len(positions)
-    spans, waiting = [], [(0, -(-n // WIDTH))]
+    spans: list[tuple[int, int, int]] = []
+    waiting = [(0, -(-n // WIDTH))]
     while waiting:
         low, high = waiting.pop()
         spans.append((low * WIDTH, min(high * WIDTH, n), len(spans) + 2 * (high - low) - 1))

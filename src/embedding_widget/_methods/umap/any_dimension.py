@@ -27,7 +27,7 @@ _POOL_VALUES, _POOL_SIZES = 32_768, (1024, 4096)  # small enough to stay in the 
 
 
 @inline
-def _repel(point: Floats, pool: Floats, window: int, curve: Floats, weight: float, gradient: Floats) -> Lanes:
+def _repel(point: Floats, pool: Floats, window: np.int64, curve: Floats, weight: float, gradient: Floats) -> Lanes:
     """Add the force of a window of non-edges. Gives their first WIDTH squared distances."""
     run = pool.shape[1] * WIDTH
     start, one, two = window * run, lanes(0), lanes(0)
