@@ -55,3 +55,24 @@ def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [(tmp_path / "map.html").as_uri()]
     assert errors == []
     assert page.evaluate("window.ran") is None
+
+
+def test_the_reader_gets_a_title_a_choice_of_colours_and_the_rows(page, tmp_path):
+    rows = pd.DataFrame({"x": [0.0, 40, 9, 3], "y": [0.0, 5, 1, -4], "kind": [*"abbb"]})
+    rows["note"] = ["I lost my card", "card lost", "new card", "lost"]
+    widget = EmbeddingWidget(rows, color="kind", method="pca").wait()
+    widget.to_html(tmp_path / "map.html", colors=["x", "kind"], title=MARKUP)
+    widget.close()
+
+    page.goto((tmp_path / "map.html").as_uri())
+    view = MapView(page.locator(".embedding-widget"))
+    expect(page.get_by_role("heading")).to_have_text(MARKUP)
+    expect(view.legend).to_have_text(["a1", "b3"])
+    expect(view.status_line).not_to_contain_text("iteration")
+    view.root.get_by_role("combobox", name="Colour by").select_option(label="x")
+    expect(view.root.get_by_role("img", name="Colour bar")).to_be_visible()
+
+    view.button("Search").click()
+    page.keyboard.type("lost card\n")
+    expect(view.status_line).to_contain_text("2 selected")
+    assert page.evaluate("window.ran") is None

@@ -97,7 +97,7 @@ def test_colours_and_splits_show_the_main_map_as_it_moves(w, compare, frame):
         ({"min_dist": [0, 1]}, "With method='tsne'"),
         ({"color": ["a", "knid"]}, "Did you mean 'kind'"),
         ({"split": pd.Series(np.arange(150) % 7).to_numpy()}, "has 7 values"),
-        ({"split": "a"}, "one label per row"),
+        ({"split": "a"}, "a has 150 values"),
     ],
 )
 def test_what_cannot_be_compared_says_why_and_leaves_the_main_map(make, one, cause):
@@ -105,3 +105,12 @@ def test_what_cannot_be_compared_says_why_and_leaves_the_main_map(make, one, cau
     with pytest.raises((ValueError, TypeError), match=cause):
         w.compare(**one)
     assert (w.status, w.iteration, w.color) == ("paused", 0, None)
+
+
+def test_a_split_follows_the_order_of_the_legend_and_takes_a_few_numbers(make):
+    rows = pd.DataFrame({"x": np.arange(12.0), "y": np.arange(12.0) ** 2, "day": ["d10", "d2", None] * 4})
+    widget = make(rows.assign(dose=[0.5, 0.25] * 6), features=["x", "y"], method="pca")
+    for column, values in {"day": ["d2", "d10"], "dose": ["0.25", "0.5"]}.items():
+        linked = widget.compare(split=column)
+        assert [pane["title"] for pane in linked._panes] == [f"{column} = {value}" for value in values]
+        linked.close()

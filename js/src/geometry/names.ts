@@ -131,7 +131,9 @@ export function wrapped(name: string, fits: Fits): string[] {
   const splits = [...name.slice(0, LONGEST_LINE).matchAll(/[\s_/-]+(?=.)/g)]
     .map(({ 0: gap, index }) => [name.slice(0, index + gap.length).trimEnd(), name.slice(index + gap.length)])
     .filter(([first]) => first && fits(first));
-  const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length);
+  // A break after a comma reads best, and one within a column's name worst.
+  const awkwardness = (first: string) => (first.endsWith(",") ? 0 : /[_/-]$/.test(first) ? 24 : 12);
+  const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length) + awkwardness(first);
   const whole = splits.filter(([, second]) => fits(second)).sort((a, b) => unevenness(a) - unevenness(b));
   return (whole[0] ?? splits.at(-1) ?? [name]).map((line) => shortened(line, fits));
 }

@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._methods.checks import Refusal
 from .._numeric.arrays import Mask
+from .._scene.colors import NO_CATEGORY
 from .._scene.texts import cell_text
-from .._table.words import title_of
 from .exploration import Exploration
-from .labelings import labeling
+from .labelings import column_or_values
 from .panes import Pane
 
 FEWEST_MAPS, MOST_MAPS = 2, 6
@@ -99,12 +100,15 @@ class Split(Comparison):
     def __init__(self, exploration: Exploration, column: Any) -> None:
         super().__init__(exploration)
         state = exploration.state
-        classes = labeling(state, self.colorings, column, "split")
-        codes = np.unique(classes.codes[state.level.rows.positions])
-        codes, name = codes[codes >= 0], title_of(column) if state.table.has_column(column) else "split"
-        check_count(len(codes), name)
+        scale = self.colorings.scale(self.colorings.colored(state, column), exact=True)
+        if scale.kind == "categories":
+            codes, levels = np.where(scale.codes == NO_CATEGORY, -1, scale.codes.astype(np.intp)), scale.labels
+        else:  # a few doses or dates
+            codes, levels = pd.factorize(column_or_values(state.table, column, "split").values, sort=True)
+        present = np.setdiff1d(codes[state.level.rows.positions], [-1])
+        check_count(len(present), scale.name)
         self._parts: list[tuple[str, Mask]] = [
-            (f"{name} = {cell_text(classes.levels[code])}", classes.codes == code) for code in codes
+            (f"{scale.name} = {cell_text(levels[code])}", codes == code) for code in present
         ]
 
     def panes(self) -> list[Pane]:

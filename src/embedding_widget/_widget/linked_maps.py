@@ -164,7 +164,7 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
     def _describe_run(self) -> dict[str, Any]:
         """That of the map which is furthest behind, with a part for each."""
         comparison, panes = self._comparison, self._comparison.panes()
-        runs = [describe_run(pane.level) | {"curve": [], "marks": []} for pane in panes]
+        runs = [describe_run(pane.level) | {"iteration": 0, "loss": None, "curve": [], "marks": []} for pane in panes]
         parts = [
             {name: run[name] for name in ("status", "progress", "error")}
             | {"scores": _scores(comparison.scores(index)), "adopted": comparison.is_adopted(index)}
