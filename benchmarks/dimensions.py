@@ -1,10 +1,11 @@
-"""Maps of more than two dimensions against umap-learn and scikit-learn, and new rows on a large model.
+"""Maps of more than two dimensions, beside umap-learn's and scikit-learn's.
 
 python benchmarks/dimensions.py umap tsne --data /usr/share/datasets/fashion-mnist --vectors banking77.npz
 
-umap, tsne   time one fit by us and one by the peer, after both have compiled
-clusters     HDBSCAN's agreement with the labels over three seeds; needs no quiet machine, and keeps the peer's maps
-transform    time new rows on a fitted model; for another release, put its src/ on PYTHONPATH
+umap, tsne   time one fit of each contender, after it has compiled
+clusters     score three fits of each: recall, and HDBSCAN's agreement with the labels
+
+The peers take minutes, so their maps and times are kept in output/cache. Delete it to measure them again.
 """
 
 import argparse
@@ -15,35 +16,31 @@ from pathlib import Path
 import datasets
 import numpy as np
 from joblib import Memory
+from quality import Yardstick
+from scipy.spatial.distance import cdist
 from sklearn import manifold
 from sklearn.cluster import HDBSCAN
+from sklearn.manifold._t_sne import _joint_probabilities_nn
 from sklearn.metrics import adjusted_rand_score
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.neighbors import NearestNeighbors
 
 from embedding_widget import TSNE, UMAP
 
-SEEDS = (0, 1, 2)
+US = "embedding-widget"
+UMAP_PEERS = {"umap-learn": {}, "umap-learn, new layout": {"compatibility_layout": False}}
+RUNS = 3
 CLUSTERED_ROWS = 15_000  # HDBSCAN takes quadratic time in many dimensions, so it gets a fixed sample of the map
-WARM_UP_ROWS = 5000  # enough for the approximate search, and so for every kernel
 cached = Memory(datasets.CACHE, verbose=0).cache
+_warm = set()
 
 
-def timed(fit, *arguments):
-    """The result, its seconds, and its seconds of CPU."""
-    began, cpu = time.perf_counter(), time.process_time()
-    return fit(*arguments), time.perf_counter() - began, time.process_time() - cpu
+def timed(estimator, X):
+    began = time.perf_counter()
+    return estimator.fit_transform(X), time.perf_counter() - began
 
 
-def recall(X, Y, metric):
-    """The share of a row's 10 nearest rows that are its 10 nearest on the map, for a fixed sample."""
-    queries = np.random.default_rng(0).choice(len(X), min(2000, len(X)), replace=False)
-
-    def nearest(points, metric):
-        index = NearestNeighbors(n_neighbors=11, metric=metric, algorithm="brute").fit(points)
-        found = index.kneighbors(points[queries], return_distance=False)
-        return [set(row[row != query][:10]) for query, row in zip(queries, found, strict=True)]
-
-    return np.mean([len(a & b) / 10 for a, b in zip(nearest(X, metric), nearest(Y, "euclidean"), strict=True)])
+def recall(X, Y, labels, metric):
+    return Yardstick(X, labels, metric, datasets.CACHE).scores(Y)["recall"]
 
 
 def agreement(Y, labels):
@@ -54,11 +51,14 @@ def agreement(Y, labels):
     return adjusted_rand_score(labels[rows], found)
 
 
+@cached
+def scores(X, Y, labels, metric):
+    return recall(X, Y, labels, metric), agreement(Y, labels)
+
+
+@cached
 def kl_divergence(X, Y):
     """Of a 3-D map, with scikit-learn's P, its two degrees of freedom, and the exact Z."""
-    from scipy.spatial.distance import cdist
-    from sklearn.manifold._t_sne import _joint_probabilities_nn
-
     distances = NearestNeighbors(n_neighbors=91).fit(X).kneighbors_graph(mode="distance")
     P = _joint_probabilities_nn(distances.power(2), 30, 0).tocoo()
     z = sum(((1 + cdist(part, Y, "sqeuclidean") / 2) ** -1.5).sum() for part in np.array_split(Y, 50)) - len(Y)
@@ -66,106 +66,85 @@ def kl_divergence(X, Y):
     return (P.data * np.log(np.maximum(P.data, 1e-30) / q)).sum()
 
 
-def race(title, contenders, X, quality):
-    results = [(name, *timed(estimator.fit_transform, X)) for name, estimator in contenders.items()]
-    for name, Y, seconds, cpu in results:
-        print(f"{title}, {name}: {seconds:.2f} s ({cpu:.1f} s of CPU), {quality(Y)}", flush=True)
-    print(f"{title}: {results[1][2] / results[0][2]:.1f} times as fast", flush=True)
-
-
-def time_umap(name, X, metric, dimensions):
+def umap_of(who, metric, dimensions, seed=0, **options):
+    """With BERTopic's min_dist. umap-learn draws its own seed, since a given one would hold it to a single thread."""
+    options |= {"n_components": dimensions, "metric": metric, "min_dist": 0.0}
+    if who == US:
+        return UMAP(random_state=seed, **options)
     import umap
 
-    def contenders(**options):
-        # No seed for umap-learn: with one, it keeps to a single thread.
-        options |= {"metric": metric, "min_dist": 0.0}
-        return {"ours": UMAP(**options), "umap-learn": umap.UMAP(**options)}
-
-    contenders(n_components=5, n_epochs=20)["umap-learn"].fit(X[:WARM_UP_ROWS])
-    for count in dimensions:
-        contenders(n_components=count, n_epochs=20)["ours"].fit(X)
-        race(f"{name} to {count}", contenders(n_components=count), X, lambda Y: f"recall {recall(X, Y, metric):.3f}")
+    return umap.UMAP(**UMAP_PEERS[who], **options)
 
 
-def time_tsne(X, peer_iterations):
-    TSNE(3, max_iter=10).fit(X)
-    contenders = {
-        "ours": TSNE(3),
-        "scikit-learn": manifold.TSNE(3, max_iter=peer_iterations, random_state=0, n_jobs=-1),
-    }
-    race(f"t-SNE of {len(X):,} rows to 3", contenders, X, lambda Y: f"KL {kl_divergence(X, Y):.3f}")
+def warm_up(who, X, metric):
+    """Once in a process. The new layout has kernels that only many rows reach."""
+    if (who, metric) not in _warm:
+        umap_of(who, metric, 5, n_epochs=20).fit(X[:5000] if who == "umap-learn" else X)
+        _warm.add((who, metric))
 
 
 @cached
-def peer_neighbors(X, metric):
-    distances, indices = NearestNeighbors(n_neighbors=15, metric=metric, algorithm="brute").fit(X).kneighbors(X)
-    return indices, distances
+def peer_umap(who, X, metric, dimensions, run):
+    warm_up(who, X, metric)
+    return timed(umap_of(who, metric, dimensions), X)
 
 
 @cached
-def peer_map(X, metric, dimensions, seed):
-    """umap-learn's map and its seconds of CPU, given the exact neighbours, which the seeds share."""
-    import umap
-
-    neighbors = peer_neighbors(X, metric)
-    options = {"n_components": dimensions, "metric": metric, "min_dist": 0.0, "random_state": seed}
-    Y, _, cpu = timed(umap.UMAP(**options, precomputed_knn=neighbors).fit_transform, X)
-    return Y, cpu
+def peer_tsne(X):
+    return timed(manifold.TSNE(3, random_state=0, n_jobs=-1), X)
 
 
-@cached
-def scores(X, Y, labels, metric):
-    return recall(X, Y, metric), agreement(Y, labels)
+def time_umap(title, X, metric, dimensions):
+    umap_of(US, metric, dimensions, n_epochs=2).fit(X)
+    _, ours = timed(umap_of(US, metric, dimensions), X)
+    print(f"{title}, {US}: {ours:.2f} s", flush=True)
+    for who in UMAP_PEERS:
+        _, seconds = peer_umap(who, X, metric, dimensions, 0)
+        print(f"{title}, {who}: {seconds:.2f} s, {seconds / ours:.1f} times ours", flush=True)
 
 
-def compare_clusters(name, X, labels, metric, dimensions):
-    for count in dimensions:
-        ours = [UMAP(n_components=count, metric=metric, min_dist=0.0, random_state=seed) for seed in SEEDS]
-        maps = {
-            "ours": [each.fit_transform(X) for each in ours],
-            "umap-learn": [peer_map(X, metric, count, seed)[0] for seed in SEEDS],
-        }
-        for who, seeded in maps.items():
-            recalls, indices = np.transpose([scores(X, Y, labels, metric) for Y in seeded])
-            summary = f"recall {recalls.mean():.3f}, ARI {indices.mean():.3f} {indices.round(3)}"
-            print(f"{name} to {count}, {who}: {summary}", flush=True)
+def score_umap(title, X, labels, metric, dimensions):
+    for who in (US, *UMAP_PEERS):
+        maps = [
+            umap_of(US, metric, dimensions, run).fit_transform(X)
+            if who == US
+            else peer_umap(who, X, metric, dimensions, run)[0]
+            for run in range(RUNS)
+        ]
+        recalls, indices = np.transpose([scores(X, Y, labels, metric) for Y in maps])
+        print(f"{title}, {who}: recall {recalls.mean():.3f}, ARI {indices.mean():.3f} {indices.round(3)}", flush=True)
 
 
-def time_transform(path, fitted, new):
-    X, labels = datasets.load(path, fitted + new, datasets.CACHE)
-    model = UMAP().fit(X[:fitted])
-    model.transform(X[-100:])  # compiles
-    placed, seconds, cpu = timed(model.transform, X[fitted:])
-    accuracy = KNeighborsClassifier(10).fit(model.embedding_, labels[:fitted]).score(placed, labels[fitted:])
-    print(f"{new:,} rows on {fitted:,}: {seconds:.2f} s ({cpu:.1f} s of CPU), accuracy {accuracy:.3f}")
+def time_tsne(X, labels):
+    TSNE(3, max_iter=2).fit(X)
+    fits = {US: timed(TSNE(3), X), "scikit-learn": peer_tsne(X)}
+    for who, (Y, seconds) in fits.items():
+        quality = f"KL {kl_divergence(X, Y):.3f}, recall {recall(X, Y, labels, 'euclidean'):.3f}"
+        print(f"t-SNE to 3, {who}: {seconds:.2f} s, {seconds / fits[US][1]:.1f} times ours, {quality}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=["umap", "tsne", "clusters", "transform"])
+    parser.add_argument("parts", nargs="+", choices=["umap", "tsne", "clusters"])
     parser.add_argument("--data", type=Path, help=datasets.HELP)
     parser.add_argument("--vectors", type=Path, help="text vectors in such a file, which are compared by cosine")
-    parser.add_argument("--dimensions", type=int, nargs="+", default=[5, 50])
+    parser.add_argument("--dimensions", type=int, nargs="+", default=[5, 50], help="of UMAP")
     parser.add_argument("--tsne-rows", type=int, default=10_000)
-    parser.add_argument("--peer-iterations", type=int, default=1000, help="of t-SNE; fewer give a quick lower bound")
-    parser.add_argument("--fitted-rows", type=int, default=500_000)
-    parser.add_argument("--new-rows", type=int, default=100_000)
     options = parser.parse_args()
-    if options.data is None and {"tsne", "transform"} & {*options.parts}:
-        parser.error("tsne and transform need --data")
+    if options.data is None and ("tsne" in options.parts or options.vectors is None):
+        parser.error("give --data; umap and clusters also take --vectors")
     warnings.simplefilter("ignore")
     for path, metric in ((options.data, "euclidean"), (options.vectors, "cosine")):
         if path is None:
             continue
         X, labels = datasets.load(path, None, datasets.CACHE)
-        if "umap" in options.parts:
-            time_umap(path.stem, X, metric, options.dimensions)
-        if "clusters" in options.parts:
-            compare_clusters(path.stem, X, labels, metric, options.dimensions)
+        for dimensions in options.dimensions:
+            if "umap" in options.parts:
+                time_umap(f"{path.stem} to {dimensions}", X, metric, dimensions)
+            if "clusters" in options.parts:
+                score_umap(f"{path.stem} to {dimensions}", X, labels, metric, dimensions)
     if "tsne" in options.parts:
-        time_tsne(datasets.load(options.data, options.tsne_rows, datasets.CACHE)[0], options.peer_iterations)
-    if "transform" in options.parts:
-        time_transform(options.data, options.fitted_rows, options.new_rows)
+        time_tsne(*datasets.load(options.data, options.tsne_rows, datasets.CACHE))
 
 
 if __name__ == "__main__":

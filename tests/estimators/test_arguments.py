@@ -76,6 +76,7 @@ def test_an_accepted_argument_changes_nothing_and_is_a_parameter_like_any_other(
     [
         (UMAP(densmap=True), "densmap=True.*umap-learn"),
         (UMAP().set_params(output_metric="haversine"), "output_metric"),
+        (UMAP(umato=True), "umato=True.*umap-learn"),
         (UMAP(target_metric="l2"), "target_metric.*qcut"),
         (UMAP(transform_mode="graph"), "graph_"),
         (UMAP(disconnection_distance=0.5), "sparse matrix"),

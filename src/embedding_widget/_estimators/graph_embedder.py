@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from tqdm.auto import tqdm
 
-from .._methods.checks import count, flag, optional
+from .._methods.checks import count, optional
 from .._methods.dataset import Dataset
 from .._methods.protocol import Solver
 from .._methods.registry import GRAPH_METHODS
@@ -24,12 +24,12 @@ class GraphEmbedder(Embedder):
 
     _method: ClassVar[str]  # a key of the registry
 
-    standardize: bool = parameter(False, flag, "standardize")
-    pca_components: int | None = parameter(None, optional(count), "pca_components")
-    init: Any = parameter("pca", rules.as_given)
-    random_state: Any = parameter(0, rules.seed, "seed")
-    n_jobs: int | None = parameter(-1, rules.jobs, "n_jobs")
-    verbose: bool | int = parameter(False, rules.as_given)
+    standardize: bool = parameter("standardize", default=Settings.standardize)
+    pca_components: int | None = parameter("pca_components", default=Settings.pca_components, rule=optional(count))
+    init: Any = parameter(default="pca")
+    random_state: Any = parameter("seed", default=Settings.seed, rule=rules.seed)
+    n_jobs: int | None = parameter("n_jobs", default=Settings.n_jobs, rule=rules.jobs)
+    verbose: bool | int = parameter(default=False)
 
     def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
         """Add the settings that follow from several arguments."""

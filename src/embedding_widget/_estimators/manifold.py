@@ -16,7 +16,7 @@ from .graph_embedder import GraphEmbedder
 from .lazy import LazyTransform
 from .parameters import declared, parameter
 from .peers import SCIKIT_LEARN_TSNE, UMAP_LEARN
-from .rules import POSITIVE, SHARE, as_given
+from .rules import POSITIVE, SHARE
 
 
 @declared
@@ -66,15 +66,16 @@ class TSNE(LazyTransform, GraphEmbedder):
     _peer = SCIKIT_LEARN_TSNE
     _method = "tsne"
 
-    n_components: int = parameter(2, Number(1, 3, whole=True), "dimensions", kw_only=False)
-    perplexity: float = parameter(30.0, POSITIVE, "perplexity")
-    early_exaggeration: float = parameter(12.0, Number(1), "early_exaggeration")
-    exaggeration: float = parameter(1.0, POSITIVE, "exaggeration")
-    learning_rate: float | str = parameter("auto", rules.rate_or_auto, "learning_rate")
-    max_iter: int | None = parameter(None, optional(count), "max_iterations")
-    n_iter_without_progress: int | None = parameter(None, optional(Number(-1, whole=True)))
-    metric: str = parameter("euclidean", as_given)
-    metric_params: dict[str, Any] | None = parameter(None, as_given)
+    n_components: int = parameter("dimensions", default=2, rule=Number(1, 3, whole=True), kw_only=False)
+    # These two have wider ranges than the widget's.
+    perplexity: float = parameter("perplexity", default=Settings.perplexity, rule=POSITIVE)
+    exaggeration: float = parameter("exaggeration", default=Settings.exaggeration, rule=POSITIVE)
+    early_exaggeration: float = parameter("early_exaggeration", default=Settings.early_exaggeration, rule=Number(1))
+    learning_rate: float | str = parameter("learning_rate", default="auto", rule=rules.rate_or_auto)
+    max_iter: int | None = parameter("max_iterations", default=None, rule=optional(count))
+    n_iter_without_progress: int | None = parameter(default=None, rule=optional(Number(-1, whole=True)))
+    metric: str = parameter(default=Settings.metric)
+    metric_params: dict[str, Any] | None = parameter(default=None)
 
     def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
         patience = checked["n_iter_without_progress"]
@@ -141,22 +142,22 @@ class UMAP(LazyTransform, GraphEmbedder):
     _method = "umap"
     _warned_of_y = False
 
-    n_neighbors: int = parameter(15, Number(2, whole=True), "n_neighbors", kw_only=False)
-    n_components: int = parameter(2, Number(1, 100, whole=True), "dimensions", kw_only=False)
-    metric: str = parameter("euclidean", as_given, kw_only=False)
-    metric_kwds: dict[str, Any] | None = parameter(None, as_given)
-    min_dist: float = parameter(0.1, Number(0), "min_dist")
-    spread: float = parameter(1.0, POSITIVE, "spread")
-    a: float | None = parameter(None, optional(Number(1e-4, 1e4)))
-    b: float | None = parameter(None, optional(Number(0.05, 3)))
-    n_epochs: int | None = parameter(None, rules.epochs, "max_iterations")
-    learning_rate: float = parameter(1.0, POSITIVE, "learning_rate")
-    negative_sample_rate: float = parameter(5, Number(0, 1e4))
-    repulsion_strength: float = parameter(1.0, Number(0, 1e4))
-    local_connectivity: float = parameter(1.0, Number(0), "local_connectivity")
-    set_op_mix_ratio: float = parameter(1.0, SHARE, "union_share")
-    target_weight: float | None = parameter(None, optional(SHARE))
-    precomputed_knn: Any = parameter(None, as_given)
+    n_neighbors: int = parameter("n_neighbors", default=Settings.n_neighbors, kw_only=False)
+    n_components: int = parameter("dimensions", default=2, rule=Number(1, 100, whole=True), kw_only=False)
+    metric: str = parameter(default=Settings.metric, kw_only=False)
+    metric_kwds: dict[str, Any] | None = parameter(default=None)
+    min_dist: float = parameter("min_dist", default=Settings.min_dist, rule=Number(0))  # up to `spread`
+    spread: float = parameter("spread", default=Settings.spread, rule=POSITIVE)
+    a: float | None = parameter(default=None, rule=optional(Number(1e-4, 1e4)))
+    b: float | None = parameter(default=None, rule=optional(Number(0.05, 3)))
+    n_epochs: int | None = parameter("max_iterations", default=None, rule=rules.epochs)
+    learning_rate: float = parameter("learning_rate", default=1.0, rule=POSITIVE)
+    negative_sample_rate: float = parameter(default=5, rule=Number(0, 1e4))
+    repulsion_strength: float = parameter(default=1.0, rule=Number(0, 1e4))
+    local_connectivity: float = parameter("local_connectivity", default=Settings.local_connectivity, rule=Number(0))
+    set_op_mix_ratio: float = parameter("union_share", default=Settings.union_share, rule=SHARE)
+    target_weight: float | None = parameter(default=None, rule=optional(SHARE))
+    precomputed_knn: Any = parameter(default=None)
 
     def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
         if settings.min_dist > settings.spread:

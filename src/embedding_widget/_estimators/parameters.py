@@ -13,6 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 from sklearn.base import BaseEstimator
 
 from .._methods.checks import Rule, WrongType
+from .._methods.settings import PARAMETERS
 
 T = TypeVar("T")
 C = TypeVar("C", bound="type[Declared]")
@@ -37,8 +38,14 @@ class Peer(NamedTuple):
         return {*self.accepted, *self.refused}
 
 
-def parameter(default: T, rule: Rule, setting: str | None = None, *, kw_only: bool = True) -> T:
-    """A default and its check. The checked value becomes the field of `Settings` that `setting` names."""
+def parameter(setting: str | None = None, *, default: T, rule: Rule | None = None, kw_only: bool = True) -> T:
+    """A default and its check. The checked value becomes the field of `Settings` that `setting` names.
+
+    Without a `rule`, it has the widget's for that setting, if there is one. Otherwise the value is passed on as it is,
+    to be checked together with the data or with another argument.
+    """
+    if rule is None:
+        rule = PARAMETERS[setting].rule if setting in PARAMETERS else lambda name, value: value
     return field(default=default, kw_only=kw_only, metadata={"rule": rule, "setting": setting})
 
 

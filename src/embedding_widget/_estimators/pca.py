@@ -18,7 +18,6 @@ from .base import Embedder, warn
 from .lazy import LazyTransform
 from .parameters import declared, parameter
 from .peers import SCIKIT_LEARN_PCA
-from .rules import as_given
 
 _FIRST_GUESS = 64  # of how many components a share of the variance takes
 
@@ -55,10 +54,10 @@ class PCA(LazyTransform, Embedder):
 
     _peer = SCIKIT_LEARN_PCA
 
-    n_components: int | float | None = parameter(2, as_given, kw_only=False)
-    whiten: bool = parameter(False, flag)
-    standardize: bool = parameter(False, flag)
-    random_state: Any = parameter(None, as_given)
+    n_components: int | float | None = parameter(default=2, kw_only=False)
+    whiten: bool = parameter(default=False, rule=flag)
+    standardize: bool = parameter(default=False, rule=flag)
+    random_state: Any = parameter(default=None)
 
     def __getattr__(self, name: str) -> Any:
         """Shares that the default cut short are kept out of sight, so that only reading them by name warns."""

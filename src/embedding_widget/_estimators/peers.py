@@ -16,6 +16,7 @@ def _off(value: Any) -> bool:
 
 
 _NO_DENSITY = "For a map that keeps densities, use umap-learn's densMAP."
+_NO_HUBS = "For a map that is built around hubs, use umap-learn's UMATO."
 _NO_LIKELIHOOD = "For probabilistic PCA, use scikit-learn's."
 _CLASSES_ONLY = "The labels in y are classes. Cut a numeric target into some first, as with pandas.qcut."
 _EUCLIDEAN_ONLY = "The map is Euclidean. For a sphere or a hyperbolic plane, use umap-learn."
@@ -50,10 +51,12 @@ UMAP_LEARN = Peer(
         *("unique", "tqdm_kwds"),
         # Read only under an argument that is refused.
         *("dens_lambda", "dens_frac", "dens_var_shift", "target_n_neighbors"),
+        *("umato_n_hubs", "umato_global_epochs"),
     ),
     refused={
         "densmap": Refused(_NO_DENSITY, _off),
         "output_dens": Refused(_NO_DENSITY, _off),
+        "umato": Refused(_NO_HUBS, _off),
         "output_metric": Refused(_EUCLIDEAN_ONLY, _one_of("euclidean", "l2")),
         "output_metric_kwds": Refused(_EUCLIDEAN_ONLY, _off),
         "target_metric": Refused(_CLASSES_ONLY, _one_of("categorical")),
@@ -70,6 +73,7 @@ UMAP_LEARN = Peer(
     },
     absent={
         **dict.fromkeys(("rad_orig_", "rad_emb_", "graph_dists_"), _NO_DENSITY),
+        **dict.fromkeys(("umato_hubs_", "umato_hub_info_"), _NO_HUBS),
         "embedding_list_": "Fit once for each n_epochs, or watch the run in an EmbeddingWidget.",
         "inverse_transform": "Look up the rows whose embedding_ is nearest, as with KNeighborsRegressor.",
         "update": "Place the new rows with transform, or fit all the rows again.",

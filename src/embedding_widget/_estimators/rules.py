@@ -1,6 +1,5 @@
 """The forms that scikit-learn and umap-learn allow for an argument, beyond the rules that the widget shares."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
@@ -17,7 +16,6 @@ POSITIVE = Number(0, above=True)
 SHARE = Number(0, 1)
 
 _METRIC_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "taxicab": "manhattan"}
-_MINKOWSKI = {1: "manhattan", 2: "euclidean"}
 _START_ALIASES = {"auto": "pca", "tswspectral": "spectral"}
 _PRECOMPUTED_RECIPE = (
     "For any other distance, fit sklearn.metrics.pairwise_distances(X, metric=...), or for many rows "
@@ -26,16 +24,12 @@ _PRECOMPUTED_RECIPE = (
 _MOST_JOBS = 1024
 
 
-def as_given(name: str, value: Any) -> Any:
-    """For a value that can only be checked together with the data or with another argument."""
-    return value
-
-
 def metric(value: Any, options_name: str, options: Any) -> str:
     """Our name for a metric and its dict of options."""
     name = _METRIC_ALIASES.get(value, value) if isinstance(value, str) else None
-    if name == "minkowski" and isinstance(powers := options or {"p": 2}, Mapping):
-        name, options = _MINKOWSKI.get(powers.get("p", 2), name), {key for key in powers if key != "p"} and options
+    if name == "minkowski":
+        name = "manhattan" if options == {"p": 1} else "euclidean"
+        options = None if options in ({"p": 1}, {"p": 2}) else options
     if name not in METRICS:
         choices = ", ".join(map(repr, METRICS))
         raise Refusal(f"metric={value!r} is not supported. Use one of {choices}. {_PRECOMPUTED_RECIPE}")
