@@ -60,7 +60,9 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
   function backOut(inField: boolean): void {
     if (pointer.cancel()) return;
     if (store.popover.peek()) store.popover.value = null;
-    else if (!inField) store.clearSelection();
+    else if (inField) return;
+    else if (store.inspectedRow.peek() !== null) store.inspectedRow.value = null;
+    else store.clearSelection();
   }
 
   root.addEventListener("keydown", (event) => {

@@ -115,6 +115,21 @@ export class Overlay {
     context.stroke();
   }
 
+  /** Leads the eye to a point from a list, which may be far from it. */
+  beacon(row: number): void {
+    const { context, theme } = this;
+    context.save();
+    context.beginPath();
+    context.arc(...this.at(row), Math.max(15, this.points.radius + 10), 0, 2 * Math.PI);
+    context.fillStyle = context.strokeStyle = theme.accent;
+    context.lineWidth = 1.5;
+    context.stroke();
+    context.globalAlpha = 0.2;
+    context.fill();
+    context.restore();
+    this.ring(row);
+  }
+
   brush(outline: readonly Point[]): void {
     const { context, theme } = this;
     context.save();

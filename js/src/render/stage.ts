@@ -249,6 +249,8 @@ export class Stage {
     const overlay = this.compose(context2d(canvas), devicePixelRatio, theme, points);
     const hovered = this.store.hoveredRow.peek() ?? this.store.pointedRow.peek();
     if (hovered !== null) overlay.ring(hovered);
+    const pointed = this.store.pointedRow.peek();
+    if (pointed !== null) overlay.beacon(pointed);
     const outline = this.brush.peek();
     if (outline) overlay.brush(outline);
   }

@@ -11,7 +11,7 @@ type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 
 /** Asking for one of these twice means it twice. */
 const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
-const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false };
+const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
 /** All that one view knows. Derived values are lazy: a view that does not draw does not decode frames either. */
 export class Store {
@@ -19,10 +19,14 @@ export class Store {
   private readonly followed = new Map<string, Signal<unknown>>();
 
   readonly tool = signal<Tool>("lasso");
-  readonly panel = signal<"colour" | "selection">("colour");
-  readonly popover = signal<"search" | "settings" | "notices" | null>(null);
-  readonly namesWanted = signal<boolean | null>(null);
+  readonly panel = signal<"colour" | "selection" | "row">("colour");
+  readonly popover = signal<"search" | "settings" | "data" | "notices" | null>(null);
+  readonly drawerOpen = signal(false);
   readonly hoveredRow = signal<number | null>(null);
+  /** The row of a list that the pointer or the focus is on. */
+  readonly pointedRow = signal<number | null>(null);
+  /** A row that is looked into while the selection stays as it is. */
+  readonly inspectedRow = signal<number | null>(null);
   /** A row that is pointed at away from this map. It is ringed, and gets no tooltip. */
   readonly pointedRow = signal<number | null>(null);
   /** In one part of a split map, the rows of that part. The others are grey. */
@@ -52,6 +56,14 @@ export class Store {
       this.traits._scene.value.controls.map(({ name }) => this.trait(name).value),
     ]),
   );
+  /** Changes whenever the distances between rows may have. */
+  readonly space = computed(() => {
+    const { controls, features, prepared } = this.traits._scene.value;
+    const values = controls.filter(({ place }) => place === "data").map(({ name }) => this.trait(name).value);
+    return JSON.stringify([this.epoch.value, features, prepared, values]);
+  });
+  /** Why the map is a plain viewer, if it is. */
+  readonly noFeatures = computed(() => this.traits._scene.value.no_features);
   readonly status = computed(() => this.traits._run.value.status);
   readonly underWay = computed(() => this.status.value === "preparing" || this.status.value === "running");
   readonly connected = computed(() => this.backend.live && !this.kernelGone.value && this.status.value !== "closed");
@@ -83,19 +95,22 @@ export class Store {
   readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
 
   readonly showNames = computed(
-    () => this.coloring.value.kind === "categories" && (this.namesWanted.value ?? !this.inPlayground.value),
+    () => this.coloring.value.kind === "categories" && (this.traits._names.value ?? !this.inPlayground.value),
   );
 
   readonly linked = computed(() => this.traits._panes.value.length > 0);
   readonly inPlayground = computed(() => this.traits._playground.value !== null);
 
-  /** The row whose neighbourhood is shown: a selection of one, or else the playground's own choice. */
+  /** The row whose neighbourhood is shown: the inspected one, a selection of one, or the playground's own choice. */
   readonly lensRow = computed(() => {
+    if (this.inspectedRow.value !== null) return this.inspectedRow.value;
     if (this.selected.value === 1) return firstRows(this.selection.value, 1)[0];
     return this.anySelected.value ? null : (this.traits._playground.value?.focus ?? null);
   });
 
-  readonly lensLit = computed(() => this.lensRow.value !== null && this.method.value.lens && this.backend.live);
+  readonly lensLit = computed(
+    () => this.lensRow.value !== null && this.method.value.lens && this.backend.live && !this.noFeatures.value,
+  );
   readonly lens: ReadonlySignal<Answer<Result<"lens">>>;
 
   constructor(
@@ -105,12 +120,13 @@ export class Store {
     this.traits = Object.fromEntries(
       Object.entries(BLANK_TRAITS).map(([name, blank]) => [name, this.trait(name, blank)]),
     ) as TraitSignals;
+    this.on([this.selection, this.dataVersion], () => (this.inspectedRow.value = null));
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;
         return row !== null && this.lensLit.value ? { type: "lens", row } : null;
       },
-      { again: [this.settings, this.epoch], afresh: [this.dataVersion] },
+      { again: [this.settings, this.space], afresh: [this.dataVersion] },
     );
   }
 
@@ -151,6 +167,13 @@ export class Store {
     const before = this.wholeSelection.peek();
     const after = combined(before, picked, how);
     if (!sameRows(before, after)) this.set("_selection", new DataView(after.buffer));
+  }
+
+  /** Shows a row and its neighbours. A selection of one moves to it, and a larger one stays. */
+  inspect(row: number): void {
+    if (this.selected.peek() > 1) this.inspectedRow.value = row;
+    else this.select(maskOf(this.rows.peek(), (other) => other === row));
+    this.panel.value = "row";
   }
 
   clearSelection(): void {

@@ -2,16 +2,23 @@
 
 export type Status = "preparing" | "running" | "paused" | "converged" | "failed" | "closed";
 
+export interface Progress {
+  label: string;
+  fraction: number;
+}
+
 export interface Run {
   status: Status;
   iteration: number;
   loss: number | null;
-  progress: { label: string; fraction: number } | null;
+  progress: Progress | null;
   error: string | null;
   curve: [iteration: number, loss: number][];
   marks: [iteration: number, label: string][];
   variance: [number, number] | null;
   fidelity: number | null;
+  coloring: Progress | null;
+  coloring_error: string | null;
   panes?: PaneRun[];
 }
 
@@ -26,6 +33,7 @@ export interface Method {
   loss: string;
   lens: boolean;
   runs: boolean;
+  given: boolean;
 }
 
 export interface SliderControl {
@@ -40,11 +48,12 @@ export interface SliderControl {
   used: number;
 }
 
-export type Control = { name: string; label: string; methods: string[]; place: "bar" | "settings" } & (
-  | SliderControl
-  | { kind: "choice"; options: { value: string; label: string }[] }
-  | { kind: "flag" }
-);
+export type Control = {
+  name: string;
+  label: string;
+  methods: string[];
+  place: "bar" | "settings" | "data" | "clusters";
+} & (SliderControl | { kind: "choice"; options: { value: string; label: string }[] } | { kind: "flag" });
 
 export interface Group {
   name: string;
@@ -59,6 +68,11 @@ export interface Scene {
   features: number;
   data: number;
   notices: string[];
+  advice: { key: string; text: string; button: string } | null;
+  no_features: string | null;
+  prepared: string | null;
+  layers: string[];
+  gene_source: string | null;
   methods: Method[];
   controls: Control[];
   disabled: Record<string, string | undefined>;
@@ -67,7 +81,18 @@ export interface Scene {
   groups: Group[];
 }
 
-export type Colors =
+/** Where the colours come from. */
+export interface ColorOrigin {
+  computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  is_feature?: boolean;
+  gene_source?: string | null;
+  separation?: number[];
+  separate?: boolean[];
+}
+
+export type Colors = ColorOrigin & ColorScale;
+
+type ColorScale =
   | { kind: "none"; palette: string[] }
   | { kind: "categories"; name: string; palette: string[]; labels: string[]; missing: string; codes: DataView }
   | {
@@ -87,6 +112,12 @@ export interface PaneDescription {
   adoptable: boolean;
 }
 
+export interface Placed {
+  xy: DataView;
+  novelty: DataView;
+  labels: string[];
+}
+
 export interface Playground {
   cases: { key: string; label: string; lesson: string }[];
   focus: number;
@@ -97,6 +128,8 @@ export interface Playground {
 /** The methods' parameters are traits too, which `Scene.controls` names. */
 export interface Traits {
   method: string;
+  prepare: string | null;
+  layer: string | null;
   point_size: number | null;
   opacity: number | null;
   height: number;
@@ -108,6 +141,8 @@ export interface Traits {
   _run: Run;
   _scene: Scene;
   _colors: Colors;
+  _names: boolean | null;
+  _placed: Placed | null;
   _playground: Playground | null;
   _panes: PaneDescription[];
   /** Only a stand-alone page has these: its title, the names of its colourings, and the place of the one shown. */
@@ -121,6 +156,8 @@ const NO_BYTES = new DataView(new ArrayBuffer(0));
 /** Every trait, with what stands in for one that is absent, as the playground's are elsewhere. */
 export const BLANK_TRAITS: Traits = {
   method: "",
+  prepare: null,
+  layer: null,
   point_size: null,
   opacity: null,
   height: 520,
@@ -139,6 +176,8 @@ export const BLANK_TRAITS: Traits = {
     marks: [],
     variance: null,
     fidelity: null,
+    coloring: null,
+    coloring_error: null,
   },
   _scene: {
     id: "",
@@ -147,6 +186,11 @@ export const BLANK_TRAITS: Traits = {
     features: 0,
     data: 0,
     notices: [],
+    advice: null,
+    no_features: null,
+    prepared: null,
+    layers: [],
+    gene_source: null,
     methods: [],
     controls: [],
     history: { undo: null, redo: null },
@@ -155,6 +199,8 @@ export const BLANK_TRAITS: Traits = {
     groups: [],
   },
   _colors: { kind: "none", palette: ["#4269d0"] },
+  _names: null,
+  _placed: null,
   _playground: null,
   _panes: [],
   _title: null,
@@ -175,6 +221,25 @@ export interface PreviewRow {
   image: string | null;
 }
 
+export interface RowPage {
+  columns: { key: string; name: string; numeric: boolean }[];
+  rows: { row: number; label: string; cells: string[]; image: string | null }[];
+  total: number;
+}
+
+export interface Nearest extends RowPage {
+  distances: number[];
+}
+
+export interface FeatureChoice {
+  key: string;
+  name: string;
+  used: boolean;
+  share: number | null;
+  reason: string | null;
+  alone: boolean;
+}
+
 export interface Column {
   key: string;
   name: string;
@@ -193,28 +258,40 @@ export interface Neighborhood {
 export interface Difference {
   key: string;
   name: string;
+  kind: "features" | "categories" | "words";
   auc: number;
-  selected: number[];
-  rest: number[];
+  selected?: number[];
+  rest?: number[];
+  value?: string;
+  shares: [selected: number, rest: number] | null;
 }
 
 export type Request =
-  | { type: "ping" | "poll" | "pause" | "resume" | "step" | "restart" | "preview" | "explain" | "drill_down" | "code" }
-  | { type: "undo" | "redo" }
-  | { type: "row" | "lens"; row: number }
-  | { type: "columns"; query: string }
+  | { type: "ping" | "poll" | "pause" | "resume" | "step" | "restart" | "preview" | "drill_down" | "code" }
+  | { type: "undo" | "redo" | "default_features" | "select_doubtful" | "clear_placed" }
+  | { type: "row" | "lens" | "nearest"; row: number }
+  | { type: "rows"; sort: string | null; descending: boolean; start: number; count: number }
+  | { type: "explain"; versus: string | null }
+  | { type: "columns" | "features"; query: string }
+  | { type: "use_feature"; key: string; used: boolean }
+  | { type: "take_advice" | "dismiss_advice"; key: string }
+  | { type: "keep_clusters"; name: string | null }
   | { type: "color"; key: string | null }
   | { type: "search"; text: string }
   | { type: "back"; levels: number }
   | { type: "adopt"; index: number }
   | { type: "name_selection" | "remove_group" | "select_group"; name: string }
-  | { type: "rename_group"; old: string; new: string };
+  | { type: "rename_group"; old: string; new: string; merge: boolean };
 
 interface Results {
   row: RowDetails;
   preview: { rows: PreviewRow[] };
   columns: { columns: Column[]; total: number };
   search: { count: number; off_map?: number };
+  rows: RowPage;
+  nearest: Nearest;
+  features: { features: FeatureChoice[]; total: number; chosen: boolean };
+  select_doubtful: { count: number };
   lens: Neighborhood;
   explain: { features: Difference[] };
   code: { code: string };

@@ -58,7 +58,7 @@ export function weightsByRank({ weights, symbol }: Neighborhood, ranks: number):
 }
 
 /** Each is scaled to its own peak, since a gene that the rest never express would flatten the selection's. */
-export function histograms({ selected, rest }: Difference): SVGElement {
+export function histograms({ selected = [], rest = [] }: Difference): SVGElement {
   const [width, height] = [64, 18];
   const area = (className: string, shares: number[]) => {
     const peak = Math.max(...shares) || 1;

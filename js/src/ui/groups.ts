@@ -13,7 +13,8 @@ export function groups(store: Store): HTMLElement {
     if (name === renaming.value) {
       return nameForm("New name", name, (chosen) => {
         renaming.value = null;
-        if (chosen !== null && chosen !== name) store.command({ type: "rename_group", old: name, new: chosen });
+        if (chosen !== null && chosen !== name)
+          store.command({ type: "rename_group", old: name, new: chosen, merge: false });
       });
     }
     return div(

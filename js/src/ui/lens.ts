@@ -1,9 +1,14 @@
-/** One point's neighbourhood in the data, as the method sees it. */
+/** One row, its nearest rows in the data, and how the method weighs them. */
+import { cssColor } from "../state/coloring";
 import { formatNumber } from "../state/format";
 import type { Store } from "../state/store";
+import type { Nearest } from "../state/wire";
 import { weightsByRank } from "./charts";
-import { type Child, div, fill, h, shownWhen, span } from "./dom";
+import { type Child, div, fill, h, shownWhen, span, swatch, thumbnail } from "./dom";
+import { arrowList, pointingAt } from "./lists";
 import { rowCard } from "./row";
+
+const CELLS_IN_A_LINE = 8;
 
 function figure(letter: string, value: number, meaning: string): HTMLElement {
   const symbol = span("ew-symbol", letter, h("sub", {}, "i"));
@@ -12,12 +17,14 @@ function figure(letter: string, value: number, meaning: string): HTMLElement {
 
 function distribution(store: Store): Child[] {
   const answer = store.lens.value;
+  if (store.noFeatures.value) return [div("ew-note", store.noFeatures.value)];
   if (!store.method.value.lens) {
     const others = store.traits._scene.value.methods.filter(({ lens }) => lens).map(({ label }) => label);
-    const advice = `Switch to ${others.join(" or ")} to see them.`;
+    const advice = `Switch to ${others.join(" or ")} to see their weights.`;
     return [div("ew-note", `${store.method.value.label} weighs no neighbours. ${advice}`)];
   }
-  if (!answer?.value) return [div("ew-note ew-weights", answer?.error ?? "Finding its neighbours…")];
+  if (answer?.error) return [];
+  if (!answer?.value) return [div("ew-note ew-weights", "Weighing its neighbours…")];
   const { sigma, rho } = answer.value;
   return [
     weightsByRank(answer.value, answer.value.ranks),
@@ -26,17 +33,66 @@ function distribution(store: Store): Child[] {
   ];
 }
 
+function neighbor(store: Store, { rows, columns, distances }: Nearest, rank: number): HTMLElement {
+  const { row, label, cells, image } = rows[rank];
+  // Numbers without their names say little, so they stand in only where there are no words.
+  const words = cells.filter((_, i) => !columns[i].numeric);
+  const named = label !== String(row);
+  const parts = [named ? label : words.length === 0 && `Row ${row}`, ...words.slice(0, CELLS_IN_A_LINE)];
+  const text = parts.filter(Boolean).join(" · ");
+  const picture = thumbnail(image, text);
+  return h(
+    "button",
+    {
+      type: "button",
+      class: picture ? "ew-entry ew-pictured" : "ew-entry ew-neighbor",
+      title: text,
+      onclick: () => store.inspect(row),
+      ...pointingAt(store, row),
+    },
+    picture,
+    swatch(cssColor(store.colors.value[row])),
+    !picture && span("ew-wrapped", text),
+    span("ew-count", formatNumber(distances[rank])),
+  );
+}
+
+function neighbors(store: Store): HTMLElement {
+  const row = () => (store.noFeatures.value ? null : store.lensRow.value);
+  const answer = store.query(
+    () => {
+      const asked = row();
+      return asked === null ? null : { type: "nearest", row: asked };
+    },
+    { again: [store.space], afresh: [store.dataVersion] },
+  );
+  const list = h("div", { class: "ew-entries ew-neighbors", role: "group", "aria-label": "Nearest rows" });
+  const refill = arrowList(list);
+  store.on([answer, store.colors], () => {
+    const found = answer.value?.value;
+    store.pointedRow.value = null;
+    if (!found) return refill(div("ew-note", answer.value?.error ?? "Finding its neighbours…"));
+    refill(...found.rows.map((_, rank) => neighbor(store, found, rank)));
+  });
+  const heading = div("ew-heading", "Nearest in the data", span("ew-unit", "distance"));
+  return shownWhen(store, () => row() !== null, div("ew-section", heading, list));
+}
+
 export function lens(store: Store): HTMLElement {
   const details = store.query(() => (store.lensRow.value === null ? null : { type: "row", row: store.lensRow.value }), {
     afresh: [store.dataVersion],
   });
-  const chart = div("ew-lens");
   const card = div("");
-  if (store.backend.live) store.watch(() => fill(chart, ...distribution(store)));
   store.watch(() => {
     const row = store.lensRow.value;
     fill(card, row !== null && rowCard(store, row, details.value?.value));
   });
-  const element = div("ew-contents", store.backend.live && chart, card);
-  return shownWhen(store, () => store.lensRow.value !== null, element);
+  const element = div("ew-contents", card);
+  if (!store.backend.live) return element;
+  const chart = div("ew-lens");
+  store.watch(() => fill(chart, ...distribution(store)));
+  element.append(neighbors(store));
+  // The weights are the playground's lesson. Elsewhere the rows matter more.
+  store.on([store.inPlayground], () => (store.inPlayground.value ? element.prepend(chart) : element.append(chart)));
+  return element;
 }

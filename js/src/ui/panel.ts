@@ -1,4 +1,5 @@
 /** The side panel: the legend, or else the selection or the neighbourhood that the user just asked for. */
+import type { ReadonlySignal } from "@preact/signals-core";
 import type { Store } from "../state/store";
 import { button, choice, pressedWhen } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
@@ -25,8 +26,12 @@ function pageColor(store: Store): HTMLElement {
 
 /** `legends` stands in for the choice of colour and its legend. */
 export function panel(store: Store, legends?: HTMLElement): HTMLElement {
-  const hasFocus = () => store.anySelected.value || store.lensRow.value !== null;
-  store.on([store.selection, store.lensRow], () => (store.panel.value = hasFocus() ? "selection" : "colour"));
+  const hasRow = () => store.lensRow.value !== null;
+  const hasSelection = () => store.selected.value > 1 || store.selectedOffMap.value > 0;
+  store.on([store.selection, store.selectedOffMap, store.lensRow], () => {
+    if (store.inspectedRow.value === null && hasSelection()) store.panel.value = "selection";
+    else store.panel.value = hasRow() ? "row" : "colour";
+  });
 
   const tab = (page: Page, text: () => string | false) => {
     const element = button("", () => (store.panel.value = page), "ew-tab");
@@ -38,25 +43,22 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
   };
   const only = (page: Page, element: HTMLElement) => shownWhen(store, () => store.panel.value === page, element);
   const colour = legends ? [legends] : [(store.backend.live ? colorPicker : pageColor)(store), legend(store)];
-  const scroller = h(
-    "div",
-    { class: "ew-scroller", tabindex: 0, role: "group", "aria-label": "Selection details" },
-    lens(store),
-    selectionSummary(store),
-  );
-  store.on([store.selection], () => (scroller.scrollTop = 0));
+  const scroller = (label: string, subject: ReadonlySignal<unknown>, content: HTMLElement) => {
+    const element = h("div", { class: "ew-scroller", tabindex: 0, role: "group", "aria-label": label }, content);
+    store.on([subject], () => (element.scrollTop = 0));
+    return element;
+  };
   return div(
     "ew-panel",
     div(
       "ew-tabs",
       tab("colour", () => "Colour by"),
-      tab(
-        "selection",
-        () => hasFocus() && (store.lensRow.value !== null && store.backend.live ? "Neighbours" : "Selection"),
-      ),
+      tab("selection", () => hasSelection() && "Selection"),
+      tab("row", () => hasRow() && (store.backend.live && !store.noFeatures.value ? "Neighbours" : "Row")),
     ),
     only("colour", div("ew-page", ...colour, groups(store))),
-    only("selection", scroller),
+    only("selection", scroller("Selection details", store.selection, selectionSummary(store))),
+    only("row", scroller("Row details", store.lensRow, lens(store))),
     selectionActions(store),
   );
 }

@@ -66,7 +66,7 @@ function difference(store: Store, feature: Difference): HTMLElement {
 
 function explanation(store: Store, wanted: () => boolean): HTMLElement {
   const asked = computed(() => wanted() && store.backend.live);
-  const answer = store.query(() => (asked.value ? { type: "explain" } : null), {
+  const answer = store.query(() => (asked.value ? { type: "explain", versus: null } : null), {
     afresh: [store.selection, store.mapped, store.dataVersion],
   });
   const list = kernelControls(store, "ew-entries");

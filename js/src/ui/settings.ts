@@ -50,7 +50,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
     store,
     "Names on the map",
     () => store.showNames.value,
-    (on) => (store.namesWanted.value = on),
+    (on) => store.set("_names", on),
   );
   store.watch(() => (names.input.disabled = store.coloring.value.kind !== "categories"));
   return div(

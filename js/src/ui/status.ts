@@ -6,6 +6,7 @@ import type { Status } from "../state/wire";
 import { lossCurve } from "./charts";
 import { popover } from "./controls";
 import { div, fill, h, liveText, shownWhen, span } from "./dom";
+import { drawerOpener } from "./drawer";
 
 const STATES: Record<Status, string> = {
   preparing: "Preparing",
@@ -66,7 +67,7 @@ export function statusLine(store: Store): HTMLElement {
       const { mapped, features } = store.traits._scene.value;
       return plural(mapped, "row") + (features > 0 ? ` × ${plural(features, "feature")}` : "");
     }),
-    liveText(store, span("ew-selected"), () => {
+    liveText(store, drawerOpener(store, h("button", { type: "button", class: "ew-link ew-selected" })), () => {
       const [onMap, offMap] = [store.selected.value, store.selectedOffMap.value];
       return offMap > 0 ? `Selected: ${onAndOff(onMap, offMap)}` : onMap > 0 && `${formatCount(onMap)} selected`;
     }),

@@ -5,6 +5,7 @@ import { Stage } from "../render/stage";
 import type { Store } from "../state/store";
 import { bar } from "./bar";
 import { div, h } from "./dom";
+import { drawer } from "./drawer";
 import { followTheme, followVisibility, stillHider } from "./host";
 import { mapCanvas, mapMessages } from "./map";
 import { panel } from "./panel";

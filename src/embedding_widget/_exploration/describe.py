@@ -93,7 +93,8 @@ def describe_scene(state: State) -> dict[str, Any]:
         "data": state.data_version,
         "notices": state.notices(),
         "methods": [
-            {"key": key, "label": each.label, "loss": each.loss, "lens": each.recipe is not None, "runs": each.iterates}
+            {"key": key, "label": each.label, "loss": each.loss}
+            | {"lens": each.recipe is not None, "runs": each.iterates, "given": each.is_given}
             for key, each in _offered_methods(table).items()
         ],
         "controls": [_control(name, parameter, level) for name, parameter in PARAMETERS.items()],
