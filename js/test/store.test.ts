@@ -16,7 +16,7 @@ afterEach(() => {
 const SCENE: Scene = {
   ...BLANK_TRAITS._scene,
   rows: 4,
-  methods: [{ key: "new", label: "New", loss: "loss", lens: true, runs: true }],
+  methods: [{ key: "new", label: "New", loss: "loss", lens: true, runs: true, given: false }],
   controls: [{ name: "knob", label: "Knob", methods: ["new"], place: "bar", kind: "flag" }],
 };
 const turn = () => new Promise((resolve) => setTimeout(resolve));

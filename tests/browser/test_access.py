@@ -32,7 +32,7 @@ def test_axe_finds_nothing_in_any_panel(notebook, violations, theme):
         assert violations() == []
         notebook.execute("w.selection = range(100)")
         expect(view.root.locator(".ew-explanation button").first).to_be_attached()
-        view.status_line.get_by_role("button").click()
+        view.status_line.get_by_role("button", name="notice").click()
         assert violations() == []
         view.button("Colour by").click()
         view.button("Search").click()

@@ -40,8 +40,9 @@ def test_no_command_mode_key_reaches_the_notebook_from_any_control(notebook, vie
         "the picker": opened("Colour by", root.get_by_role("combobox", name="Colour by")),
         "a slider": view.slider("Perplexity").focus,
         "a number box": view.number("Perplexity").focus,
-        "a switch": opened("Settings", root.get_by_role("switch", name="Standardize")),
-        "a list": opened("Settings", root.get_by_role("combobox", name="Metric")),
+        "a switch": opened("Settings", root.get_by_role("switch", name="Names on the map")),
+        "a list": lambda: (view.open_data(), root.get_by_role("combobox", name="Metric").focus()),
+        "the checklist": lambda: (view.open_data(), root.get_by_role("checkbox").first.focus()),
         "a button that went": lambda: (view.canvas.press("+"), view.button("Reset view").press("Enter")),
     }
     page.evaluate(INTERCEPT)

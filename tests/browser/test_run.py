@@ -141,10 +141,10 @@ def test_a_switch_morphs_unless_motion_is_reduced(notebook, view):
 
 
 def test_settings_reach_python(notebook, view):
+    view.open_data().get_by_role("combobox", name="Metric").select_option("cosine")
+    view.root.get_by_role("switch", name="Standardize").click()
     view.button("Settings").click()
     view.type_number("Exaggeration", 4)
-    view.root.get_by_role("combobox", name="Metric").select_option("cosine")
-    view.root.get_by_role("switch", name="Standardize").click()
     view.root.get_by_role("switch", name="Slow down small maps").click()
     notebook.until("(w.exaggeration, w.metric, w.standardize, w._paced) == (4, 'cosine', True, False)")
     view.button("Copy as code").click()
@@ -161,7 +161,7 @@ def test_what_precomputed_distances_rule_out_is_disabled_with_the_reason(noteboo
     )
     expect(view.button("PCA")).to_be_disabled()
     expect(view.button("PCA")).to_have_attribute("title", re.compile("precomputed"))
-    view.button("Settings").click()
+    expect(view.open_data().get_by_role("combobox", name="Prepare")).to_be_disabled()
     expect(view.root.get_by_role("combobox", name="Metric")).to_be_disabled()
     expect(view.root.get_by_role("switch", name="Standardize")).to_be_disabled()
 

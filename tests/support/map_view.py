@@ -151,6 +151,13 @@ class MapView:
         self.root.get_by_role("option", name=text, exact=True).click()
         expect(picker).to_have_value(re.compile(re.escape(text), re.IGNORECASE))
 
+    def open_data(self) -> Locator:
+        """The popover with the features."""
+        popover = self.root.get_by_role("group", name="Data", exact=True)
+        if not popover.is_visible():
+            self.root.locator(".ew-shape").click()
+        return popover
+
     def toggle(self, name: str) -> None:
         self.button("Settings").click()
         self.root.get_by_role("switch", name=name).click()

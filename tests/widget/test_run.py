@@ -257,7 +257,7 @@ def test_precomputed_is_fixed_at_construction(make, frame):
     points = frame.drop(columns="kind").to_numpy()
     distances = np.linalg.norm(points[:, None] - points, axis=2)
     w = make(distances, metric="precomputed", autostart=False)
-    assert set(w.comm.traits["_scene"]["disabled"]) == {"pca", "metric", "standardize"}
+    assert set(w.comm.traits["_scene"]["disabled"]) == {"pca", "metric", "standardize", "prepare"}
     for widget, name, value in [(w, "metric", "cosine"), (w, "method", "pca"), (make(), "metric", "precomputed")]:
         with pytest.raises(TraitError, match="precomputed"):
             setattr(widget, name, value)

@@ -15,6 +15,7 @@ const UNORDERED: readonly Request["type"][] = ["row", "columns", "poll", "pause"
 const EDITS: readonly Request["type"][] = [
   "search",
   "color",
+  "swatch",
   "drill_down",
   "back",
   "name_selection",

@@ -4,7 +4,7 @@ import { Store } from "../state/store";
 import { aligned, type Backend, type Request } from "../state/wire";
 
 /** What the user does in one map shows in all. */
-const SHARED = ["tool", "panel", "popover", "namesWanted", "highlighted", "alert", "restyles", "visible"] as const;
+const SHARED = ["tool", "panel", "popover", "inspectedRow", "highlighted", "alert", "restyles", "visible"] as const;
 
 export class Pane implements Backend {
   /** The run and the kernel's requests belong to the whole view. */

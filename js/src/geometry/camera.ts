@@ -19,6 +19,10 @@ export function clamp(value: number, low: number, high: number): number {
   return Math.min(high, Math.max(low, value));
 }
 
+export function joined(a: Bounds, b: Bounds | null): Bounds {
+  return b ? [Math.min(a[0], b[0]), Math.min(a[1], b[1]), Math.max(a[2], b[2]), Math.max(a[3], b[3])] : a;
+}
+
 export function fit([minX, minY, maxX, maxY]: Bounds, { width, height }: Size): Camera {
   const scale = Math.min(
     Math.max(1, width - 2 * MARGIN) / (maxX - minX),

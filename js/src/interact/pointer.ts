@@ -1,5 +1,5 @@
 import { clamp, type Point } from "../geometry/camera";
-import { rectangle } from "../geometry/pick";
+import { nearest, rectangle } from "../geometry/pick";
 import type { Stage } from "../render/stage";
 import { type Combine, combineFor } from "../state/mask";
 import type { Store, Tool } from "../state/store";
@@ -14,6 +14,7 @@ interface Drag {
 }
 
 const LONGEST_CLICK = 5;
+const PLACED_REACH = 6;
 const DOUBLE_CLICK_MS = 500;
 
 function distance(a: Point, b: Point): number {
@@ -141,11 +142,15 @@ export class Pointer {
 
   private hover(point: Point | null): void {
     this.hovering = point;
-    this.store.hoveredRow.value = point && rowAt(this.stage, point);
+    // The marks of new rows lie on top.
+    const placed = point && nearest(this.stage.placedOnScreen, point, PLACED_REACH);
+    this.store.hoveredPlaced.value = placed;
+    this.store.hoveredRow.value = point && placed === null ? rowAt(this.stage, point) : null;
   }
 
   /** Points that merely pass under a resting pointer get no tooltip: each would be a message to the kernel. */
   private dropHoverIfLeft(): void {
+    this.store.hoveredPlaced.value = null;
     const row = this.store.hoveredRow.peek();
     if (row === null || !this.hovering) return;
     const { screen } = this.stage.motion;

@@ -7,6 +7,7 @@ import { Motion } from "../state/motion";
 import type { Store } from "../state/store";
 import { type Lettering, Overlay } from "./overlay";
 import { Piles } from "./piles";
+import { drawPlaced } from "./placed";
 import { type Points, Raster } from "./raster";
 import { context2d, readTheme, type Theme } from "./theme";
 
@@ -30,6 +31,8 @@ export class Stage {
   });
   size: Size = { width: 0, height: 0 };
   theme: Theme | null = null;
+  /** Where the new rows were last drawn. */
+  placedOnScreen: Float32Array = new Float32Array();
   /** The stages that pan and zoom together, this one among them. They have one map and one size. */
   sharingCamera: readonly Stage[] = [this];
 
@@ -72,6 +75,10 @@ export class Stage {
     store.on([traits._frame, store.hoveredRow, store.pointedRow, store.lensRow, store.lens, this.brush], () =>
       this.schedule(),
     );
+    store.on([store.placed], () => {
+      this.motion.alsoInView = store.placed.value?.bounds ?? null;
+      this.move();
+    });
     const observer = new ResizeObserver(([{ contentRect }]) => this.resize(contentRect));
     observer.observe(canvas);
     store.lifetime.addEventListener("abort", () => {
@@ -215,6 +222,9 @@ export class Stage {
     context.putImageData(this.image, 0, 0);
     context.setTransform(ratio, 0, 0, ratio, 0, 0);
     this.piles.draw(context, points);
+    const placed = this.store.placed.peek();
+    this.placedOnScreen = this.motion.onCanvas(placed?.xy ?? new Float32Array());
+    if (placed && this.theme) drawPlaced(context, this.theme, this.placedOnScreen, placed.novelty);
   }
 
   private placeNames(now: number, settled: boolean): void {
@@ -247,10 +257,10 @@ export class Stage {
     const height = Math.round(this.size.height * devicePixelRatio);
     if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
     const overlay = this.compose(context2d(canvas), devicePixelRatio, theme, points);
-    const hovered = this.store.hoveredRow.peek() ?? this.store.pointedRow.peek();
+    const hovered = this.store.hoveredRow.peek();
     if (hovered !== null) overlay.ring(hovered);
     const pointed = this.store.pointedRow.peek();
-    if (pointed !== null) overlay.beacon(pointed);
+    if (pointed !== null && pointed !== hovered) overlay.beacon(pointed);
     const outline = this.brush.peek();
     if (outline) overlay.brush(outline);
   }

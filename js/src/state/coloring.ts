@@ -9,6 +9,9 @@ export interface Categories {
   labels: string[];
   palette: string[];
   codes: Uint16Array;
+  /** For clusters: how deep the gap around each is, and whether that sets it apart. */
+  separation?: number[];
+  separate?: boolean[];
 }
 
 export interface Ramp {
@@ -26,10 +29,12 @@ export type Coloring = { kind: "none"; name: null; palette: string[] } | Categor
 export function readColoring(colors: Colors): Coloring {
   if (colors.kind === "none") return { ...colors, name: null };
   if (colors.kind !== "categories") return { ...colors, values: new Float64Array(aligned(colors.values)) };
-  const { name, labels, palette, missing } = colors;
+  const { name, labels, palette, missing, separation, separate } = colors;
   return {
     kind: "categories",
     name,
+    separation,
+    separate,
     labels: [...labels, "(missing)"],
     palette: [...labels.map((_, code) => palette[code % palette.length]), missing],
     codes: new Uint16Array(aligned(colors.codes)).map((code) => Math.min(code, labels.length)),

@@ -10,6 +10,12 @@ export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Only none is 0% and only all is 100%. */
+export function formatShare(share: number): string {
+  if (share > 0 && share < 0.005) return "<1%";
+  return `${share < 1 - 1e-9 ? Math.min(99, Math.round(100 * share)) : 100}%`;
+}
+
 export function onAndOff(onMap: number, offMap: number): string {
   return `${formatCount(onMap)} on the map, ${formatCount(offMap)} off it`;
 }

@@ -8,7 +8,14 @@ export interface Entry {
   color: string;
   count: number;
   holds(row: number): boolean;
+  /** A category's number. The missing rows and a colour bar's entries have none. */
+  code?: number;
+  /** A cluster that no gap sets apart. */
+  slice?: boolean;
 }
+
+export const SLICE_MARK = "≈";
+export const SLICE_NOTE = `${SLICE_MARK} only a slice of a continuum`;
 
 /** The ends of the bar, or null where there is no range to show. */
 export function barEnds({ domain }: Ramp): [number, number] | null {
@@ -45,6 +52,8 @@ function categoryEntries(coloring: Categories, onMap: Mask): Entry[] {
     color: palette[code],
     count: counts[code],
     holds: (row) => codes[row] === code,
+    code: code < labels.length - 1 ? code : undefined,
+    slice: coloring.separate?.[code] === false,
   }));
 }
 

@@ -4,6 +4,7 @@ import {
   clamp,
   fit,
   followed,
+  joined,
   type Point,
   panned,
   type Size,
@@ -37,6 +38,8 @@ export class Motion {
   /** 1 when the whole map just fits. */
   zoom = 1;
   frame: Frame | null = null;
+  /** What the camera must hold besides the frame. */
+  alsoInView: Bounds | null = null;
 
   private size: Size = { width: 1, height: 1 };
   private camera: Camera | null = null;
@@ -97,13 +100,24 @@ export class Motion {
     const { frame, tween } = this;
     if (!frame) return false;
     tween.t = Math.min(1, tween.t + elapsed / tween.duration);
-    const goal = fit(between(tween.bounds, frame.bounds, tween.t), this.size);
+    const goal = fit(joined(between(tween.bounds, frame.bounds, tween.t), this.alsoInView), this.size);
     this.camera ??= goal;
     if (this.following) this.camera = followed(this.camera, goal, elapsed);
     this.zoom = this.following ? 1 : this.camera.scale / goal.scale;
     this.project(frame.xy, this.camera);
     this.blendMorph(elapsed);
     return tween.t < 1 || this.morph !== null || (this.following && this.camera !== goal);
+  }
+
+  /** Where other places of the map are on the canvas. During a morph they are nowhere. */
+  onCanvas(xy: Float32Array): Float32Array {
+    const { camera, size } = this;
+    if (!camera || this.morph) return new Float32Array();
+    return xy.map((value, i) =>
+      i % 2 === 0
+        ? size.width / 2 + (value - camera.x) * camera.scale
+        : size.height / 2 - (value - camera.y) * camera.scale,
+    );
   }
 
   private project(to: Float32Array, { x, y, scale }: Camera): void {

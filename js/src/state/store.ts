@@ -2,6 +2,7 @@ import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untr
 import { greyedOut, readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
 import { type Combine, combined, count, firstRows, has, intersection, type Mask, maskOf, sameRows } from "./mask";
+import { readPlaced } from "./placed";
 import { LATE_MS, newestOnly } from "./timing";
 import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "./wire";
 
@@ -23,8 +24,8 @@ export class Store {
   readonly popover = signal<"search" | "settings" | "data" | "notices" | null>(null);
   readonly drawerOpen = signal(false);
   readonly hoveredRow = signal<number | null>(null);
-  /** The row of a list that the pointer or the focus is on. */
-  readonly pointedRow = signal<number | null>(null);
+  /** The place among the new rows of the one under the pointer. */
+  readonly hoveredPlaced = signal<number | null>(null);
   /** A row that is looked into while the selection stays as it is. */
   readonly inspectedRow = signal<number | null>(null);
   /** A row that is pointed at away from this map. It is ringed, and gets no tooltip. */
@@ -70,6 +71,9 @@ export class Store {
   readonly frame = computed(() => readFrame(this.traits._frame.value));
   readonly epoch = computed(() => readHeader(this.traits._frame.value)?.epoch ?? null);
   readonly coloring = computed(() => readColoring(this.traits._colors.value));
+  /** Which of the map's own colourings is shown, if it is not a column's. */
+  readonly colorSource = computed(() => this.traits._colors.value.computed ?? null);
+  readonly placed = computed(() => readPlaced(this.traits._placed.value));
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
   /** Python or a link may select rows that are off the map. All that the view shows and does is about the others. */
   private readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
@@ -171,7 +175,7 @@ export class Store {
 
   /** Shows a row and its neighbours. A selection of one moves to it, and a larger one stays. */
   inspect(row: number): void {
-    if (this.selected.peek() > 1) this.inspectedRow.value = row;
+    if (this.selected.peek() > 1 || !this.backend.live) this.inspectedRow.value = row;
     else this.select(maskOf(this.rows.peek(), (other) => other === row));
     this.panel.value = "row";
   }

@@ -275,6 +275,7 @@ export type Request =
   | { type: "columns" | "features"; query: string }
   | { type: "use_feature"; key: string; used: boolean }
   | { type: "take_advice" | "dismiss_advice"; key: string }
+  | { type: "swatch"; label: string; color: string }
   | { type: "keep_clusters"; name: string | null }
   | { type: "color"; key: string | null }
   | { type: "search"; text: string }

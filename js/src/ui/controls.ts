@@ -28,6 +28,18 @@ export function dimmedWhen(store: Store, condition: () => boolean, element: HTML
   return element;
 }
 
+/** Dimmed while there is a reason why it cannot work. Hovering or pressing it gives the reason. */
+export function refusedWhen(store: Store, reason: () => string | null | undefined, element: HTMLButtonElement) {
+  const hint = element.title;
+  store.watch(() => (element.title = reason() ?? hint));
+  const explain = () => {
+    const text = reason();
+    if (text) store.alert.value = { text };
+  };
+  element.addEventListener("click", explain, { capture: true });
+  return dimmedWhen(store, () => Boolean(reason()), element);
+}
+
 export function pressedWhen(store: Store, condition: () => boolean, element: HTMLButtonElement): HTMLButtonElement {
   store.watch(() => element.setAttribute("aria-pressed", String(condition())));
   return element;

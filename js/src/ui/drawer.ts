@@ -14,7 +14,7 @@ const LONG_TEXT = 32;
 
 /** Makes a button open and close the drawer. */
 export function drawerOpener(store: Store, element: HTMLButtonElement): HTMLButtonElement {
-  element.title = "List the selected rows under the map";
+  element.title = "List these rows under the map";
   element.addEventListener("click", () => (store.drawerOpen.value = !store.drawerOpen.value));
   store.watch(() => element.setAttribute("aria-expanded", String(store.drawerOpen.value)));
   return element;
@@ -40,7 +40,9 @@ function tableRow(store: Store, { row, label, cells, image }: RowPage["rows"][nu
 export function drawer(store: Store): HTMLElement {
   const order = signal<{ sort: string | null; descending: boolean }>({ sort: null, descending: false });
   const start = signal(0);
-  const wanted = computed(() => store.drawerOpen.value && store.selected.value > 0);
+  // A stand-alone page lists all its rows until some are selected.
+  const total = () => store.selected.value || (store.backend.live ? 0 : store.mapped.value);
+  const wanted = computed(() => store.drawerOpen.value && total() > 0);
   store.on([store.selection, order], () => (start.value = 0));
   const answer = store.query(
     () => (wanted.value ? { type: "rows", ...order.value, start: start.value, count: PAGE_ROWS } : null),
@@ -91,7 +93,6 @@ export function drawer(store: Store): HTMLElement {
     }
   });
 
-  const total = () => store.selected.value;
   const turn = (name: "left" | "right", label: string, step: number) =>
     dimmedWhen(
       store,
@@ -100,7 +101,7 @@ export function drawer(store: Store): HTMLElement {
     );
   const element = h(
     "div",
-    { class: "ew-drawer", role: "group", "aria-label": "Selected rows" },
+    { class: "ew-drawer", role: "group", "aria-label": "Table of rows" },
     div(
       "ew-drawer-bar",
       liveText(store, h("output", { class: "ew-count" }), () => {

@@ -3,43 +3,78 @@ import { formatCount, onAndOff } from "../state/format";
 import type { Store } from "../state/store";
 import type { Group } from "../state/wire";
 import { button, iconButton, kernelControls, nameForm } from "./controls";
-import { clipped, div, fill, h, shownWhen, span } from "./dom";
+import { clipped, div, h, shownWhen, span, uniqueId } from "./dom";
+import { arrowList } from "./lists";
+
+export async function colorByGroup(store: Store): Promise<void> {
+  const found = await store.command({ type: "columns", query: "group" });
+  const column = found?.columns.find(({ group }) => group === "map");
+  if (column) store.command({ type: "color", key: column.key });
+}
+
+/** Renaming, merging and removing, for a list of groups. `form` stands in for the one that is being renamed. */
+export function groupEditor(store: Store) {
+  const renaming = signal<string | null>(null);
+  store.on([store.colorSource], () => (renaming.value = null));
+
+  function form(old: string): HTMLElement | false {
+    if (old !== renaming.value) return false;
+    const others = store.traits._scene.peek().groups.flatMap(({ name }) => (name === old ? [] : name));
+    const element = nameForm("New name", old, (name) => {
+      renaming.value = null;
+      if (name !== null && name !== old)
+        store.command({ type: "rename_group", old, new: name, merge: others.includes(name) });
+    });
+    if (others.length === 0) return element;
+    const [input, submit] = element.children as unknown as [HTMLInputElement, HTMLElement];
+    const offered = h("datalist", { id: uniqueId() }, ...others.map((name) => new Option(name)));
+    input.setAttribute("list", offered.id);
+    input.addEventListener(
+      "input",
+      () => (submit.textContent = others.includes(input.value.trim()) ? "Merge" : "Save"),
+    );
+    element.append(offered, div("ew-note", "Another group's name merges the two."));
+    return element;
+  }
+
+  const buttons = (name: string) => [
+    iconButton("edit", `Rename ${name}`, () => (renaming.value = name), "Rename or merge"),
+    iconButton("close", `Remove ${name}`, () => store.command({ type: "remove_group", name }), "Remove"),
+  ];
+  return { renaming, form, buttons };
+}
 
 export function groups(store: Store): HTMLElement {
-  const renaming = signal<string | null>(null);
-  const all = () => store.traits._scene.value.groups;
+  const editor = groupEditor(store);
+  // While they colour the map, the legend lists them. It cannot say what is off the map.
+  const inLegend = () => store.colorSource.value === "map_group" && !store.linked.value && store.connected.value;
+  const listed = () => store.traits._scene.value.groups.filter(({ off_map: offMap }) => offMap || !inLegend());
 
   function row({ name, count, off_map: offMap }: Group): HTMLElement {
-    if (name === renaming.value) {
-      return nameForm("New name", name, (chosen) => {
-        renaming.value = null;
-        if (chosen !== null && chosen !== name)
-          store.command({ type: "rename_group", old: name, new: chosen, merge: false });
-      });
-    }
-    return div(
-      offMap ? "ew-group ew-partly-off" : "ew-group",
-      h(
-        "button",
-        { type: "button", class: "ew-entry", onclick: () => store.command({ type: "select_group", name }) },
-        clipped(name),
-        span("ew-count", offMap ? onAndOff(count - offMap, offMap) : formatCount(count)),
-      ),
-      iconButton("edit", `Rename ${name}`, () => (renaming.value = name)),
-      iconButton("close", `Remove ${name}`, () => store.command({ type: "remove_group", name })),
+    return (
+      editor.form(name) ||
+      div(
+        offMap ? "ew-group ew-partly-off" : "ew-group",
+        h(
+          "button",
+          { type: "button", class: "ew-entry", onclick: () => store.command({ type: "select_group", name }) },
+          clipped(name),
+          span("ew-count", offMap ? onAndOff(count - offMap, offMap) : formatCount(count)),
+        ),
+        ...editor.buttons(name),
+      )
     );
   }
 
-  async function colorByGroup(): Promise<void> {
-    const found = await store.command({ type: "columns", query: "group" });
-    const column = found?.columns.find(({ group }) => group === "map");
-    if (column) store.command({ type: "color", key: column.key });
-  }
-
   const list = div("ew-entries");
-  // Other news of the scene must not rebuild the list under the focus, or wipe a name that is being typed.
-  store.on([computed(() => JSON.stringify(all())), renaming], () => fill(list, ...all().map(row)));
-  const colour = button("Colour by group", colorByGroup, "ew-link");
+  const refill = arrowList(list);
+  // Other news of the scene must not wipe a name that is being typed.
+  store.on([computed(() => JSON.stringify(listed())), editor.renaming], () => refill(...listed().map(row)));
+  const colour = shownWhen(
+    store,
+    () => store.colorSource.value !== "map_group",
+    button("Colour by group", () => colorByGroup(store), "ew-link"),
+  );
   const section = kernelControls(store, "ew-section ew-groups", div("ew-heading", "Groups", colour), list);
-  return shownWhen(store, () => store.backend.live && all().length > 0, section);
+  return shownWhen(store, () => store.backend.live && listed().length > 0, section);
 }

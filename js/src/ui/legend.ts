@@ -1,19 +1,29 @@
 import { computed, signal } from "@preact/signals-core";
 import type { Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { barEnds, type Entry, legendEntries } from "../state/legend";
+import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
-import { clipped, div, fill, h, shownWhen, span, swatch } from "./dom";
+import { iconButton } from "./controls";
+import { type Child, clipped, div, h, shownWhen, span, swatch } from "./dom";
+import { groupEditor } from "./groups";
+import { arrowList } from "./lists";
 
 const FILTER_FROM = 16;
 const MOST_ENTRIES = 1000;
+const SLICE_HELP =
+  "No gap in the data sets such a cluster apart from those next to it. A lower resolution may join them.";
 
-export function entryParts({ color, label, count }: Omit<Entry, "holds">): HTMLElement[] {
-  return [swatch(color), clipped(label), span("ew-count", formatCount(count))];
+export function entryParts({ color, label, count, slice }: Omit<Entry, "holds">, wraps = false): Child[] {
+  return [
+    swatch(color),
+    wraps ? h("span", { class: "ew-wrapped", title: label }, label) : clipped(label),
+    slice && h("span", { class: "ew-quiet", role: "img", "aria-label": "slice of a continuum" }, SLICE_MARK),
+    span("ew-count", formatCount(count)),
+  ];
 }
 
-function colorBar(ramp: Ramp): HTMLElement | null {
+export function colorBar(ramp: Ramp): HTMLElement | null {
   const ends = barEnds(ramp);
   if (!ends) return null;
   const [low, high] = ends.map((end) => formatOnRamp(ramp, end));
@@ -23,15 +33,16 @@ function colorBar(ramp: Ramp): HTMLElement | null {
   return div("ew-colorbar", bar, div("ew-ticks", span("", low), middle && span("", middle), span("", high)));
 }
 
-/** The list is one stop for Tab however long it is, and the arrow keys move within it. */
-function moveFocus(event: KeyboardEvent): void {
-  const from = event.target as HTMLElement;
-  const to = { ArrowDown: from.nextElementSibling, ArrowUp: from.previousElementSibling }[event.key];
-  if (to !== undefined) event.preventDefault();
-  if (!(to instanceof HTMLButtonElement)) return;
-  from.tabIndex = -1;
-  to.tabIndex = 0;
-  to.focus();
+/** It lies unseen over the swatch. */
+function colorInput(store: Store, { label, color }: Entry): HTMLElement {
+  const input: HTMLInputElement = h("input", {
+    type: "color",
+    value: color,
+    title: "Change the colour",
+    "aria-label": `Colour of ${label}`,
+    onchange: () => store.command({ type: "swatch", label, color: input.value }),
+  });
+  return input;
 }
 
 export function legend(store: Store): HTMLElement {
@@ -47,13 +58,16 @@ export function legend(store: Store): HTMLElement {
   store.watch(() => (filter.placeholder = `Filter ${formatCount(present.value.length)} categories`));
   store.on([computed(() => store.coloring.value.name)], clearFilter);
 
-  const entryButton = (entry: Entry, i: number) =>
-    h(
+  const editor = groupEditor(store);
+
+  function entryButton(entry: Entry): HTMLElement {
+    const separation = store.traits._colors.value.separation?.[entry.code ?? -1];
+    return h(
       "button",
       {
         type: "button",
         class: "ew-entry",
-        tabindex: i === 0 ? 0 : -1,
+        title: separation !== undefined && `Separation ${separation.toFixed(2)}`,
         onpointerenter: () => (store.highlighted.value = store.rowsWhere(entry.holds)),
         onpointerleave: () => (store.highlighted.value = null),
         onclick: (event: MouseEvent) => {
@@ -63,19 +77,43 @@ export function legend(store: Store): HTMLElement {
           store.panel.value = "colour";
         },
       },
-      ...entryParts(entry),
+      ...entryParts(entry, ["map_cluster", "map_group"].includes(store.colorSource.value ?? "")),
     );
+  }
 
-  const list = h("div", { class: "ew-entries", role: "group", "aria-label": "Legend", onkeydown: moveFocus });
+  function item(entry: Entry): HTMLElement {
+    const name = entry.label;
+    if (entry.code === undefined || !store.connected.value) return div("ew-item", entryButton(entry));
+    const source = store.colorSource.value;
+    const keep = () => store.command({ type: "keep_clusters", name });
+    const actions = [
+      ...(source === "map_group" ? editor.buttons(name) : []),
+      ...(source === "map_cluster" ? [iconButton("plus", `Keep ${name} as a group`, keep, "Keep as a group")] : []),
+    ];
+    return (
+      (source === "map_group" && editor.form(name)) ||
+      div(
+        "ew-item",
+        entryButton(entry),
+        actions.length > 0 && div("ew-item-actions", ...actions),
+        colorInput(store, entry),
+      )
+    );
+  }
+
+  const list = h("div", { class: "ew-entries", role: "group", "aria-label": "Legend" });
+  const refill = arrowList(list);
   store.watch(() => {
     const coloring = store.coloring.value;
     store.highlighted.value = null;
+    // Until the first clusters are known, every row is without one.
+    const awaited = store.colorSource.value === "map_cluster" && present.value.every(({ code }) => code === undefined);
+    if (awaited) return refill();
     const text = present.value.length >= FILTER_FROM ? wanted.value : "";
     const entries = present.value.filter(({ label }) => label.toLowerCase().includes(text));
-    fill(
-      list,
+    refill(
       coloring.kind !== "none" && coloring.kind !== "categories" && colorBar(coloring),
-      ...entries.slice(0, MOST_ENTRIES).map(entryButton),
+      ...entries.slice(0, MOST_ENTRIES).map(item),
       entries.length > MOST_ENTRIES &&
         div("ew-note", `${formatCount(entries.length - MOST_ENTRIES)} more: type to filter`),
       entries.length === 0 && text !== "" && div("ew-note", "No category matches"),
@@ -85,5 +123,10 @@ export function legend(store: Store): HTMLElement {
     "ew-legend",
     shownWhen(store, () => present.value.length >= FILTER_FROM, filter),
     list,
+    shownWhen(
+      store,
+      () => present.value.some(({ slice }) => slice),
+      h("div", { class: "ew-note", title: SLICE_HELP }, SLICE_NOTE),
+    ),
   );
 }

@@ -9,6 +9,7 @@ import type { Store } from "../state/store";
 import { tools } from "./bar";
 import { button, dimmedWhen, kernelControls } from "./controls";
 import { clipped, div, fill, h, liveText, span } from "./dom";
+import { drawer } from "./drawer";
 import { legend } from "./legend";
 import { mapCanvas, mapMessages } from "./map";
 import { panel } from "./panel";
@@ -95,7 +96,14 @@ export function mountLinkedView(store: Store, host: HTMLElement): void {
     div("ew-caption", h("strong", {}, `${maps.length} linked maps`), span("ew-quiet", "Select in one, see it in all")),
     tools(store, first.stage, save),
   );
-  const root = mountFrame(store, host, top, div("ew-body", grid, panel(store, legends)), statusLine(store));
+  const root = mountFrame(
+    store,
+    host,
+    top,
+    div("ew-body", grid, panel(store, legends)),
+    statusLine(store),
+    drawer(store),
+  );
   listenToKeys(first.store, first.stage, first.pointer, root);
   dropSecondClicks(root, ...maps.map(({ pointer }) => pointer));
 }

@@ -51,6 +51,8 @@ export function arrowList(list: HTMLElement): (...items: Child[]) => void {
 /** Handlers for an item that stands for a row, whose point is marked while the pointer or the focus is on it. */
 export function pointingAt(store: Store, row: number) {
   const point = () => (store.pointedRow.value = row);
-  const leave = () => store.pointedRow.peek() === row && (store.pointedRow.value = null);
+  const leave = () => {
+    if (store.pointedRow.peek() === row) store.pointedRow.value = null;
+  };
   return { onpointerenter: point, onfocusin: point, onpointerleave: leave, onfocusout: leave };
 }

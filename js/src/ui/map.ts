@@ -35,7 +35,10 @@ function progress(store: Store): HTMLElement {
   const meter = h("progress", { max: 1 });
   const element = div("ew-progress", label, meter);
   store.watch(() => {
-    const phase = store.traits._run.value.progress;
+    const { progress, coloring } = store.traits._run.value;
+    // Fidelity lags behind a moving map all the time, which is no news.
+    const lags = store.colorSource.value === "map_cluster" || !store.underWay.value;
+    const phase = progress ?? (lags ? coloring : null);
     element.hidden = !phase || !store.connected.value || store.status.value === "failed";
     if (!phase) return;
     label.textContent = phase.label;
@@ -55,6 +58,20 @@ function alert(store: Store): HTMLElement {
   const text = liveText(store, span(""), () => store.alert.value?.text);
   const element = h("div", { class: "ew-message", role: "alert" }, text, iconButton("close", "Dismiss", dismiss));
   return shownWhen(store, () => store.alert.value, element);
+}
+
+/** One line above the map when it is probably not what the user wants, with the cure. */
+export function advice(store: Store): HTMLElement {
+  const given = () => store.traits._scene.value.advice;
+  const send = (type: "take_advice" | "dismiss_advice") => () => store.command({ type, key: given()?.key ?? "" });
+  const element = kernelControls(
+    store,
+    "ew-advice",
+    liveText(store, h("output"), () => given()?.text),
+    liveText(store, button("", send("take_advice")), () => given()?.button),
+    iconButton("close", "Dismiss the advice", send("dismiss_advice")),
+  );
+  return shownWhen(store, () => store.backend.live && given(), element);
 }
 
 /** The canvas, with what belongs to this one map. */

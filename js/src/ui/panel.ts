@@ -1,6 +1,7 @@
 /** The side panel: the legend, or else the selection or the neighbourhood that the user just asked for. */
 import type { ReadonlySignal } from "@preact/signals-core";
 import type { Store } from "../state/store";
+import { aboveLegend, belowLegend, placedKey } from "./around-legend";
 import { button, choice, pressedWhen } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
 import { groups } from "./groups";
@@ -42,7 +43,14 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
     );
   };
   const only = (page: Page, element: HTMLElement) => shownWhen(store, () => store.panel.value === page, element);
-  const colour = legends ? [legends] : [(store.backend.live ? colorPicker : pageColor)(store), legend(store)];
+  const colour = legends
+    ? [legends]
+    : [
+        (store.backend.live ? colorPicker : pageColor)(store),
+        ...aboveLegend(store),
+        legend(store),
+        ...belowLegend(store),
+      ];
   const scroller = (label: string, subject: ReadonlySignal<unknown>, content: HTMLElement) => {
     const element = h("div", { class: "ew-scroller", tabindex: 0, role: "group", "aria-label": label }, content);
     store.on([subject], () => (element.scrollTop = 0));
@@ -56,7 +64,7 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
       tab("selection", () => hasSelection() && "Selection"),
       tab("row", () => hasRow() && (store.backend.live && !store.noFeatures.value ? "Neighbours" : "Row")),
     ),
-    only("colour", div("ew-page", ...colour, groups(store))),
+    only("colour", div("ew-page", ...colour, groups(store), placedKey(store))),
     only("selection", scroller("Selection details", store.selection, selectionSummary(store))),
     only("row", scroller("Row details", store.lensRow, lens(store))),
     selectionActions(store),

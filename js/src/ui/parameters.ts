@@ -44,7 +44,9 @@ function parameter(store: Store, first: Control): HTMLElement {
     liveText(store, div("ew-note"), reason),
   );
   store.watch(() => (element.disabled = reason() !== undefined));
-  return shownWhen(store, () => current().methods.includes(method.value), element);
+  // Clusters, neighbours and fidelity read the distances under any method.
+  const always = first.place === "data" || first.place === "clusters";
+  return shownWhen(store, () => always || current().methods.includes(method.value), element);
 }
 
 /** Each control is built once, so that news from the kernel never interrupts a drag. */

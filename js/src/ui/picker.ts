@@ -12,6 +12,8 @@ import { icon } from "./icons";
 type Option = Pick<Column, "name"> & { key?: string | null; group?: Column["group"] };
 
 const NONE: Option = { key: null, name: "None" };
+/** A colouring is named for one row's value, and the list names these two in the plural. */
+const LISTED_AS: Record<string, string | undefined> = { map_cluster: "Clusters", map_group: "Groups" };
 
 /** Where the list opens: on that very name, else on it in another case, else at the top. */
 function placeOf(name: string, options: readonly Option[]): number {
@@ -25,7 +27,7 @@ export function colorPicker(store: Store): HTMLElement {
   const query = signal("");
   const active = signal(0);
   const found = store.query(() => (open.value ? { type: "columns", query: query.value } : null));
-  const current = computed(() => store.coloring.value.name ?? NONE.name);
+  const current = computed(() => LISTED_AS[store.colorSource.value ?? ""] ?? store.coloring.value.name ?? NONE.name);
   const options = (): Option[] => {
     const columns = found.value?.value?.columns ?? [];
     if (query.value) return found.value && query.value.toLowerCase() === "none" ? [...columns, NONE] : columns;
@@ -119,8 +121,9 @@ export function colorPicker(store: Store): HTMLElement {
   const note = liveText(store, div("ew-note"), () => {
     if (!found.value?.value) return found.value?.error ?? "Looking…";
     const { columns, total } = found.value.value;
-    if (total === 0) return "No column matches";
-    return total > columns.length && `${formatCount(total - columns.length)} more: type to search`;
+    if (total > columns.length) return `${formatCount(total - columns.length)} more: type to search`;
+    const lacking = store.noFeatures.value && "Clusters and Fidelity need features.";
+    return [total === 0 && "No column matches", lacking].filter(Boolean).join(". ");
   });
   const menu = shownWhen(store, () => open.value, div("ew-menu", list, note));
   // The input keeps the focus, and so the menu stays open until the click lands.

@@ -1,9 +1,18 @@
 /** One row's details, for the tooltip and for a selection of one. */
 import { cssColor } from "../state/coloring";
 import { formatColorValue } from "../state/format";
+import type { PlacedRows } from "../state/placed";
 import type { Store } from "../state/store";
 import type { RowDetails } from "../state/wire";
 import { type Child, div, span, swatch, thumbnail } from "./dom";
+
+export function placedCard({ labels, novelty }: PlacedRows, place: number): HTMLElement {
+  return div(
+    "ew-row",
+    div("ew-row-title", span("", labels[place] ?? String(place)), span("ew-row-number", "New row")),
+    div("ew-fields", span("ew-quiet", "novelty"), span("", novelty[place].toFixed(2))),
+  );
+}
 
 /** Without `details`, it shows what the view knows by itself: the row's number and its colour's value. */
 export function rowCard(store: Store, row: number, details: RowDetails | undefined): HTMLElement {

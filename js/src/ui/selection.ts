@@ -1,13 +1,15 @@
 /** What a selection holds, what sets it apart, and what can be done with it. */
 import { computed, signal } from "@preact/signals-core";
-import { categoryCounts, meanValue } from "../state/coloring";
+import { meanValue } from "../state/coloring";
 import { formatCount, formatOnRamp, plural } from "../state/format";
+import { legendEntries } from "../state/legend";
 import type { Store } from "../state/store";
-import type { Difference, PreviewRow } from "../state/wire";
-import { histograms } from "./charts";
-import { button, dimmedWhen, iconButton, kernelControls, nameForm, repeatable } from "./controls";
+import type { PreviewRow } from "../state/wire";
+import { button, dimmedWhen, iconButton, kernelControls, nameForm, refusedWhen, repeatable } from "./controls";
 import { type Child, clipped, div, fill, h, liveText, shownWhen, span, thumbnail } from "./dom";
-import { entryParts } from "./legend";
+import { drawerOpener } from "./drawer";
+import { explanation } from "./explanation";
+import { colorBar, entryParts } from "./legend";
 
 const FIRST_CATEGORIES = 4;
 const MOST_CATEGORIES = 300;
@@ -17,66 +19,34 @@ function makeUp(store: Store): HTMLElement {
   const expanded = signal(false);
   store.on([store.selection], () => (expanded.value = false));
   store.watch(() => {
-    if (store.selected.value === 0) return fill(element);
     const coloring = store.coloring.value;
     const selection = store.selection.value;
-    if (coloring.kind === "none") return fill(element);
+    if (store.selected.value < 2 || coloring.kind === "none") return fill(element);
     if (coloring.kind !== "categories") {
       const mean = (label: string, among: typeof selection) =>
         div("ew-entry", clipped(label), span("ew-count", formatOnRamp(coloring, meanValue(coloring, among))));
-      return fill(element, mean(`Mean ${coloring.name}`, selection), mean("Whole map", store.onMap.value));
+      const means = [mean(`Mean ${coloring.name}`, selection), mean("Whole map", store.onMap.value)];
+      return fill(element, colorBar(coloring), ...means);
     }
-    const counts = categoryCounts(coloring, selection);
-    const codes = [...counts.keys()].filter((code) => counts[code] > 0).sort((a, b) => counts[b] - counts[a]);
-    const shown = codes.slice(0, expanded.value ? MOST_CATEGORIES : FIRST_CATEGORIES);
-    const more = `${formatCount(codes.length - shown.length)} more`;
+    const entries = legendEntries(coloring, selection).sort((a, b) => b.count - a.count);
+    const shown = entries.slice(0, expanded.value ? MOST_CATEGORIES : FIRST_CATEGORIES);
+    const more = `${formatCount(entries.length - shown.length)} more`;
     fill(
       element,
-      ...shown.map((code) =>
-        div(
-          "ew-entry",
-          ...entryParts({ label: coloring.labels[code], color: coloring.palette[code], count: counts[code] }),
-        ),
-      ),
-      codes.length > shown.length &&
+      ...shown.map((entry) => div("ew-entry", ...entryParts({ ...entry, slice: false }))),
+      entries.length > shown.length &&
         (expanded.value ? div("ew-note", more) : button(more, () => (expanded.value = true), "ew-link")),
     );
   });
-  return element;
-}
-
-function difference(store: Store, feature: Difference): HTMLElement {
-  const higher = feature.auc >= 0.5;
-  const summary = `${feature.name}: ${higher ? "higher" : "lower"} in the selection, AUC ${feature.auc.toFixed(2)}`;
-  return h(
-    "button",
-    {
-      type: "button",
-      class: "ew-entry",
-      title: `${summary}. Click to colour by it.`,
-      "aria-label": summary,
-      onclick: () => store.command({ type: "color", key: feature.key }),
-    },
-    span("ew-arrow", higher ? "↑" : "↓"),
-    span("ew-clipped", feature.name),
-    histograms(feature),
-    span("ew-count", feature.auc.toFixed(2)),
+  const heading = div(
+    "ew-heading",
+    liveText(store, span("ew-clipped"), () => store.coloring.value.name),
   );
-}
-
-function explanation(store: Store, wanted: () => boolean): HTMLElement {
-  const asked = computed(() => wanted() && store.backend.live);
-  const answer = store.query(() => (asked.value ? { type: "explain", versus: null } : null), {
-    afresh: [store.selection, store.mapped, store.dataVersion],
-  });
-  const list = kernelControls(store, "ew-entries");
-  store.watch(() => {
-    const features = answer.value?.value?.features;
-    if (!features) return fill(list, div("ew-note", answer.value?.error ?? "Comparing…"));
-    fill(list, ...features.map((feature) => difference(store, feature)));
-  });
-  const heading = div("ew-heading", "What sets them apart", span("ew-unit", "AUC"));
-  return shownWhen(store, () => asked.value, div("ew-section ew-explanation", heading, list));
+  return shownWhen(
+    store,
+    () => store.selected.value > 1 && store.coloring.value.kind !== "none",
+    div("ew-section ew-key", heading, element),
+  );
 }
 
 function previewRows(rows: PreviewRow[]): Child[] {
@@ -132,6 +102,7 @@ function drillOrName(store: Store): HTMLElement {
   const element = kernelControls(store, "");
   const name = button("Name…", () => fill(element, nameForm("Group name", "", finishNaming)));
   const drill = button("Drill down", () => store.command({ type: "drill_down" }), "ew-button ew-primary");
+  refusedWhen(store, () => store.noFeatures.value ?? store.traits._scene.value.disabled.drill_down, drill);
   const buttons = div(
     "ew-buttons",
     shownWhen(store, () => store.selected.value > 1, drill),
@@ -163,8 +134,17 @@ export function selectionSummary(store: Store): HTMLElement {
   );
   return div(
     "ew-contents",
-    shownWhen(store, () => store.selected.value > 1 || offMap.value > 0, div("ew-section", total, makeUp(store))),
+    div(
+      "ew-selection-head",
+      total,
+      drawerOpener(
+        store,
+        button("Table", () => {}, "ew-link"),
+      ),
+    ),
+    // The list comes before the colours' key, whose height changes with each click on the list.
     explanation(store, wanted),
+    makeUp(store),
     preview(store, wanted),
   );
 }

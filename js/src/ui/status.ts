@@ -5,6 +5,7 @@ import type { Store } from "../state/store";
 import type { Status } from "../state/wire";
 import { lossCurve } from "./charts";
 import { popover } from "./controls";
+import { dataSettings } from "./data";
 import { div, fill, h, liveText, shownWhen, span } from "./dom";
 import { drawerOpener } from "./drawer";
 
@@ -58,15 +59,26 @@ function notices(store: Store): HTMLElement[] {
   return [opener, content];
 }
 
+/** The size of the data. It opens what the map is made from, or on a stand-alone page the rows themselves. */
+function shape(store: Store): HTMLElement[] {
+  const features = () => store.traits._scene.value.features;
+  const parts = [
+    liveText(store, span("ew-shape-rows"), () => plural(store.mapped.value, "row") + (features() > 0 ? " × " : "")),
+    liveText(store, span("ew-shape-features"), () => features() > 0 && plural(features(), "feature")),
+  ];
+  if (store.linked.peek()) return [span("ew-shape", ...parts)];
+  const opener = h("button", { type: "button", class: "ew-link ew-shape" }, ...parts);
+  if (!store.backend.live) return [drawerOpener(store, opener)];
+  opener.title = "Choose and prepare the features";
+  return [opener, popover(store, "data", opener, dataSettings(store))];
+}
+
 export function statusLine(store: Store): HTMLElement {
   return div(
     "ew-status",
     store.backend.live && state(store),
     course(store),
-    liveText(store, span("ew-shape"), () => {
-      const { mapped, features } = store.traits._scene.value;
-      return plural(mapped, "row") + (features > 0 ? ` × ${plural(features, "feature")}` : "");
-    }),
+    ...shape(store),
     liveText(store, drawerOpener(store, h("button", { type: "button", class: "ew-link ew-selected" })), () => {
       const [onMap, offMap] = [store.selected.value, store.selectedOffMap.value];
       return offMap > 0 ? `Selected: ${onAndOff(onMap, offMap)}` : onMap > 0 && `${formatCount(onMap)} selected`;

@@ -7,7 +7,7 @@ import type { Store } from "../state/store";
 import { LATE_MS, newestOnly } from "../state/timing";
 import type { RowDetails } from "../state/wire";
 import { div, fill, h } from "./dom";
-import { rowCard } from "./row";
+import { placedCard, rowCard } from "./row";
 
 /** The pointer must rest this long before the kernel is asked, so that sweeping the map sends nothing. */
 const DWELL_MS = 25;
@@ -57,7 +57,12 @@ export function tooltip(store: Store, stage: Stage): HTMLElement {
   const { detailsOf, late } = detailsOfHovered(store);
   store.watch(() => {
     const row = store.hoveredRow.value;
-    element.hidden = row === null;
+    const [placed, place] = [store.placed.value, store.hoveredPlaced.value];
+    element.hidden = row === null && (place === null || !placed);
+    if (place !== null && placed) {
+      fill(element, placedCard(placed, place));
+      moveBeside(stage.placedOnScreen, place);
+    }
     if (row === null) return;
     const details = detailsOf(row);
     const others = stage.motion.frame ? othersAt(stage.motion.frame.xy, row) : 0;
@@ -71,11 +76,16 @@ export function tooltip(store: Store, stage: Stage): HTMLElement {
     const room = stage.size.height - RESERVED.text - (details?.image ? RESERVED.image : 0);
     const lines = Math.floor(room / LINE / (details?.fields.length || 1));
     element.style.setProperty("--ew-lines", String(clamp(lines, 1, MOST_LINES)));
-    const [x, y] = stage.motion.screen.subarray(2 * row, 2 * row + 2);
+    moveBeside(stage.motion.screen, row);
+  });
+
+  function moveBeside(screen: Float32Array, place: number): void {
+    const [x, y] = screen.subarray(2 * place, 2 * place + 2);
     const { offsetWidth: width, offsetHeight: height } = element;
     const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);
     const top = clamp(y - 16, 4, Math.max(4, stage.size.height - height - 4));
     element.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
-  });
+  }
+
   return element;
 }

@@ -7,7 +7,7 @@ import { bar } from "./bar";
 import { div, h } from "./dom";
 import { drawer } from "./drawer";
 import { followTheme, followVisibility, stillHider } from "./host";
-import { mapCanvas, mapMessages } from "./map";
+import { advice, mapCanvas, mapMessages } from "./map";
 import { panel } from "./panel";
 import { playgroundStrip } from "./playground";
 import { statusLine } from "./status";
@@ -35,8 +35,9 @@ export function mountFrame(
 export function mountView(store: Store, host: HTMLElement): void {
   const canvas = h("canvas", { role: "application", tabindex: 0 });
   const stage = new Stage(store, canvas);
-  const body = div("ew-body", div("ew-map", ...mapCanvas(store, stage), ...mapMessages(store)), panel(store));
-  const root = mountFrame(store, host, bar(store, stage), body, statusLine(store));
+  const map = div("ew-map", ...mapCanvas(store, stage), ...mapMessages(store));
+  const body = div("ew-body", div("ew-main", advice(store), map), panel(store));
+  const root = mountFrame(store, host, bar(store, stage), body, statusLine(store), drawer(store));
   store.on(
     [store.inPlayground],
     () => store.inPlayground.value && store.backend.live && body.before(playgroundStrip(store)),

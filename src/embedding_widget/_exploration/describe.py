@@ -142,9 +142,10 @@ def _disabled(level: Level) -> dict[str, str]:
     offered = _offered_methods(level.table)
     disabled = {key: obstacle for key, method in offered.items() if (obstacle := level.obstacle(method))}
     if lack := level.scope.lack_of_features:
-        disabled |= dict.fromkeys(PARAMETERS, lack)
+        disabled |= dict.fromkeys([*PARAMETERS, "prepare"], lack)
     elif level.settings.metric == "precomputed":
         disabled["metric"] = "The distances are precomputed."
+        disabled["prepare"] = "Precomputed distances have no features to prepare."
         disabled["standardize"] = "Precomputed distances have no features to standardize."
     return disabled
 
