@@ -97,10 +97,12 @@ class Names(Artist):
     def __init__(self, axes: Axes, names: Sequence[Name], font_size: float) -> None:
         super().__init__()
         self._map, self._font_size = axes, font_size
-        self._spots = np.array([name.spot for name in names])
-        style = {"ha": "center", "va": "center", "size": font_size, "linespacing": 1.0, "in_layout": False}
-        self._texts = [axes.text(*name.spot, name.text, **style, **PLAIN_TEXT) for name in names]
-        self.set_in_layout(False)
+        self._spots, self._radii = np.array([name.spot for name in names]), np.array([name.radius for name in names])
+        self._ink = to_rgb(matplotlib.rcParams["text.color"])
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": font_size, "linespacing": 1.0}
+        self._texts = [axes.text(*n.spot, n.text, color=n.tinted(self._ink), **style, **PLAIN_TEXT) for n in names]
+        for artist in (self, *self._texts):
+            artist.set_in_layout(False)
         axes.add_artist(self)
 
     def draw(self, renderer: RendererBase) -> None:
@@ -110,10 +112,11 @@ class Names(Artist):
             text.set_visible(True)  # a hidden text has no size
         sizes = np.add([text.get_window_extent(renderer).size for text in self._texts], (0.6 * line, 0.2 * line))
         spots = axes.transData.transform(self._spots)
-        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, sizes, axes.bbox.size, line)
+        radii = np.hypot(*(axes.transData.transform(self._spots + np.outer(self._radii, (1, 0))) - spots).T)
+        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, radii, sizes, axes.bbox.size, line)
 
         leaders = leader_lines(spots, centres, sizes, line)
-        LineCollection(leaders, colors=self._texts[0].get_color(), linewidths=0.4, figure=axes.figure).draw(renderer)
+        LineCollection(leaders, colors=[self._ink], linewidths=0.4, figure=axes.figure).draw(renderer)
 
         halo = Stroke(linewidth=0.32 * self._font_size, foreground=_paper(axes), alpha=0.9, joinstyle="round")
         for text, centre in zip(self._texts, axes.transData.inverted().transform(centres), strict=True):

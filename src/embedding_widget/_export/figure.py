@@ -83,7 +83,7 @@ def draw_panels(
             shrink = min(1.0, math.sqrt(axes.bbox.size.min() / axes.figure.dpi / (0.75 * SIDE)))
             diameter = shrink * point_diameter(len(points.xy)) if point_size is None else point_size
             artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, OPACITY if opacity is None else opacity)
-            _frame(axes, panels if same_view else [panel], fixed=same_view)
+            _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))
             if key.has_names and (named := names_on_map(panel)):
                 artists.Names(axes, named, font_size=max(5.0, shrink * (6 if key.is_crowded else 8)))
             if title := "\n".join(map(one_line, panel.title.splitlines())) or (
@@ -92,7 +92,7 @@ def draw_panels(
                 axes.set_title(title, fontsize=10, **artists.PLAIN_TEXT)
         last = grid[key.places[-1]]
         if key.legend.bar:
-            _add_color_bar(last, key.legend.bar, key.legend.title)
+            last = _add_color_bar(last, key.legend.bar, key.legend.title)
         if key.legend.entries and not key.is_crowded:
             _add_legend(last, key.legend, for_figure=ax is None and len(key.places) == len(panels) > 1)
 
@@ -129,7 +129,8 @@ def _new_axes(count: int, keys: list[_Key]) -> list["Axes"]:
     # pyplot sets up the notebook's display. Left open there, the returned figure would be shown twice.
     pyplot.close(figure)
     cells = figure.add_gridspec(rows, columns)
-    return [figure.add_subplot(cells[place]) for place in range(count)]
+    # A map that is narrower than its cell stays beside its legend, or the layout would leave that too little room.
+    return [figure.add_subplot(cells[place], anchor="E") for place in range(count)]
 
 
 def _frame(axes: "Axes", panels: Sequence[Panel], fixed: bool) -> None:
@@ -149,9 +150,9 @@ def _add_legend(axes: "Axes", legend: Legend, for_figure: bool) -> None:
 
     from .artists import PLAIN_TEXT
 
-    # Beside a colour bar, which has the title, the entries go in the corner under it.
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 0.12)} if legend.bar else {"bbox_to_anchor": (1, 0.5)}
-    where: dict[str, Any] = {"loc": "center left", **beside}
+    where: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
+    if legend.bar:  # `axes` are then the bar's, which has the title
+        where = {"loc": "upper left", "bbox_to_anchor": (0, -0.08), "borderpad": 0, "borderaxespad": 0}
     owner: Any = axes
     if for_figure and not legend.bar:
         owner, where = owner.figure, {"loc": "outside right center"}
@@ -175,7 +176,7 @@ def _add_legend(axes: "Axes", legend: Legend, for_figure: bool) -> None:
         text.set(text=entry.label, **PLAIN_TEXT)
 
 
-def _add_color_bar(axes: "Axes", bar: Bar, title: str) -> None:
+def _add_color_bar(axes: "Axes", bar: Bar, title: str) -> "Axes":
     from matplotlib import cm, colors
 
     from .artists import PLAIN_TEXT
@@ -195,3 +196,4 @@ def _add_color_bar(axes: "Axes", bar: Bar, title: str) -> None:
         drawn.locator = dates.AutoDateLocator(minticks=3, maxticks=8)
         drawn.formatter = dates.ConciseDateFormatter(drawn.locator)
         drawn.ax.yaxis.get_offset_text().set_fontsize(8)
+    return drawn.ax

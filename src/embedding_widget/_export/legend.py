@@ -1,6 +1,9 @@
 """The legend of a map, described once for both of its pictures: the still and the figure."""
 
 import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from os.path import commonprefix
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +12,7 @@ from numpy.typing import NDArray
 from .._numeric.arrays import Mask
 from .._scene import palettes
 from .._scene.colors import NO_CATEGORY, ColorScale
-from .._scene.texts import MISSING_TEXT, cell_text, shortened
+from .._scene.texts import MISSING_TEXT, cell_text
 
 LABEL_LENGTH = 60
 DAY = 86_400_000  # milliseconds
@@ -70,12 +73,28 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
         largest = np.sort(np.argsort(-counts, kind="stable")[: room - len(last) - 1])
         last.append(Entry(f"and {len(shown) - len(largest):,} more", None, int(counts.sum() - counts[largest].sum())))
         shown = largest
-    entries = [Entry(one_line(scale.labels[code]), scale.palette[code], int(counts[code])) for code in shown.tolist()]
-    return entries + last
+    labels = told_apart([scale.labels[code] for code in shown])
+    return [Entry(label, scale.palette[c], int(counts[c])) for label, c in zip(labels, shown, strict=True)] + last
 
 
-def one_line(label: str) -> str:
-    return shortened(" ".join(label.split()), LABEL_LENGTH)
+def one_line(text: str, length: int = LABEL_LENGTH) -> str:
+    """Cut in the middle, since long labels often differ only in their ends."""
+    text, tail = " ".join(text.split()), (length - 1) // 2
+    return text if len(text) <= length else f"{text[: length - 1 - tail]}…{text[len(text) - tail :]}"
+
+
+def told_apart(labels: Sequence[str], cut: Callable[[str], str] = one_line) -> list[str]:
+    """Each label cut short. Those that would then read alike lose the words that they all begin with."""
+    short, alike = list(map(cut, labels)), defaultdict(list)
+    for place, text in enumerate(short):
+        alike[text].append(place)
+    for places in alike.values():
+        shared = commonprefix([labels[place] for place in places])  # noqa: RUF071 (these are no paths)
+        start = max(shared.rfind(" ") + 1, len(shared) - 6)
+        if start and len({labels[place] for place in places}) > 1:
+            for place in places:
+                short[place] = cut(f"…{labels[place][start:]}")
+    return short
 
 
 def _value_text(value: float, half_range: float, is_date: bool) -> str:

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from .._numeric.arrays import Doubles
 from .._scene.pictures import png_bytes
-from .legend import Legend, one_line
+from .legend import Legend, one_line, told_apart
 from .names import Name, leader_lines, names_on_map, without_overlap
 from .panels import Panel, corners, grid_shape, shared_legends
 from .points import describe_points, paint, point_diameter
@@ -50,12 +50,10 @@ def _font(size: int) -> ImageFont.FreeTypeFont:
 
 
 def _fitted(text: str, width: float) -> str:
-    """Cut in the middle, since long labels often differ only in their ends."""
-    fitted, kept = text, len(text)
-    while kept > 1 and _font(TEXT_SIZE).getlength(fitted) > width:
-        kept -= 1
-        fitted = f"{text[: kept - kept // 2]}…{text[len(text) - kept // 2 :]}"
-    return fitted
+    length = len(text)
+    while length > 1 and _font(TEXT_SIZE).getlength(one_line(text, length)) > width:
+        length -= 1
+    return one_line(text, length)
 
 
 def _map(panel: Panel, width: int, height: int, has_names: bool) -> Image.Image:
@@ -66,7 +64,7 @@ def _map(panel: Panel, width: int, height: int, has_names: bool) -> Image.Image:
         draw.text(middle, _fitted(line, width - MARGIN), FAINT_INK if place else INK, _font(TEXT_SIZE), anchor="mm")
     if (ends := corners([panel])) is None:
         return picture
-    top = MARGIN * len(title)
+    top = MARGIN * len(title) + TEXT_SIZE * bool(title)
     room = np.array([width, height - top], np.float64)
     units_per_pixel = ((ends[1] - ends[0]) / (room - 2 * MARGIN)).max() or 1.0
 
@@ -80,30 +78,32 @@ def _map(panel: Panel, width: int, height: int, has_names: bool) -> Image.Image:
     field = Image.new("RGB", painted.size, "white")
     field.paste(painted, mask=painted)
     if has_names and (named := names_on_map(panel)):
-        _draw_names(field, named, in_pixels(np.array([name.spot for name in named])))
-    picture.paste(field, (0, top + len(title) * 4))
+        _draw_names(field, named, in_pixels(np.array([name.spot for name in named])), units_per_pixel)
+    picture.paste(field, (0, top))
     return picture
 
 
-def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles) -> None:
+def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles, units_per_pixel: float) -> None:
     draw, font = ImageDraw.Draw(field), _font(NAME_SIZE)
     lines = [name.text.split("\n") for name in names]
     sizes = np.array([(max(map(font.getlength, each)) + 8, (NAME_SIZE + 1) * len(each) + 4) for each in lines])
-    centres = without_overlap(spots, sizes, np.array(field.size, np.float64), NAME_SIZE)
+    radii = np.array([name.radius for name in names]) / units_per_pixel
+    centres = without_overlap(spots, radii, sizes, np.array(field.size, np.float64), NAME_SIZE)
     for leader in leader_lines(spots, centres, sizes, NAME_SIZE):
         draw.line(leader.ravel().tolist(), FAINT_INK)
-    for each, (x, y) in zip(lines, centres, strict=True):
+    for name, each, (x, y) in zip(names, lines, centres, strict=True):
+        ink = tuple(round(255 * share) for share in name.tinted((0, 0, 0)))
         for place, line in enumerate(each if np.isfinite(x) else ()):
             middle = round(x), round(y + (place - (len(each) - 1) / 2) * (NAME_SIZE + 1))
-            draw.text(middle, line, INK, font, anchor="mm", stroke_width=2, stroke_fill="white")
+            draw.text(middle, line, ink, font, anchor="mm", stroke_width=2, stroke_fill="white")
 
 
 def _legend(legend: Legend, height: int) -> Image.Image:
     picture = Image.new("RGB", (LEGEND_WIDTH, height), "white")
     draw, font, right = ImageDraw.Draw(picture), _font(TEXT_SIZE), LEGEND_WIDTH - MARGIN
 
-    def write(text: str, x: float, y: float, ink: str = INK, end: float = right) -> None:
-        draw.text((x, y), _fitted(text, end - x), ink, font, anchor="lm")
+    def write(text: str, x: float, y: float, ink: str = INK) -> None:
+        draw.text((x, y), _fitted(text, right - x), ink, font, anchor="lm")
 
     y = MARGIN + LINE // 2
     write(legend.title, 0, y, FAINT_INK)
@@ -114,12 +114,14 @@ def _legend(legend: Legend, height: int) -> Image.Image:
         write(high, 20, y + LINE + 6)
         write(low, 20, y + LINE + bar_height - 6)
         y += bar_height + LINE
-    for label, color, rows in legend.entries:
+    end = right - max((font.getlength(f"{entry.rows:,}") for entry in legend.entries), default=0) - 8
+    labels = told_apart([entry.label for entry in legend.entries], lambda label: _fitted(label, end - 20))
+    for label, (_, color, rows) in zip(labels, legend.entries, strict=True):
         y += LINE
         if color:
             dot = Image.new("RGB", (40, 40), "white")
             ImageDraw.Draw(dot).ellipse((0, 0, 39, 39), color)
             picture.paste(dot.reduce(4), (1, y - 5))
-        write(label, 20, y, INK if color else FAINT_INK, end=right - font.getlength(f"{rows:,}") - 8)
+        write(label, 20, y, INK if color else FAINT_INK)
         draw.text((right, y), f"{rows:,}", FAINT_INK, font, anchor="rm")
     return picture
