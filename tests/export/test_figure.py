@@ -1,17 +1,23 @@
 import io
+import itertools
+import re
+import zlib
 
 import matplotlib
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib import pyplot
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from support.tables import flowers
 
 from embedding_widget._export.figure import draw_panels
+from embedding_widget._export.legend import told_apart
 from embedding_widget._export.panels import Panel
 from embedding_widget._scene import palettes
-from embedding_widget._scene.colors import color_scale
+from embedding_widget._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
 from embedding_widget._table.read import read_table
 
 POSITIONS = np.array([[0, 0], [1, 0], [2, 1], [3, 0], [np.nan, np.nan]], np.float32)
@@ -71,3 +77,124 @@ def test_a_colour_bar_marks_the_outliers_it_leaves_out():
 def test_a_colour_bar_of_dates_shows_dates():
     years = pd.to_datetime(["2018", "2020", "2022", "2024", "2021"])
     assert ">2022</text>" in svg_of(draw_figure(POSITIONS, scale_of(years), NOTHING))
+
+
+def islands(count, rows=30, label="kind of cell {}"):
+    rng = np.random.default_rng(0)
+    codes = np.arange(count * rows) % count
+    positions = rng.uniform(0, 100, (count, 2))[codes] + rng.normal(size=(len(codes), 2))
+    scale = group_scale(codes, [label.format(code) for code in range(count)])
+    return Panel(positions.astype(np.float32), scale, np.zeros(len(codes), bool))
+
+
+def drawn(figure):
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    return np.asarray(canvas.buffer_rgba())[..., :3]
+
+
+def name_boxes(axes):
+    return {text.get_text(): text.get_window_extent() for text in axes.texts if text.get_visible()}
+
+
+def is_inside(box, outer):
+    return (box.min >= outer.min - 1).all() and (box.max <= outer.max + 1).all()
+
+
+def test_a_hundred_categories_get_names_that_never_overlap_and_no_legend():
+    figure = draw_panels([islands(100)])
+    [axes] = figure.axes
+    assert (axes.get_legend(), figure.legends, axes.get_title()) == (None, [], "Group")
+    counts = []
+    for size in (figure.get_size_inches(), (3, 3)):
+        figure.set_size_inches(size)
+        drawn(figure)
+        boxes = name_boxes(axes).values()
+        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+        assert all(is_inside(box, axes.bbox) for box in boxes)
+        counts.append(len(boxes))
+    assert counts[0] == 100
+    assert 10 < counts[1] < 100
+
+
+def test_a_name_stands_at_its_rows_and_hides_no_small_category():
+    positions = np.repeat([[0, 0], [10, 10], [0, 10], [5, 5]], [30, 1, 3, 2], axis=0).astype(np.float32)
+    scale = group_scale(np.repeat([0, 0, 1, 2], [30, 1, 3, 2]), ["most", "few", "fewest"])
+    figure = draw_figure(positions, scale, np.zeros(36, bool))
+    drawn(figure)
+    for name, spot in {"most": (0, 0), "few": (0, 10), "fewest": (5, 5)}.items():
+        box, pixel = name_boxes(figure.axes[0])[name], figure.axes[0].transData.transform(spot)
+        assert not box.contains(*pixel)
+        assert box.padded(box.height).contains(*pixel)
+
+
+def test_without_names_the_legend_is_whole():
+    [axes] = draw_panels([islands(100)], names=False).axes
+    assert (len(axes.texts), len(axes.get_legend().get_texts())) == (0, 100)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5])
+def test_legends_fit_on_the_page_and_cover_no_map(count):
+    panels = [islands(4 + 5 * place, label="CD8+/CD45RA+ naive cytotoxic {}") for place in range(count)]
+    figure = draw_panels(panels, names=False, same_view=True)
+    drawn(figure)
+    for box in (axes.get_legend().get_window_extent() for axes in figure.axes):
+        assert is_inside(box, figure.bbox)
+        assert not any(box.overlaps(axes.bbox) for axes in figure.axes)
+    assert len({(axes.get_xlim(), axes.get_ylim()) for axes in figure.axes}) == 1
+
+
+def test_panels_of_one_scale_share_a_legend_and_grey_the_other_rows():
+    whole = islands(3)
+    parts = [whole._replace(title=f"part {code}", shown=whole.scale.codes == code) for code in (0, 2)]
+    figure = draw_panels(parts)
+    [legend] = figure.legends
+    assert [text.get_text() for text in legend.get_texts()] == ["kind of cell 0", "kind of cell 2"]
+    for axes, code in zip(figure.axes, (0, 2), strict=True):
+        assert (axes.get_title(), [text.get_text() for text in axes.texts]) == (
+            f"part {code}",
+            [f"kind of cell {code}"],
+        )
+        colors = [to_hex(color) for color in axes.collections[0].get_facecolors()]
+        assert colors == ["#dddddd"] * 60 + [whole.scale.palette[code]] * 30
+
+
+def test_axes_that_do_not_suit_the_panels_are_refused():
+    with pytest.raises(ValueError, match="2 needed, 1 given"):
+        draw_panels([islands(2)] * 2, Figure().subplots())
+    with pytest.raises(TypeError, match="not Figure"):
+        draw_panels([islands(2)], Figure())
+
+
+@pytest.mark.parametrize("opacity", [None, 0.3])
+def test_blue_over_yellow_makes_no_grey(opacity):
+    positions = np.random.default_rng(0).normal(size=(20_000, 2)).astype(np.float32)
+    scale = ColorScale("categories", "c", ["#0000ff", "#ffff00"], ["b", "y"], np.arange(20_000, dtype="u2") % 2)
+    figure = Figure()
+    axes = figure.add_axes((0, 0, 1, 1))
+    draw_figure(positions, scale, np.zeros(20_000, bool), axes, names=False, opacity=opacity)
+    pixels = drawn(figure)
+    # Either colour, thinned by the white paper, keeps one channel full.
+    assert pixels.max(axis=2).min() >= 254
+    assert (pixels[..., 0] < 50).sum() == pytest.approx((pixels[..., 2] < 50).sum(), rel=0.1)
+
+
+def test_a_pdf_of_a_million_points_is_small_and_its_text_is_text():
+    rng = np.random.default_rng(0)
+    positions, nothing = rng.random((1_000_000, 2), np.float32), np.zeros(1_000_000, bool)
+    scales = group_scale(rng.integers(10, size=1_000_000), list("abcdefghij")), fidelity_scale(rng.random(1_000_000))
+    file = io.BytesIO()
+    draw_panels([Panel(positions, scale, nothing) for scale in scales]).savefig(file, format="pdf")
+    pdf = file.getvalue()
+    assert len(pdf) < 5e6
+    assert b"/FontFile2" in pdf
+    assert b"/Type3" not in pdf
+    page = zlib.decompressobj().decompress(re.split(rb"stream\n", pdf, maxsplit=1)[1])
+    assert len(re.findall(rb"T[Jj]\b", page)) >= 2 * 10  # each label in the legend, and on the map
+
+
+def test_long_labels_stay_apart():
+    long = "a long run of words that leaves no room for more, " * 2
+    short = told_apart([f"{long}one", f"{long}two", f"{long}left {long}", f"{long}right {long}", "plain"])
+    assert len(set(short)) == 5
+    assert (max(map(len, short)), short[-1]) == (60, "plain")

@@ -1,4 +1,6 @@
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ from PIL import Image
 
 from embedding_widget._export.legend import legend_entries
 from embedding_widget._export.panels import Panel
-from embedding_widget._export.still import MAP_WIDTH, still_png
+from embedding_widget._export.still import LEGEND_WIDTH, MAP_WIDTH, PANEL_SIDE, still_png
 from embedding_widget._scene import palettes
 from embedding_widget._scene.colors import ColorScale, fidelity_scale, group_scale
 
@@ -65,3 +67,45 @@ def test_a_legend_with_no_room_keeps_the_largest_and_counts_the_rest():
     codes = np.repeat([0, 1, 2, 3, -1], [1, 5, 2, 9, 4])
     entries = legend_entries(group_scale(codes, list("abcd")), np.ones(21, bool), room=4)
     assert [(entry.label, entry.rows) for entry in entries] == [("b", 5), ("d", 9), ("missing", 4), ("and 2 more", 3)]
+
+
+def test_each_letter_beyond_ascii_has_a_shape_of_its_own():
+    def legend(label):
+        return picture(CORNERS, group_scale(np.zeros(4, int), [label]))[:, MAP_WIDTH:].tobytes()
+
+    # The last is in no font, and shows the box that stands for an unknown letter.
+    letters = "üöéµαβΔłŻж°±≥²–\U0010fffd"
+    assert len(set(map(legend, letters))) == len(letters)
+
+
+def test_it_needs_no_matplotlib():
+    code = """
+import sys; sys.modules["matplotlib"] = None
+import numpy as np
+from embedding_widget._export.still import Panel, still_png
+from embedding_widget._scene.colors import group_scale
+scale = group_scale(np.arange(3), ["Zürich", "µg", "α-cell"])
+sys.stdout.buffer.write(still_png([Panel(np.eye(3, 2, dtype="f4"), scale, np.zeros(3, bool))]))
+"""
+    scale = group_scale(np.arange(3), ["Zürich", "µg", "α-cell"])
+    png = still_png([Panel(np.eye(3, 2, dtype="f4"), scale, np.zeros(3, bool))])
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout == png
+
+
+def test_names_are_drawn_on_the_map_unless_they_are_turned_off():
+    panel = Panel(CORNERS, SCALE, np.zeros(4, bool))
+    named, plain = (np.array(Image.open(io.BytesIO(still_png([panel], names=names)))) for names in (None, False))
+    changed = np.argwhere((named != plain).any(axis=2))
+    spots = [where(plain[:, :MAP_WIDTH], color).mean(axis=0) for color in SCALE.palette[:2]]
+    apart = np.linalg.norm(changed[:, None] - np.array(spots), axis=2)
+    assert apart.min(axis=1).max() < 70
+    assert set(apart.argmin(axis=1)) == {0, 1}
+
+
+def test_panels_stand_side_by_side_with_one_legend():
+    panels = [Panel(CORNERS, SCALE, np.zeros(4, bool), f"part {row}", np.arange(4) == row) for row in (0, 1)]
+    pixels = np.array(Image.open(io.BytesIO(still_png(panels, names=False))))
+    assert pixels.shape[:2] == (PANEL_SIDE, 2 * PANEL_SIDE + LEGEND_WIDTH)
+    parts = np.split(pixels, [PANEL_SIDE, 2 * PANEL_SIDE], axis=1)
+    found = [[len(where(part, color)) > 10 for color in SCALE.palette[:2]] for part in parts]
+    assert found == [[True, False], [False, True], [True, True]]

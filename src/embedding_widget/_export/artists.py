@@ -3,6 +3,7 @@
 Importing this module needs matplotlib.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -28,6 +29,8 @@ MOST_SHAPES = 20_000
 # From here up, the points behind hardly show through, so a solid tint looks the same.
 NEARLY_OPAQUE = 0.85
 PRINT_DPI = 300
+# With this many points, a picture hardly compresses. The maps of one figure then share a number of pixels.
+DENSE_POINTS, DENSE_PIXELS = 200_000, 2_500_000
 # Keeps `$` and `_` in users' labels from being read as formulas.
 PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -68,8 +71,19 @@ class Dots(PathCollection):
             super().draw(renderer)
             self.set_facecolor(colors)
         else:
-            self._draw_picture(renderer, max(PRINT_DPI / 72, renderer.get_image_magnification()) if is_vector else 1)
+            self._draw_picture(
+                renderer, max(self._print_dpi() / 72, renderer.get_image_magnification()) if is_vector else 1
+            )
         self.stale = False
+
+    def _print_dpi(self) -> float:
+        """A higher `dpi` in `savefig` still wins."""
+        if len(np.asarray(self.get_offsets())) < DENSE_POINTS:
+            return PRINT_DPI
+        figure = self._map.figure.figure
+        maps = [axes for axes in figure.axes if any(isinstance(each, Dots) for each in axes.collections)]
+        square_inches = sum(axes.bbox.width * axes.bbox.height for axes in maps) / figure.dpi**2
+        return min(PRINT_DPI, math.sqrt(DENSE_PIXELS / square_inches))
 
     def _draw_picture(self, renderer: RendererBase, zoom: float) -> None:
         """`zoom` is the number of pixels to a unit of the renderer."""
@@ -100,7 +114,9 @@ class Names(Artist):
         self._spots, self._radii = np.array([name.spot for name in names]), np.array([name.radius for name in names])
         self._ink = to_rgb(matplotlib.rcParams["text.color"])
         style: dict[str, Any] = {"ha": "center", "va": "center", "size": font_size, "linespacing": 1.0}
-        self._texts = [axes.text(*n.spot, n.text, color=n.tinted(self._ink), **style, **PLAIN_TEXT) for n in names]
+        self._texts = [
+            axes.text(n.spot[0], n.spot[1], n.text, color=n.tinted(self._ink), **style, **PLAIN_TEXT) for n in names
+        ]
         for artist in (self, *self._texts):
             artist.set_in_layout(False)
         axes.add_artist(self)
@@ -113,7 +129,7 @@ class Names(Artist):
         sizes = np.add([text.get_window_extent(renderer).size for text in self._texts], (0.6 * line, 0.2 * line))
         spots = axes.transData.transform(self._spots)
         radii = np.hypot(*(axes.transData.transform(self._spots + np.outer(self._radii, (1, 0))) - spots).T)
-        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, radii, sizes, axes.bbox.size, line)
+        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, radii, sizes, np.array(axes.bbox.size), line)
 
         leaders = leader_lines(spots, centres, sizes, line)
         LineCollection(leaders, colors=[self._ink], linewidths=0.4, figure=axes.figure).draw(renderer)

@@ -80,7 +80,7 @@ def draw_panels(
             panel, axes = panels[place], grid[place]
             points = describe_points(panel)
             # On a small map, points and names shrink too, but less.
-            shrink = min(1.0, math.sqrt(axes.bbox.size.min() / axes.figure.dpi / (0.75 * SIDE)))
+            shrink = min(1.0, math.sqrt(min(axes.bbox.size) / axes.figure.dpi / (0.75 * SIDE)))
             diameter = shrink * point_diameter(len(points.xy)) if point_size is None else point_size
             artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, OPACITY if opacity is None else opacity)
             _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))

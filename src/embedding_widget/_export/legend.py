@@ -73,8 +73,9 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
         largest = np.sort(np.argsort(-counts, kind="stable")[: room - len(last) - 1])
         last.append(Entry(f"and {len(shown) - len(largest):,} more", None, int(counts.sum() - counts[largest].sum())))
         shown = largest
-    labels = told_apart([scale.labels[code] for code in shown])
-    return [Entry(label, scale.palette[c], int(counts[c])) for label, c in zip(labels, shown, strict=True)] + last
+    codes = shown.tolist()
+    labels = told_apart([scale.labels[code] for code in codes])
+    return [Entry(label, scale.palette[c], int(counts[c])) for label, c in zip(labels, codes, strict=True)] + last
 
 
 def one_line(text: str, length: int = LABEL_LENGTH) -> str:

@@ -51,7 +51,7 @@ def names_on_map(panel: Panel) -> list[Name]:
     members = np.split(rows[np.argsort(scale.codes[rows], kind="stable")], np.cumsum(counts))
     reach = REACH * max(float(np.nanmax(along) - np.nanmin(along)) for along in positions.T) or 1.0
     names = []
-    codes = np.argsort(-counts, kind="stable")[: min(MOST_NAMES, np.count_nonzero(counts))]
+    codes = np.argsort(-counts, kind="stable")[: min(MOST_NAMES, np.count_nonzero(counts))].tolist()
     for code, label in zip(codes, told_apart([scale.labels[code] for code in codes]), strict=True):
         sample = positions[members[code][:SAMPLE]]
         closeness = np.maximum(1 - cdist(sample, sample) / (2 * reach), 0)
