@@ -8,14 +8,20 @@ import pandas as pd
 import traitlets
 from scipy.spatial.distance import cdist
 
-from ._methods.checks import Choice, Number
+from ._analysis.clusters import cluster_graph, separations
+from ._exploration.follower import Follower, Subject
+from ._exploration.level import Level
+from ._exploration.state import State
+from ._methods.checks import Choice, Number, flag
+from ._methods.dataset import space_key
 from ._numeric.arrays import Doubles, Floats, Rows
+from ._numeric.work import Work
 from ._table.read import read_table
 from ._widget.trait_types import Checked, Derived
 from ._widget.widget import EmbeddingWidget
 
 N_ROWS, N_FEATURES, MOST_CLUSTERS = 600, 10, 10
-# In standard deviations of a cluster along its own axis: clearly apart, yet near enough for a large perplexity to feel.
+# In standard deviations of a cluster, along its own axis.
 GAP = 7.0
 
 
@@ -45,37 +51,70 @@ def _rings(noise: Doubles, labels: Rows) -> Doubles:
     return points
 
 
+def _cloud(noise: Doubles, _labels: Rows | None = None) -> Doubles:
+    """Wide in three directions. Were it wide in all ten, its pieces would mingle on the map and fool nobody."""
+    return noise * np.where(np.arange(N_FEATURES) < 3, 1.0, 0.2)
+
+
+def _in_turn(noise: Doubles, clusters: int) -> Rows:
+    return np.arange(len(noise)) * clusters // len(noise)
+
+
+def _cut_by_k_means(noise: Doubles, clusters: int) -> Rows:
+    from scipy.cluster.vq import kmeans2
+
+    cloud = _cloud(noise)
+    return np.asarray(kmeans2(cloud, cloud[:clusters], iter=30, minit="matrix")[1], np.intp)
+
+
 class Case(NamedTuple):
     label: str
     lesson: str
     make: Callable[[Doubles, Rows], Doubles]
+    fewest_clusters: int = 2  # for the lesson to hold
+    assign: Callable[[Doubles, int], Rows] = _in_turn
+    has_separation: bool = True
+
+    def caption(self, clusters: int) -> str:
+        if clusters >= self.fewest_clusters:
+            return self.lesson
+        return f"This case needs {self.fewest_clusters} clusters or more."
 
 
+# tests/test_playground.py holds each sentence against the engine.
 CASES = {
     "gaussians": Case(
         "Gaussian clusters",
-        "A low perplexity breaks real clusters into clumps. One above a cluster's size starts to blur them.",
+        "A very low perplexity breaks real clusters into clumps. From 30 up they look further apart than they are: "
+        "compare the silhouettes.",
         _gaussians,
     ),
     "spreads": Case(
         "Unequal spreads",
-        "The widest cluster is ten times as wide as the narrowest. The map evens that out: its sizes mean little.",
+        "The widest cluster is ten times as wide as the narrowest. PCA shows that. UMAP evens it out, and so does "
+        "t-SNE at a perplexity well below a cluster's size.",
         _spreads,
     ),
     "gaps": Case(
         "Unequal gaps",
-        "The clusters lie on a line, and every second gap is six times as wide. The map's gaps mean little.",
+        "The clusters lie on a line, and every second gap is six times as wide. PCA shows that. UMAP loses it, and so "
+        "does t-SNE at a perplexity well below a cluster's size.",
         _gaps,
+        fewest_clusters=3,
     ),
     "noise": Case(
         "Pure noise",
-        "This is one cloud, and the colours are arbitrary. Any clumps at a low perplexity are not in the data.",
-        lambda noise, _labels: noise,
+        "This is one cloud, cut up by k-means. Each piece gets its own patch of the map, and a very low perplexity "
+        "adds clumps, but the separation finds no gaps.",
+        _cloud,
+        assign=_cut_by_k_means,
     ),
     "rings": Case(
         "Linked rings",
-        "The rings are linked like a chain, which no flat picture can show. The map unlinks them or tears them.",
+        "The rings are linked like a chain, which no flat picture can show. As the perplexity rises, t-SNE tears them, "
+        "then unlinks them, then lets them cross.",
         _rings,
+        has_separation=False,  # it looks along straight lines, and misses the gaps between thin rings
     ),
 }
 
@@ -83,7 +122,7 @@ CASES = {
 def generate(case: str, clusters: int) -> pd.DataFrame:
     """Every setting uses the same noise, so that a slider changes only what it names."""
     noise = np.random.default_rng(0).standard_normal((N_ROWS, N_FEATURES))
-    labels = np.arange(N_ROWS) * clusters // N_ROWS
+    labels = CASES[case].assign(noise, clusters)
     frame = pd.DataFrame(CASES[case].make(noise, labels), columns=[f"x{axis + 1}" for axis in range(N_FEATURES)])
     return frame.assign(cluster=pd.Categorical.from_codes(labels, [f"Cluster {i + 1}" for i in range(clusters)]))
 
@@ -97,44 +136,89 @@ def silhouette(points: Doubles | Floats, labels: Rows) -> float | None:
     return float(silhouette_score(cdist(points, points), labels, metric="precomputed"))
 
 
+def _points_and_labels(level: Level) -> tuple[Doubles, Rows]:
+    """Of the rows on the map, with the clusters among them numbered from 0."""
+    data = level.table.rows(level.rows.positions)
+    return data.drop(columns="cluster").to_numpy(), np.unique(data["cluster"].cat.codes, return_inverse=True)[1]
+
+
+class _Separation:
+    """The mean of what `cluster()` would report, had it found the playground's own clusters."""
+
+    name = "separation"
+
+    def subject(self, state: State) -> Subject:
+        return Subject((state.level.scope, space_key(state.level.settings)), None)
+
+    def work(self, state: State) -> Work[float | None]:
+        level = state.level
+        if not (labels := _points_and_labels(level)[1]).any():
+            return None
+        graph = yield from cluster_graph(level.measured.dataset, level.settings)
+        depths, _ = yield from separations(graph, labels)
+        return float(depths.mean())
+
+
 class Playground(EmbeddingWidget):
     """A live map of generated data. `clusters` and `case` choose the data."""
 
     clusters = Checked(3, Number(1, MOST_CLUSTERS, whole=True), help="How many clusters the data has.")
     case = Checked("gaussians", Choice(tuple(CASES)), help="The kind of data.")
+    _names = Checked(False, flag, help="Whether names are drawn on the map. Here they would only hide its shapes.")
     _playground = Derived(lambda self: self._describe()).tag(sync=True)
 
-    def __init__(self) -> None:
-        self._described: tuple[object, dict[str, Any] | None] = (None, None)
+    def __init__(self, case: str, clusters: int) -> None:
+        self.case, self.clusters = case, clusters
+        self._silhouettes: tuple[object, dict[str, float | None]] = (None, {})
+        self._separation = Follower(_Separation(), lambda: self._exploration.state, lambda: self._updater.request())
         super().__init__(generate(self.case, self.clusters), color="cluster", height=600)
         self._publisher.also_publish("_playground", self._describe)
+        self.observe(self._regenerate, ["clusters", "case"])
 
-    @traitlets.observe("clusters", "case")
+    def close(self) -> None:
+        self._separation.close()
+        super().close()
+
     def _regenerate(self, _change: traitlets.Bunch) -> None:
         self._exploration.start_over(read_table(generate(self.case, self.clusters), color="cluster"))
 
-    def _describe(self) -> dict[str, Any] | None:
-        level = self._level
-        positions = level.run.report.snapshot.positions
-        if positions is None or positions is not self._described[0]:
-            data = level.table.rows(level.rows.positions)
-            labels, points = data["cluster"].cat.codes.to_numpy(np.intp), data.drop(columns="cluster").to_numpy()
-            description = {
-                "cases": [{"key": key, "label": case.label, "lesson": case.lesson} for key, case in CASES.items()],
-                "focus": int(level.rows.positions[0]),
+    def _flush(self) -> None:
+        super()._flush()
+        self._separation.follow()
+
+    def _describe(self) -> dict[str, Any]:
+        state = self._exploration.state
+        return {
+            "cases": [{"key": key, "label": c.label, "lesson": c.caption(self.clusters)} for key, c in CASES.items()],
+            "focus": int(state.level.rows.positions[0]),
+            "separation": self._separation.latest(state) if CASES[self.case].has_separation else None,
+            **self._silhouettes_of(state.level),
+        }
+
+    def _silhouettes_of(self, level: Level) -> dict[str, float | None]:
+        positions, (known_for, found) = level.run.report.snapshot.positions, self._silhouettes
+        if positions is None or positions is not known_for:
+            points, labels = _points_and_labels(level)
+            found = {
                 "map_silhouette": None if positions is None else silhouette(positions, labels),
                 "data_silhouette": silhouette(points, labels),
             }
-            self._described = (positions, description)
-        return self._described[1]
+            self._silhouettes = positions, found
+        return found
 
 
-def playground() -> EmbeddingWidget:
+def playground(*, case: str = "gaussians", clusters: int = 3) -> EmbeddingWidget:
     """A widget that shows what perplexity does, on generated data.
 
-    Drag "Perplexity" and "Clusters in data". The map, one point's neighbourhood and the separation of the clusters
-    (their silhouette on the map, beside that in the data) all follow. A picker offers cases that mislead.
-    From Python, set ``perplexity``, ``clusters`` (1 to 10) and ``case``: "gaussians", "spreads", "gaps", "noise"
-    or "rings".
+    Drag "Perplexity" and "Clusters in data". The map, one point's neighbourhood and the clusters' silhouette on the
+    map all follow. Beside it are their silhouette and their separation in the data.
+
+    Parameters
+    ----------
+    case : "gaussians", "spreads", "gaps", "noise" or "rings"
+        The kind of data. All but the first show a way in which maps mislead.
+    clusters : int, 1 to 10
+
+    Both are traits too. Changing either makes new data, which drops the selection and the groups.
     """
-    return Playground()
+    return Playground(case, clusters)

@@ -130,7 +130,7 @@ def test_fidelity_colours_the_map_and_its_mean_is_in_the_status_line(notebook, v
 
 def test_the_playground_follows_both_sliders_and_the_case(notebook):
     view = notebook.show("w = playground(); w._paced = False; w").converged()
-    on_map, in_data = view.root.locator(".ew-silhouette strong").all()
+    on_map, in_data, separation = view.root.locator(".ew-silhouette strong").all()
 
     def assert_figures_are_current():
         truth = notebook.execute(
@@ -149,7 +149,13 @@ def test_the_playground_follows_both_sliders_and_the_case(notebook):
     notebook.until("w.perplexity > 60")
     assert assert_figures_are_current() != at_first
 
+    lesson = view.root.locator(".ew-lesson")
+    expect(separation).to_have_text(re.compile(r"0\.9\d|1\.00"))
+    notebook.execute("w.groups = {'mine': [0, 1, 2]}")
+    expect(lesson).to_contain_text("drops your groups")
     view.root.get_by_role("combobox", name="Case").select_option(label="Pure noise")
-    expect(view.root.locator(".ew-lesson")).to_contain_text("one cloud")
+    expect(lesson).to_contain_text("one cloud")
+    expect(lesson).not_to_contain_text("drops your groups")
+    expect(separation).to_have_text(re.compile(r"0\.0\d"))
     view.slide("Clusters in data", 0)
     expect(in_data).to_have_text("–")

@@ -123,6 +123,7 @@ export interface Playground {
   focus: number;
   map_silhouette: number | null;
   data_silhouette: number | null;
+  separation: number | null;
 }
 
 /** The methods' parameters are traits too, which `Scene.controls` names. */

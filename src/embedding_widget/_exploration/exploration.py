@@ -18,6 +18,7 @@ from .._numeric.arrays import Mask
 from .._scene.chosen_palette import Palette
 from .._scene.details import RowDetails
 from .._table.table import Table
+from .._table.words import listed
 from .analyses import Clusters, Placement
 from .background import Lock
 from .colorings import CLUSTER_COLUMN, Colorings
@@ -275,6 +276,10 @@ class Exploration:
         with self._command() as state:
             self._refuse_if_closed()
             fresh = self._first_state(table, state.level.settings, playing=True)
+            if names := state.groups.names:
+                fresh = replace(
+                    fresh, reading_notices=(f"The data is new, so its groups were dropped: {listed(names)}.",)
+                )
             self._enter(
                 self.colorings.colored(
                     replace(fresh, palette=state.palette, data_version=state.data_version + 1), state.color
