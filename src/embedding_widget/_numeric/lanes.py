@@ -170,6 +170,12 @@ def total(builder: Any, values: Any) -> Any:
     return builder.extract_element(values, INTEGER(0))
 
 
+@primitive(LANES, LANES, LANES)
+def pair_sums(builder: Any, a: Any, b: Any) -> Any:
+    """The sum of each two adjacent values: eight from `a`, then eight from `b`."""
+    return builder.fadd(*(shuffle(builder, a, b, range(start, 2 * WIDTH, 2)) for start in (0, 1)))
+
+
 @primitive(LANES, LANES, types.int32)
 def first(builder: Any, values: Any, count: Any) -> Any:
     """The first `count` values, then zeros: for the last piece of a row."""

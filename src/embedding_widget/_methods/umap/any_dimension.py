@@ -5,13 +5,15 @@ Edges lead anywhere, so their lanes run along the axes; non-edges come from a po
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
+from ..._neighbors.select import aligned
 from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.hashing import below, mix
-from ..._numeric.jit import inline, kernel
-from ..._numeric.lanes import WIDTH, Lanes, edge_weights, first, lanes, load, log2, store, total
+from ..._numeric.jit import inline, leaf
+from ..._numeric.lanes import WIDTH, Lanes, edge_weights, first, lanes, load, log2, pair_sums, smaller, store, total
 from ..._numeric.pool import run_blocks
 from ..graph import Graph, Offsets, as_csr
 from ..landing import best_neighbors
@@ -27,25 +29,24 @@ _POOL_VALUES, _POOL_SIZES = 32_768, (1024, 4096)  # small enough to stay in the 
 
 
 @inline
-def _repel(point: Floats, pool: Floats, window: np.int64, curve: Floats, weight: float, gradient: Floats) -> Lanes:
-    """Add the force of a window of non-edges. Gives their first WIDTH squared distances."""
-    run = pool.shape[1] * WIDTH
-    start, one, two = window * run, lanes(0), lanes(0)
-    for axis in range(pool.shape[1]):
-        x, at = point[axis], start + axis * WIDTH
-        to_one, to_two = x - load(pool, at), x - load(pool, at + run)
-        one, two = one + to_one * to_one, two + to_two * to_two
-    from_one, from_two = repulsion(one, curve[0], curve[1], curve[2]), repulsion(two, curve[0], curve[1], curve[2])
-    for axis in range(pool.shape[1]):
-        x, at = point[axis], start + axis * WIDTH
-        gradient[axis] -= weight * total(from_one * (x - load(pool, at)) + from_two * (x - load(pool, at + run)))
-    return one
+def _quarters(rows: Floats, at: int) -> Lanes:
+    """Four rows of WIDTH values, each summed down to four."""
+    return pair_sums(
+        pair_sums(load(rows, at), load(rows, at + WIDTH)),
+        pair_sums(load(rows, at + 2 * WIDTH), load(rows, at + 3 * WIDTH)),
+    )
 
 
-@kernel(
-    "i8, i8, i8[::1], u4[::1], i8, f4[::1], f4[:, ::1], f4[:, ::1], f4[:, :, ::1], i8, f4[::1], f4, u8, f4, "
-    "f4[:, ::1], f4[::1], f4[:, ::1], f4[::1]"
-)
+@inline
+def _totals(rows: Floats, at: int) -> Lanes:
+    """The sums of WIDTH rows of WIDTH values, for a third of the work of summing each by itself."""
+    return pair_sums(
+        pair_sums(_quarters(rows, at), _quarters(rows, at + 4 * WIDTH)),
+        pair_sums(_quarters(rows, at + 8 * WIDTH), _quarters(rows, at + 12 * WIDTH)),
+    )
+
+
+@leaf
 def _epoch(
     start: int,
     stop: int,
@@ -65,65 +66,84 @@ def _epoch(
     powers: Floats,
     moved: Floats,
     entropies: Floats,
+    scratch: Floats,
 ) -> None:
     """Move `points` along their edges to `targets`, and fill `entropies` unless it is empty.
 
     Adam's second moment is one for each point, so that a step is as long in many dimensions as in two.
     """
-    stride, log_a, b = points.shape[1], curve[0], curve[1]
-    per_axis = single(1 / min(pool.shape[1], 2))
-    gradient, values = np.zeros(stride, np.float32), np.zeros(WIDTH, np.float32)
-    gaps = np.empty(stride * WIDTH, np.float32)  # to WIDTH ends of edges, as [lane of axes, edge, axis]
+    dimensions, stride, log_a, b, softening = pool.shape[1], points.shape[1], curve[0], curve[1], curve[2]
+    per_axis, run = single(1 / smaller(dimensions, 2)), dimensions * WIDTH
+    gradient, forces, squares, pushes = scratch[0], scratch[1], scratch[2], scratch[3]
     for i in range(start, stop):
         point, own, entropy = points[i], i * stride, lanes(0)
         weight = strengths[i] * negative_rate / single(windows * _WINDOW * WIDTH)
-        for turn in range(windows):
-            window = below(mix(key, i * windows + turn), len(pool) - _WINDOW + 1)
-            squared = _repel(point, pool, window, curve, weight, gradient)
-            if len(entropies):
-                entropy += log2(1.0 + 1.0 / odds(squared + 1e-3, log_a, b)) * (weight * _WINDOW)
+        for axis in range(0, stride, WIDTH):
+            store(gradient, axis, lanes(0))
 
+        for turn in range(windows):
+            window, one, two = below(mix(key, i * windows + turn), len(pool) - _WINDOW + 1) * run, lanes(0), lanes(0)
+            for axis in range(dimensions):
+                x, at = point[axis], window + axis * WIDTH
+                to_one, to_two = x - load(pool, at), x - load(pool, at + run)
+                one, two = one + to_one * to_one, two + to_two * to_two
+            if len(entropies):
+                entropy += log2(1.0 + 1.0 / odds(one + 1e-3, log_a, b)) * (weight * _WINDOW)
+            one, two = repulsion(one, log_a, b, softening), repulsion(two, log_a, b, softening)
+            for axis in range(dimensions):
+                x, at = point[axis], window + axis * WIDTH
+                store(pushes, axis * WIDTH, one * (x - load(pool, at)) + two * (x - load(pool, at + run)))
+            for axis in range(0, stride, WIDTH):
+                store(gradient, axis, load(gradient, axis) - weight * _totals(pushes, axis * WIDTH))
+
+        # A row's last piece runs on into the next row's edges, with no weight: loops of a fixed length are quicker.
         for at in range(offsets[i], offsets[i + 1], WIDTH):
-            count = min(offsets[i + 1] - at, WIDTH)
-            store(values, 0, lanes(0))
             for axis in range(0, stride, WIDTH):
                 here = load(points, own + axis)
-                for edge in range(np.uint64(count)):
-                    gap = here - load(targets, (edges[np.uint64(at) + edge] & index_mask) * stride + axis)
-                    store(gaps, (axis + np.int64(edge)) * WIDTH, gap)
-                    values[edge] += total(gap * gap)
-            squared, weights = load(values, 0), first(edge_weights(edges, at, index_mask), count)
+                for edge in range(WIDTH):
+                    gap = here - load(targets, (edges[np.uint64(at + edge)] & index_mask) * stride + axis)
+                    store(squares, edge * WIDTH, gap * gap + (load(squares, edge * WIDTH) if axis else lanes(0)))
+            squared, weights = _totals(squares, 0), first(edge_weights(edges, at, index_mask), offsets[i + 1] - at)
             if len(entropies):
                 entropy += weights * log2(1.0 + odds(squared + 1e-8, log_a, b))
-            store(values, 0, weights * attraction(squared, log_a, b))
+            store(forces, 0, weights * attraction(squared, log_a, b))
             for axis in range(0, stride, WIDTH):
-                summed = load(gradient, axis)
-                for edge in range(count):
-                    summed += values[edge] * load(gaps, (axis + edge) * WIDTH)
+                here, summed = load(points, own + axis), load(gradient, axis)
+                for edge in range(WIDTH):
+                    gap = here - load(targets, (edges[np.uint64(at + edge)] & index_mask) * stride + axis)
+                    summed += forces[edge] * gap
                 store(gradient, axis, summed)
 
-        squares = lanes(0)
+        length = lanes(0)
         for axis in range(0, stride, WIDTH):
-            squares += load(gradient, axis) * load(gradient, axis)
-        powers[i] += single(1 - B2) * (total(squares) * per_axis - powers[i])
+            length += load(gradient, axis) * load(gradient, axis)
+        powers[i] += single(1 - B2) * (total(length) * per_axis - powers[i])
         scale = rate / np.sqrt(powers[i] + single(1e-12))
         for axis in range(0, stride, WIDTH):
             mean = B1 * load(means, own + axis) + (1 - B1) * load(gradient, axis)
             store(means, own + axis, mean)
             store(moved, own + axis, load(points, own + axis) - scale * mean)
-            store(gradient, axis, lanes(0))
         if len(entropies):
             entropies[i] = total(entropy)
 
 
+def _run_epoch(start: int, stop: int, stride: int, *arguments: Any) -> None:
+    _epoch(start, stop, *arguments, aligned((4, stride * WIDTH), np.float32))  # type: ignore[call-arg]
+
+
 def _padded(positions: Floats) -> Floats:
-    return np.ascontiguousarray(np.pad(positions, ((0, 0), (0, -positions.shape[1] % WIDTH))))
+    n, dimensions = positions.shape
+    padded: Floats = aligned((n, dimensions + -dimensions % WIDTH), np.float32)
+    padded[:, :dimensions] = positions
+    return padded
 
 
 def _pool(positions: Floats, size: int, *seeds: int) -> Floats:
     """Points drawn at random, as [lane of points, axis, point]."""
     drawn = positions[np.random.default_rng(seeds).integers(len(positions), size=size)]
-    return np.ascontiguousarray(drawn.reshape(-1, WIDTH, positions.shape[1]).transpose(0, 2, 1))
+    pool: Floats = aligned((size // WIDTH, positions.shape[1], WIDTH), np.float32)
+    pool[:] = drawn.reshape(-1, WIDTH, positions.shape[1]).transpose(0, 2, 1)
+    return pool
 
 
 class _Descent:
@@ -131,7 +151,7 @@ class _Descent:
 
     def __init__(self, positions: Floats, settings: Settings) -> None:
         self.points, self._n_jobs = _padded(positions), settings.n_jobs
-        self._moved, self._means = np.empty_like(self.points), np.zeros_like(self.points)
+        self._moved, self._means = (aligned(self.points.shape, np.float32) for _ in range(2))
         self._powers, self._steps = np.zeros(len(positions), np.float32), 0
 
     def step(self, graph: Graph, targets: Floats, *forces: object, rate: float, measure: bool = False) -> float:
@@ -141,7 +161,9 @@ class _Descent:
         edges = *graph.arrays, graph.strengths, self.points, targets
         motion = single(adam_rate(rate, self._steps)), self._means, self._powers, self._moved
         block = block_size(n, self._n_jobs)
-        run_blocks(_epoch, n, *edges, *forces, *motion, entropies, block=block, n_jobs=self._n_jobs)
+        run_blocks(
+            _run_epoch, n, self.points.shape[1], *edges, *forces, *motion, entropies, block=block, n_jobs=self._n_jobs
+        )
         self.points, self._moved = self._moved, self.points
         return float(entropies.sum(dtype=np.float64)) * math.log(2)
 
@@ -149,7 +171,7 @@ class _Descent:
 class AnyDimensionLayout(UMAPAffinities):
     @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
-        return affinities.calibrate, _epoch
+        return (affinities.calibrate,)
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:
