@@ -181,3 +181,21 @@ def test_a_version_1_file_opens_whole(make):
     assert_array_equal(np.delete(w.embedding, 7, axis=0), stored["positions_0"])
     assert_array_equal(w.loss_history, stored["losses_0"])
     assert [label for _, label in w.comm.traits["_run"]["marks"]] == ["perplexity 8"]
+
+
+def version_2_table():
+    return version_1_table().assign(kind=["ant", "bee", "cat"] * 20, east=np.arange(60) % 8, north=np.arange(60) // 8)
+
+
+def test_a_version_2_file_opens_whole(make):
+    stored = np.load(SAMPLES / "version-2.npz")
+    w = make(version_2_table(), autostart=False)
+    w.restore(SAMPLES / "version-2.npz")
+    assert (w.status, w.method, w.n_neighbors, w.selection) == ("converged", "umap", 6, [2, 4])
+    assert (w.prepare, w.features, w.resolution) == ("table", ["u", "v", "kind"], 0.5)
+    assert w.groups == {"naïve": [1, 3]}
+    assert "map_cluster" in w.to_frame()
+    assert_array_equal(w.embedding[::2], stored["positions_1"])
+    w.back()
+    assert (w.method, w.selection) == ("given", list(range(0, 60, 2)))
+    assert_array_equal(w.embedding, version_2_table()[["east", "north"]])
