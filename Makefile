@@ -1,16 +1,44 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+UV = $(BIN)/uv
 # In file order the browser tests, which take longest, start early.
-PYTEST = -m pytest --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorder
+SUITE = --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorder tests
+# Those that compare a kernel with its plain formula, or with scikit-learn.
+ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/test_exact.py tests/neighbors/test_metrics.py \
+	tests/methods/test_tsne.py tests/methods/test_umap.py
 # Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
-test test-oldest: export OMP_NUM_THREADS = 1
+TEST_SETTINGS = OMP_NUM_THREADS=1
 
 # Without Node the front end's own tests cannot run, and the committed bundle is used as it is.
 HAS_NODE := $(shell command -v npm 2>/dev/null)
 NODE_MODULES = $(if $(HAS_NODE),js/node_modules/.package-lock.json)
 
-.PHONY: lab test check bundle test-install test-hosts test-oldest test-peers
+# `make test-<name>` builds .venv-<name> afresh and runs its tests there. docs/hosts.md says what else each one needs.
+ENVIRONMENTS = hosts browsers colab oldest newest python avx2 baseline
+# An environment has this Python, these packages, and runs these tests with these variables, unless it says otherwise.
+python = $(BIN)/python
+install = -e ".[test]"
+tests = $(SUITE)
+variables =
+
+test-hosts:    install += notebook voila marimo
+test-hosts:    tests = tests/browser/hosts/test_jupyter.py tests/browser/hosts/test_marimo.py
+test-browsers: install += selenium
+test-browsers: tests = tests/browser/hosts/test_firefox_and_webkit.py
+test-colab:    python = 3.12
+test-colab:    install = -r environments/colab.txt -e . playwright pytest-timeout pytest-xdist
+test-colab:    tests = tests/browser/hosts/test_colab.py
+test-oldest:   install += --resolution lowest-direct
+test-newest:   python = 3.13
+test-newest:   install += --override environments/newest.txt
+test-python:   python = 3.15
+test-avx2:     tests = $(ORACLES)
+test-avx2:     variables = NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2
+test-baseline: tests = $(ORACLES)
+test-baseline: variables = NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
+
+.PHONY: lab test check bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -23,7 +51,7 @@ ifdef HAS_NODE
 else
 	@echo "SKIPPED: the front end's unit tests need Node."
 endif
-	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python $(PYTEST) --nbmake tests notebooks
+	$(TEST_SETTINGS) PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest $(SUITE) --nbmake notebooks
 
 ## Linters, type checkers, the import layers, and whether the committed bundle is current.
 check: $(VENV)/.installed bundle
@@ -38,34 +66,33 @@ bundle: js/node_modules/.package-lock.json
 	npm --prefix js run build
 
 ## Install a wheel, then a git URL of HEAD, outside the checkout, and make a map with each.
-test-install:
-	PYTHON="$(PYTHON)" bash scripts/test_install.sh
+test-install: $(VENV)/.installed
+	PATH="$(abspath $(BIN)):$$PATH" bash scripts/test_install.sh
 
-## Notebook 7, Voilà and marimo, in an environment of their own.
-test-hosts: js/node_modules/.package-lock.json
-	$(PYTHON) -m venv .venv-hosts
-	.venv-hosts/bin/python -m pip install -q -e ".[test]" notebook voila marimo
-	PATH="$(abspath .venv-hosts/bin):$$PATH" .venv-hosts/bin/python -m pytest tests/browser/hosts
+$(ENVIRONMENTS:%=test-%): test-%: $(VENV)/.installed $(NODE_MODULES)
+	$(UV) venv -q --clear --python $(python) .venv-$*
+	$(UV) pip install -q --python .venv-$* $(install)
+	$(TEST_SETTINGS) $(variables) NUMBA_CACHE_DIR="$(abspath .venv-$*/kernels)" PATH="$(abspath .venv-$*/bin):$$PATH" \
+		.venv-$*/bin/python -m pytest $(tests)
 
-## The tests, on the oldest version of each dependency that pyproject.toml allows.
-test-oldest: $(VENV)/.installed $(NODE_MODULES)
-	$(BIN)/uv venv -q --clear --python $(BIN)/python .venv-oldest
-	$(BIN)/uv pip install -q --python .venv-oldest --resolution lowest-direct -e ".[test]"
-	PATH="$(abspath .venv-oldest/bin):$$PATH" .venv-oldest/bin/python $(PYTEST) tests
+## The kernels as they compile for Apple's processors, under emulation.
+test-arm: $(VENV)/.installed
+	$(TEST_SETTINGS) PATH="$(abspath $(BIN)):$$PATH" bash scripts/test_arm.sh $(ORACLES)
 
 ## BERTopic and scanpy on our estimators, and each argument of umap-learn and scikit-learn.
 ## TEXTS names a .parquet or .csv with a column "text"; VECTORS, if given, a .npy or an .npz with X.
-test-peers:
+test-peers: $(VENV)/.installed
 	$(if $(TEXTS),,$(error Name the texts, as in: make test-peers TEXTS=banking77.parquet))
-	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install -q -e . hdbscan igraph plotly pyarrow scanpy umap-learn
+	$(UV) venv -q --clear --python $(python) .venv-peers
+	$(UV) pip install -q --python .venv-peers -e . hdbscan igraph plotly pyarrow scanpy umap-learn
 	@# With vectors at hand BERTopic needs no sentence-transformers, and so no torch.
-	.venv-peers/bin/python -m pip install -q --no-deps bertopic
+	$(UV) pip install -q --python .venv-peers --no-deps bertopic
 	.venv-peers/bin/python scripts/try_peers.py "$(TEXTS)" $(if $(VECTORS),--vectors "$(VECTORS)")
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install -q -e ".[dev]"
+	$(BIN)/python -m pip install -q uv
+	$(UV) pip install -q --python $(VENV) -e ".[dev]"
 	touch $@
 
 js/node_modules/.package-lock.json: js/package-lock.json

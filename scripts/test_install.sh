@@ -6,10 +6,10 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-"${PYTHON:-python3}" -m venv env
-env/bin/pip wheel -q --no-deps "$checkout"
+uv venv -q env
+uv build -q --wheel --out-dir . "$checkout"
 for source in "$(echo ./*.whl)" "git+file://$checkout"; do
-  env/bin/pip install -q "$source"
+  uv pip install -q --python env "$source"
   NUMBA_CACHE_DIR="$scratch/kernels" env/bin/python - <<'PYTHON'
 from sklearn.datasets import load_digits
 
@@ -24,5 +24,5 @@ assert ew.score(digits.data, w.embedding, digits.target)["knn_accuracy"] > 0.95
 assert "site-packages" in ew.__file__ and "render" in w._esm and "embedding-widget" in w._css
 PYTHON
   echo "Installed and ran: $source"
-  env/bin/pip uninstall -q -y embedding-widget
+  uv pip uninstall -q --python env embedding-widget
 done

@@ -126,7 +126,7 @@ test("the host gets the keys that save and run, and none that edit cells", () =>
   const goesToHost = (keys: string) => {
     const [key, ...held] = keys.split("+").reverse();
     const [ctrlKey, metaKey, altKey, shiftKey] = ["Ctrl", "Meta", "Alt", "Shift"].map((name) => held.includes(name));
-    return belongsToHost({ key, ctrlKey, metaKey, altKey, shiftKey });
+    return belongsToHost({ key, code: "", ctrlKey, metaKey, altKey, shiftKey });
   };
   const hosts = ["Ctrl+s", "Meta+s", "Shift+Enter", "Ctrl+Enter", "Alt+Enter", "Ctrl+Shift+C", "F11"];
   const views = ["x", "Enter", "Shift+M", "Meta+z", "Ctrl+Shift+M", "Ctrl+Backspace", "Ctrl+Shift+ArrowUp", "Escape"];

@@ -76,3 +76,10 @@ def test_the_reader_gets_a_title_a_choice_of_colours_and_the_rows(page, tmp_path
     page.keyboard.type("lost card\n")
     expect(view.status_line).to_contain_text("2 selected")
     assert page.evaluate("window.ran") is None
+
+    view.status_line.get_by_role("button", name="2 selected").click()
+    table = view.root.get_by_role("group", name="Table of rows")
+    expect(table.locator("tbody tr")).to_contain_text(["I lost my card", "card lost"])
+    view.button("Clear").click()
+    table.get_by_role("button", name="x", exact=True).click()
+    expect(table.get_by_role("rowheader")).to_have_text(["0", "3", "2", "1"])

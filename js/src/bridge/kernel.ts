@@ -45,6 +45,7 @@ export class Kernel implements Backend {
   private readonly view = Math.random().toString(36).slice(2);
   private readonly waiting = new Map<string, { resolve(result: unknown): void; reject(error: Error): void }>();
   private requests = 0;
+  private attached = false;
   private unconfirmed = false;
   private confirmed: Promise<unknown> = Promise.resolve();
   private readonly expectNews: () => void;
@@ -56,9 +57,9 @@ export class Kernel implements Backend {
   ) {
     this.store = new Store(this, lifetime);
     this.listen("msg:custom", (message: Incoming) => this.handle(message));
-    this.announce();
+    this.announce(host);
     this.watchConnection(host);
-    reportFrames(this.store, (report) => this.send({ type: "seen", view: this.view, ...report }));
+    reportFrames(this.store, (report) => this.attached && this.send({ type: "seen", view: this.view, ...report }));
     this.expectNews = pollWhenSilent(this.store);
   }
 
@@ -122,7 +123,7 @@ export class Kernel implements Backend {
         this.store.alert.value = { text: message.text };
         break;
       case "roll_call":
-        this.send({ type: "here", view: this.view });
+        if (this.attached) this.send({ type: "here", view: this.view });
         break;
       case "still":
         renewStill(this.model.widget_manager?.context, this.store.traits._scene.peek().id, message.data);
@@ -162,14 +163,31 @@ export class Kernel implements Backend {
     this.waiting.clear();
   }
 
-  private announce(): void {
-    const say = (type: string) => () => this.send({ type, view: this.view });
-    say("attach")();
-    this.lifetime.addEventListener("abort", say("detach"));
+  private announce(host: HTMLElement): void {
+    const say = (attached: boolean) => () => {
+      this.attached = attached;
+      this.send({ type: attached ? "attach" : "detach", view: this.view });
+    };
+    const [attach, detach] = [say(true), say(false)];
+    attach();
+    this.lifetime.addEventListener("abort", detach);
     // A notebook's tab that closes drops its connection to the kernel before the view hears of its own end.
-    listenUntil(this.lifetime, this.model.widget_manager?.context?.sessionContext?.disposed, say("detach"));
-    addEventListener("pagehide", say("detach"), { signal: this.lifetime });
-    addEventListener("pageshow", (event) => event.persisted && say("attach")(), { signal: this.lifetime });
+    listenUntil(this.lifetime, this.model.widget_manager?.context?.sessionContext?.disposed, detach);
+    addEventListener("pagehide", detach, { signal: this.lifetime });
+    addEventListener("pageshow", (event) => event.persisted && attach(), { signal: this.lifetime });
+    // VS Code takes a cleared output out of the page, and never ends its view.
+    let wasInPage = host.isConnected;
+    this.checkRegularly(() => {
+      if (host.isConnected === wasInPage) return;
+      wasInPage = host.isConnected;
+      if (wasInPage !== this.attached) say(wasInPage)();
+    });
+  }
+
+  private checkRegularly(check: () => void): void {
+    const timer = setInterval(check, CONNECTION_CHECK_MS);
+    this.lifetime.addEventListener("abort", () => clearInterval(timer));
+    check();
   }
 
   /**
@@ -180,12 +198,9 @@ export class Kernel implements Backend {
     const kernel = this.model.widget_manager?.kernel;
     let ended = false;
     listenUntil(this.lifetime, kernel?.statusChanged, (status) => (ended ||= ENDINGS.includes(status)));
-    const check = () => {
+    this.checkRegularly(() => {
       if (ended || kernel?.isDisposed || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
       else this.store.kernelGone.value = false;
-    };
-    const timer = setInterval(check, CONNECTION_CHECK_MS);
-    this.lifetime.addEventListener("abort", () => clearInterval(timer));
-    check();
+    });
   }
 }

@@ -1,14 +1,15 @@
 import { count, firstRows } from "../state/mask";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
-import type { Backend, Colors, Request, RowDetails } from "../state/wire";
+import type { Backend, Colors, Request, RowDetails, RowPage } from "../state/wire";
+import { type Field, sortedRows, tableColumns } from "./page-table";
 
 export interface Snapshot {
   title: string | null;
   colorings: { name?: string }[];
   traits: Record<string, unknown>;
   labels: string[] | null;
-  fields: [name: string, texts: string[]][];
+  fields: Field[];
   images: (string | null)[] | null;
 }
 
@@ -63,6 +64,8 @@ export class Page implements Backend {
         return this.details(request.row);
       case "preview":
         return { rows: firstRows(this.store.selection.peek(), PREVIEW_ROWS).map((row) => this.preview(row)) };
+      case "rows":
+        return this.table(request);
       case "search":
         return this.search(request.text);
       case "undo":
@@ -101,6 +104,21 @@ export class Page implements Backend {
   private preview(row: number) {
     const { label, fields, image } = this.details(row);
     return { row, label, image, text: fields.map(([, text]) => text).join(" · ") };
+  }
+
+  /** Of the selection, or else of all rows. */
+  private table({ sort, descending, start, count }: Extract<Request, { type: "rows" }>): RowPage {
+    const { fields } = this.snapshot;
+    const { selected, selection, onMap } = this.store;
+    const columns = tableColumns(fields);
+    let listed = firstRows(selected.peek() > 0 ? selection.peek() : onMap.peek(), Infinity);
+    if (sort !== null) listed = sortedRows(listed, fields[Number(sort)][1], columns[Number(sort)].numeric, descending);
+    else if (descending) listed.reverse();
+    const rows = listed.slice(start, start + count).map((row) => {
+      const { label, image } = this.details(row);
+      return { row, label, image, cells: fields.map(([, texts]) => texts[row]) };
+    });
+    return { columns, rows, total: listed.length };
   }
 
   private search(query: string) {

@@ -3,7 +3,7 @@ import { readHeader } from "../state/frame";
 import type { Store } from "../state/store";
 import { throttled } from "../state/timing";
 
-const REPORT_MS = 1000;
+const REPORT_MS = 500;
 const FIRST_PATIENCE_MS = 1500;
 const POLL_MS = 150;
 
@@ -25,12 +25,13 @@ export function reportFrames(store: Store, report: (seen: { sequence: number; la
 /** Returns a function that says news is due although the run seems to be at rest: its start may be lost too. */
 export function pollWhenSilent(store: Store): () => void {
   let heardAt = performance.now();
-  let patience = FIRST_PATIENCE_MS;
+  let pushesLost = false;
+  let lastSequence: number | undefined;
   let polling = false;
   let newsDue = false;
 
   function expectNews(): void {
-    if (!newsDue && !store.underWay.peek()) heardAt = performance.now();
+    if (!newsDue && !atWork()) heardAt = performance.now();
     newsDue = true;
   }
 
@@ -38,12 +39,23 @@ export function pollWhenSilent(store: Store): () => void {
   store.on([store.traits._frame, store.traits._run], () => {
     heardAt = performance.now();
     newsDue = false;
-    // News that comes only when asked for means that pushes are lost: keep asking, and briskly.
-    patience = polling ? POLL_MS : FIRST_PATIENCE_MS;
+  });
+  store.on([store.traits._frame], () => {
+    const sequence = readHeader(store.traits._frame.value)?.sequence;
+    // A frame that had to be asked for, and whose forerunner never came: this host drops pushes, as Colab does.
+    pushesLost ||= polling && sequence !== undefined && sequence > (lastSequence ?? 0) + 1;
+    lastSequence = sequence;
   });
 
+  /** Clusters, fidelity and the scores of linked maps may still be worked out when the map is at rest. */
+  function atWork(): boolean {
+    const { coloring, panes } = store.traits._run.peek();
+    return store.underWay.peek() || Boolean(coloring) || Boolean(panes?.some(({ scoring }) => scoring));
+  }
+
   const timer = setInterval(async () => {
-    const wanted = (newsDue || store.underWay.peek()) && store.visible.peek() && store.connected.peek();
+    const wanted = (newsDue || atWork()) && store.visible.peek() && store.connected.peek();
+    const patience = pushesLost ? POLL_MS : FIRST_PATIENCE_MS;
     if (polling || !wanted || performance.now() - heardAt < patience) return;
     polling = true;
     newsDue = false;

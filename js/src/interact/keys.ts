@@ -2,11 +2,12 @@ import { rectangle } from "../geometry/pick";
 import type { Stage } from "../render/stage";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
+import { ALT_KEY, keyName } from "./platform";
 import type { Pointer } from "./pointer";
 import { selectInside, selectNearest, toggleNearest } from "./select";
 
 type Actions = Record<string, (event: KeyboardEvent) => unknown>;
-type Keystroke = Pick<KeyboardEvent, "key" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
+type Keystroke = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
 
 const PAN_PIXELS = 40;
 const ZOOM_FACTOR = 1.4;
@@ -15,14 +16,15 @@ const FIELDS = "select, [type=text], [type=search]";
 const CELL_LETTERS = "amyz";
 
 export const KEYS_HELP =
-  "Drag to lasso; Shift adds and Alt subtracts. Arrow keys pan, plus and minus zoom, 0 resets the view. " +
+  `Drag to lasso; Shift adds and ${ALT_KEY} subtracts. Arrow keys pan, plus and minus zoom, 0 resets the view. ` +
   "Enter selects the point nearest the centre and T toggles it, A selects all in view, Escape clears.";
 
 /** The host keeps the keys that run a cell, and its commands such as Save. It gets none that would edit cells. */
-export function belongsToHost({ key, ctrlKey, metaKey, altKey, shiftKey }: Keystroke): boolean {
+export function belongsToHost(stroke: Keystroke): boolean {
+  const { key, ctrlKey, metaKey, altKey, shiftKey } = stroke;
   if (key === "Enter") return ctrlKey || metaKey || altKey || shiftKey;
   if (key.length > 1) return /^F\d+$/.test(key);
-  return (ctrlKey || metaKey || altKey) && !CELL_LETTERS.includes(key.toLowerCase());
+  return (ctrlKey || metaKey || altKey) && !CELL_LETTERS.includes(keyName(stroke));
 }
 
 export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root: HTMLElement): void {
@@ -74,7 +76,7 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
     if (event.key === "Escape") return backOut(inField);
     if (inField) return;
     const plain = target === stage.canvas || target === root ? onTheMap : anywhere;
-    const action = (event.ctrlKey || event.metaKey ? chords : plain)[event.key.toLowerCase()];
+    const action = (event.ctrlKey || event.metaKey ? chords : plain)[keyName(event)];
     if (!action) return;
     event.preventDefault();
     action(event);

@@ -24,6 +24,7 @@ export interface Run {
 
 export interface PaneRun extends Pick<Run, "status" | "progress" | "error"> {
   scores: { local: number | null; global: number | null } | null;
+  scoring: boolean;
   adopted: boolean;
 }
 

@@ -1,5 +1,6 @@
 /** The bar on top: method, run controls, the method's sliders, tools. */
 import { computed } from "@preact/signals-core";
+import { ALT_KEY, COMMAND_KEY } from "../interact/platform";
 import { savePicture } from "../render/picture";
 import type { Stage } from "../render/stage";
 import type { Store, Tool } from "../state/store";
@@ -12,9 +13,9 @@ import { searchBox } from "./search";
 import { settings } from "./settings";
 
 const TOOLS: [Tool, string, string][] = [
-  ["lasso", "Lasso", "Lasso (L). Shift adds, Alt subtracts"],
-  ["box", "Box", "Box (B). Shift adds, Alt subtracts"],
-  ["pan", "Pan", "Pan (P), or drag with Ctrl or ⌘"],
+  ["lasso", "Lasso", `Lasso (L). Shift adds, ${ALT_KEY} subtracts`],
+  ["box", "Box", `Box (B). Shift adds, ${ALT_KEY} subtracts`],
+  ["pan", "Pan", `Pan (P), or drag with ${COMMAND_KEY}`],
 ];
 
 function methods(store: Store): HTMLElement {

@@ -1,5 +1,6 @@
 /** What a selection holds, what sets it apart, and what can be done with it. */
 import { computed, signal } from "@preact/signals-core";
+import { COMMAND_KEY } from "../interact/platform";
 import { meanValue } from "../state/coloring";
 import { formatCount, formatOnRamp, plural } from "../state/format";
 import { legendEntries } from "../state/legend";
@@ -82,7 +83,6 @@ function historyButton(store: Store, type: "undo" | "redo", label: string, keys:
 
 /** Clear, Undo and Redo have the last line to themselves, where they stay put as the selection comes and goes. */
 export function selectionActions(store: Store): HTMLElement {
-  const command = /Mac|iPhone|iPad/.test(navigator.userAgent) ? "⌘" : "Ctrl+";
   const clear = button("Clear", () => store.clearSelection());
   const element = div(
     "ew-actions",
@@ -90,8 +90,8 @@ export function selectionActions(store: Store): HTMLElement {
     div(
       "ew-buttons",
       dimmedWhen(store, () => !store.anySelected.value, clear),
-      historyButton(store, "undo", "Undo", `${command}Z`),
-      historyButton(store, "redo", "Redo", `Shift+${command}Z`),
+      historyButton(store, "undo", "Undo", `${COMMAND_KEY}+Z`),
+      historyButton(store, "redo", "Redo", `Shift+${COMMAND_KEY}+Z`),
     ),
   );
   const hasHistory = () => Object.values(store.traits._scene.value.history).some(Boolean);

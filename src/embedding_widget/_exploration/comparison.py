@@ -49,6 +49,10 @@ class Comparison:
     def scores(self, index: int) -> dict[str, float] | None:
         return None
 
+    def unscored(self) -> list[int]:
+        """The finished maps whose scores are still to come."""
+        return []
+
     def finished(self) -> bool:
         """Raises a run's error, if there is one."""
         each = [pane.level.run.finished() for pane in self.panes()]

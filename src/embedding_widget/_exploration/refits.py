@@ -65,7 +65,7 @@ class Refitted(Comparison):
                 if report.status == "paused" and self._attended and (may_play or report.snapshot.positions is None):
                     level.run.follow(level.settings, playing=may_play)
                 may_play &= report.snapshot.iteration > 0 or report.status in ("converged", "failed")
-        if self._unscored():
+        if self.unscored():
             self._scorer.request()
 
     def attend(self, attended: bool) -> None:
@@ -81,7 +81,7 @@ class Refitted(Comparison):
         return self._scores.get(index)
 
     def finished(self) -> bool:
-        return super().finished() and (self.closed or not self._unscored())
+        return super().finished() and (self.closed or not self.unscored())
 
     def is_adopted(self, index: int) -> bool:
         level = self.exploration.state.level
@@ -119,12 +119,12 @@ class Refitted(Comparison):
             for level, sample in zip(self._levels, samples, strict=True)
         ]
 
-    def _unscored(self) -> list[int]:
+    def unscored(self) -> list[int]:
         converged = [at for at, level in enumerate(self._levels) if level.run.report.status == "converged"]
         return [at for at in converged if at not in self._scores]
 
     def _score(self) -> None:
-        for index in self._unscored():
+        for index in self.unscored():
             level, scores = self._levels[index], {}
             level.run.release()
             try:

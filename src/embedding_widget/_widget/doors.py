@@ -13,10 +13,10 @@ from .._exploration.state import State, same
 from .._methods.checks import refusing
 from .._methods.settings import PARAMETERS
 from .._scene.frames import pack_mask, unpack_mask
-from .trait_types import as_trait_errors
+from .trait_types import AnyTrait, as_trait_errors
 
 
-class Door(traitlets.TraitType[Any, Any]):
+class Door(AnyTrait):
     """`present` turns the part into what users get: a new list or dict each time, so that `+=` is a change."""
 
     def __init__(

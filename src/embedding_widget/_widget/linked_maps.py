@@ -168,6 +168,7 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         parts = [
             {name: run[name] for name in ("status", "progress", "error")}
             | {"scores": _scores(comparison.scores(index)), "adopted": comparison.is_adopted(index)}
+            | {"scoring": index in comparison.unscored()}
             for index, run in enumerate(runs)
         ]
         behind = next((run for run, pane in zip(runs, panes, strict=True) if is_busy([pane])), runs[0])

@@ -65,7 +65,7 @@ class Messages(Requests):
 
     def on_poll(self, view: object) -> None:
         self._heard(view)
-        self._publisher.publish(everything=True)
+        self._publisher.publish(polled=True)
 
     def _handler(self, kind: object, fields: dict[str, Any]) -> Handler:
         handler = self._own.get(str(kind)) or getattr(self, f"on_{kind}", None)

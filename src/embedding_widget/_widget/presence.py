@@ -114,7 +114,7 @@ class Presence:
     def _before_cell(self, info: Any) -> None:
         self.cell_running = True
         # A cell that is run again at once loses its output before any view could attach, and so none will detach.
-        if info.cell_id in self._cells:
+        if getattr(info, "cell_id", None) in self._cells:  # IPython 7, as on Colab, has no ids
             with self._change():
                 self._note_if_none_left()
 

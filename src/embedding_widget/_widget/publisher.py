@@ -48,6 +48,7 @@ class Publisher:
         self._sequence = itertools.count(1)
         self._versions: dict[str, Callable[[], object]] = {}
         self._sent: dict[str, object] = {}
+        self._maybe_lost: set[str] = set()
         self._numbers_due = 0.0
 
     def also_publish(self, trait: str, version: Callable[[], object]) -> None:
@@ -68,8 +69,11 @@ class Publisher:
     def heard(self, lag_ms: float | None = None) -> None:
         self._throttle.heard(lag_ms)
 
-    def publish(self, *, everything: bool = False) -> None:
-        """Send what differs from the last time. A frame of a moving map may be dropped; one at rest never is."""
+    def publish(self, *, everything: bool = False, polled: bool = False) -> None:
+        """Send what differs from the last time. A frame of a moving map may be dropped; one at rest never is.
+
+        A view polls where its host loses what a thread sends, so it gets again what went out since the last poll.
+        """
         with self._lock:
             panes, now = self._showing.panes(), time.monotonic()
             mapped = dict(zip(self._frame_traits, panes, strict=False))
@@ -81,8 +85,13 @@ class Publisher:
             }
             versions = {name: version() for name, version in self._versions.items()} | frames | {"_run": phases}
             keys = {key for key, version in versions.items() if everything or version != self._sent.get(key)}
-            if busy and not (everything or "_run" in keys or self._may_send_frames(now)):
-                keys -= frames.keys()
+            if everything or polled:
+                keys |= {"_run"} | self._maybe_lost & versions.keys()
+                self._maybe_lost.clear()
+            else:
+                if busy and not ("_run" in keys or self._may_send_frames(now)):
+                    keys -= frames.keys()
+                self._maybe_lost |= keys
             if keys or not busy or (now >= self._numbers_due and self._presence.watched):
                 keys.add("_run")
                 self._numbers_due = now + NUMBERS_SECONDS

@@ -1,10 +1,10 @@
 """Decides when a moving frame may be sent. The notebook's wire has no back-pressure of its own."""
 
 MEGABYTE = 1_000_000
-# Bytes a second. The start carries 70,000 points at 30 frames a second.
-FIRST_BUDGET, LEAST_BUDGET, MOST_BUDGET = 8 * MEGABYTE, MEGABYTE // 10, 32 * MEGABYTE
+# Bytes a second. The start is low, since VS Code turns each byte into a number in an array, and chokes on more.
+FIRST_BUDGET, LEAST_BUDGET, MOST_BUDGET = MEGABYTE, MEGABYTE // 10, 32 * MEGABYTE
 LAG_LIMIT_MS = 200
-# A view reports once a second. After this long without a report it is gone, hidden, or stuck behind a running cell.
+# A view reports twice a second. After this long without a report it is gone, hidden, or stuck behind a running cell.
 SILENCE_SECONDS = 2.5
 # While a cell runs, a host may hold reports back, so frames go on unconfirmed: slowly, and not for ever.
 BLIND_BUDGET, BLIND_BYTES = 2 * MEGABYTE, 64 * MEGABYTE
@@ -15,6 +15,7 @@ class Throttle:
 
     def __init__(self) -> None:
         self._budget: float = FIRST_BUDGET
+        self._growth = 2.0  # until a view first falls behind
         self._last_sent = float("-inf")
         self._last_size = 0
         self._silent_since: float | None = None
@@ -38,5 +39,7 @@ class Throttle:
         """A view has spoken, and may have said how far behind it is."""
         self._silent_since, self._unreported = None, 0
         if lag_ms is not None:
-            factor = 0.5 if lag_ms > LAG_LIMIT_MS else 1.5
+            if behind := lag_ms > LAG_LIMIT_MS:
+                self._growth = 1.2
+            factor = 0.5 if behind else self._growth
             self._budget = min(max(self._budget * factor, LEAST_BUDGET), MOST_BUDGET)

@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from traitlets import TraitError, TraitType
 
 from .._methods.checks import Refusal, Rule
+
+if TYPE_CHECKING:
+    AnyTrait = TraitType[Any, Any]
+else:  # traitlets 5.7, as on Colab, takes no type arguments
+    AnyTrait = TraitType
 
 
 class BadValue(TraitError, ValueError):
@@ -25,7 +30,7 @@ def as_trait_errors() -> Iterator[None]:
         raise (BadType if isinstance(error, TypeError) else BadValue)(str(error)) from None
 
 
-class Checked(TraitType[Any, Any]):
+class Checked(AnyTrait):
     """A trait of the view's own, which it shares and may set."""
 
     def __init__(self, default: object, rule: Rule, *, help: str) -> None:
@@ -38,7 +43,7 @@ class Checked(TraitType[Any, Any]):
             return self._rule(str(self.name), value)
 
 
-class Derived(TraitType[Any, Any]):
+class Derived(AnyTrait):
     """A read-only trait that is worked out when it is read, so that no thread has to keep it up to date."""
 
     def __init__(self, read: Callable[[Any], object], *, help: str = "") -> None:
