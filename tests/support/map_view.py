@@ -32,7 +32,7 @@ class MapView:
         self.status_line = root.locator(".ew-status")
         self.panel = root.locator(".ew-panel")
         self.tooltip = root.get_by_role("tooltip")
-        self.legend = root.get_by_role("group", name="Legend").get_by_role("button")
+        self.legend = root.get_by_role("group", name="Legend").locator("button.ew-entry")
 
     def bring_into_view(self) -> "MapView":
         self.root.wait_for()

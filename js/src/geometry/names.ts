@@ -128,7 +128,7 @@ export function shortened(text: string, fits: Fits): string {
 /** One line, or two that break between words as evenly as they can. What is still too long ends in "…". */
 export function wrapped(name: string, fits: Fits): string[] {
   if (fits(name)) return [name];
-  const splits = [...name.slice(0, LONGEST_LINE).matchAll(/[\s_/-]+(?=.)/g)]
+  const splits = [...name.slice(0, LONGEST_LINE).matchAll(/(?:[^\S\u00a0]|[_/-])+(?=.)/g)]
     .map(({ 0: gap, index }) => [name.slice(0, index + gap.length).trimEnd(), name.slice(index + gap.length)])
     .filter(([first]) => first && fits(first));
   // A break after a comma reads best, and one within a column's name worst.

@@ -2,6 +2,7 @@
 import type { Point, Size } from "../geometry/camera";
 import { type Anchors, type Box, centreOf, withoutOverlap, wrapped } from "../geometry/names";
 import { cssColor } from "../state/coloring";
+import { keptTogether } from "../state/format";
 import { has } from "../state/mask";
 import type { Neighborhood } from "../state/wire";
 import type { Points } from "./raster";
@@ -9,8 +10,8 @@ import type { Theme } from "./theme";
 
 const NAME_WIDTH = 124;
 const NAME_LINE = 14;
-/** From this many categories on, names are set smaller. */
-const MANY_NAMES = 24;
+/** Past this many names, or this many letters in all, they are set smaller. */
+const MUCH = { names: 24, letters: 240 };
 
 /** Each name's lines and width, kept for as long as the names and the font stay the same. */
 export type Lettering = Map<number, { lines: string[]; width: number }>;
@@ -34,7 +35,8 @@ export class Overlay {
   ): void {
     const { context, theme } = this;
     context.save();
-    context.font = `600 ${labels.length > MANY_NAMES ? 10.5 : 12}px ${theme.font}`;
+    const crowded = labels.length > MUCH.names || labels.join("").length > MUCH.letters;
+    context.font = `600 ${crowded ? 10.5 : 12}px ${theme.font}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
     context.lineWidth = 3.5;
@@ -43,7 +45,7 @@ export class Overlay {
     const { emphasis } = this.points;
     const widthOf = (text: string) => context.measureText(text).width;
     const letter = (code: number) => {
-      const lines = wrapped(labels[code], (text) => widthOf(text) <= NAME_WIDTH);
+      const lines = wrapped(keptTogether(labels[code]), (text) => widthOf(text) <= NAME_WIDTH);
       return { lines, width: Math.max(...lines.map(widthOf)) + 10 };
     };
     const boxes = [...anchors].flatMap(([code, rows]) => {

@@ -10,6 +10,11 @@ export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** For a name that may wrap: "sex = female" stays on one line. */
+export function keptTogether(name: string): string {
+  return name.replaceAll(" = ", "\u00a0=\u00a0");
+}
+
 /** Only none is 0% and only all is 100%. */
 export function formatShare(share: number): string {
   if (share > 0 && share < 0.005) return "<1%";
@@ -26,6 +31,12 @@ export function formatNumber(value: number, digits = 3): string {
   // Years read badly with a separator.
   if (size >= 10 ** digits) return size < 1e4 ? value.toFixed(0) : WHOLE.format(value);
   return String(Number(value.toPrecision(digits)));
+}
+
+/** With the decimals that give the largest number of its column three digits. */
+export function formatAlike(value: number, largest: number): string {
+  if (!(largest >= 1e-3 && largest < 1e3)) return formatNumber(value);
+  return value.toFixed(2 - Math.floor(Math.log10(largest)));
 }
 
 function formatDate(milliseconds: number, withTime: boolean): string {

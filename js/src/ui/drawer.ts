@@ -124,6 +124,9 @@ export function drawer(store: Store): HTMLElement {
   );
   store.watch(() => element.setAttribute("aria-busy", String(wanted.value && answer.value === null)));
   shownWhen(store, () => store.drawerOpen.value, element);
-  store.on([store.drawerOpen], () => store.drawerOpen.value && element.scrollIntoView({ block: "nearest" }));
+  store.on([store.drawerOpen], () => {
+    if (store.drawerOpen.value) element.scrollIntoView({ block: "nearest" });
+    else store.inspectedRow.value = null;
+  });
   return element;
 }

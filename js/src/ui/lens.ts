@@ -1,6 +1,6 @@
 /** One row, its nearest rows in the data, and how the method weighs them. */
 import { cssColor } from "../state/coloring";
-import { formatNumber } from "../state/format";
+import { formatAlike, formatNumber } from "../state/format";
 import type { Store } from "../state/store";
 import type { Nearest } from "../state/wire";
 import { weightsByRank } from "./charts";
@@ -9,6 +9,8 @@ import { arrowList, pointingAt } from "./lists";
 import { rowCard } from "./row";
 
 const CELLS_IN_A_LINE = 8;
+/** A cell of more characters than this is worth more lines. */
+const SENTENCE = 32;
 
 function figure(letter: string, value: number, meaning: string): HTMLElement {
   const symbol = span("ew-symbol", letter, h("sub", {}, "i"));
@@ -52,8 +54,8 @@ function neighbor(store: Store, { rows, columns, distances }: Nearest, rank: num
     },
     picture,
     swatch(cssColor(store.colors.value[row])),
-    !picture && span("ew-wrapped", text),
-    span("ew-count", formatNumber(distances[rank])),
+    !picture && span(words.some(({ length }) => length > SENTENCE) ? "ew-wrapped ew-sentence" : "ew-wrapped", text),
+    span("ew-count", formatAlike(distances[rank], distances[distances.length - 1])),
   );
 }
 
