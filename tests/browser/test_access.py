@@ -34,6 +34,11 @@ def test_axe_finds_nothing_in_any_panel(notebook, violations, theme):
         expect(view.root.locator(".ew-explanation button").first).to_be_attached()
         view.status_line.get_by_role("button", name="notice").click()
         assert violations() == []
+        view.button("Table").click()
+        view.root.locator("tbody th").first.click()
+        expect(view.root.locator(".ew-neighbor").first).to_be_visible()
+        expect(view.open_data().get_by_role("checkbox").first).to_be_visible()
+        assert violations() == []
         view.button("Colour by").click()
         view.button("Search").click()
         assert violations() == []
@@ -91,6 +96,10 @@ def test_everything_fits_and_works_at_480_pixels(notebook, violations, widget):
     view = notebook.show(f"w = {widget}.wait(); w.layout.width = '480px'; w").converged()
     view.lasso_left_half()
     notebook.until("w.selection")
+    expect(view.open_data().get_by_role("checkbox").first).to_be_visible()
+    assert violations() == []
+    data, whole = view.open_data().bounding_box(), view.root.bounding_box()
+    assert data["x"] > whole["x"] and data["y"] > whole["y"]
     view.button("Settings").click()
     sticking_out = view.root.evaluate(
         """(root) => {

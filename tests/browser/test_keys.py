@@ -36,6 +36,7 @@ def test_no_command_mode_key_reaches_the_notebook_from_any_control(notebook, vie
         "a button": view.button("Lasso").click,
         "plain text": view.state.click,
         "the panel": opened("Selection", root.get_by_role("group", name="Selection details")),
+        "the table": opened("Table", root.locator(".ew-table button").first),
         "the legend": opened("Colour by", view.legend.first),
         "the picker": opened("Colour by", root.get_by_role("combobox", name="Colour by")),
         "a slider": view.slider("Perplexity").focus,
@@ -48,7 +49,7 @@ def test_no_command_mode_key_reaches_the_notebook_from_any_control(notebook, vie
     page.evaluate(INTERCEPT)
     try:
         for name, focus in controls.items():
-            if name == "the panel":
+            if name in ("the panel", "the table"):
                 notebook.execute("w.selection = range(20)")
                 expect(view.status_line).to_contain_text("20 selected")
             focus()

@@ -14,6 +14,8 @@ import { context2d, readTheme, type Theme } from "./theme";
 const NAMES_REFRESH_MS = 500;
 /** The map counts as moving for this long after it last did, so that quality does not flicker between frames. */
 const SETTLE_MS = 250;
+/** Names keep clear of up to this many new rows. More would leave no room for any. */
+const MOST_AVOIDED = 300;
 const NO_ROWS = new Uint8Array();
 
 /** The canvas and its drawing loop, which runs only while something changes and the view can be seen. */
@@ -241,14 +243,17 @@ export class Stage {
 
   private obstacles({ screen, radius }: Points): Box[] {
     const marks = this.marked.peek().map((row) => [row, this.markRadius]);
-    return [...marks, ...this.piles.large(radius)]
-      .map(([row, reach]) => ({
-        x: screen[2 * row],
-        y: screen[2 * row + 1],
-        width: 2 * reach,
-        height: 2 * reach,
-      }))
-      .filter(({ x }) => !Number.isNaN(x));
+    const around = (places: Float32Array, i: number, reach: number) => ({
+      x: places[2 * i],
+      y: places[2 * i + 1],
+      width: 2 * reach,
+      height: 2 * reach,
+    });
+    const placed = this.placedOnScreen.length / 2;
+    return [
+      ...[...marks, ...this.piles.large(radius)].map(([row, reach]) => around(screen, row, reach)),
+      ...Array.from({ length: placed <= MOST_AVOIDED ? placed : 0 }, (_, i) => around(this.placedOnScreen, i, 4)),
+    ].filter(({ x }) => !Number.isNaN(x));
   }
 
   private present(theme: Theme, points: Points): void {

@@ -1,6 +1,6 @@
 /** One row, its nearest rows in the data, and how the method weighs them. */
 import { cssColor } from "../state/coloring";
-import { formatAlike, formatNumber } from "../state/format";
+import { formatAlike, formatColorValue, formatNumber } from "../state/format";
 import type { Store } from "../state/store";
 import type { Nearest } from "../state/wire";
 import { weightsByRank } from "./charts";
@@ -9,8 +9,8 @@ import { arrowList, pointingAt } from "./lists";
 import { rowCard } from "./row";
 
 const CELLS_IN_A_LINE = 8;
-/** A cell of more characters than this is worth more lines. */
-const SENTENCE = 32;
+/** Five words or more, or a long text in a script without spaces. */
+const SENTENCE = /^\s*(?:\S+\s+){4}\S|^\P{ASCII}{12}/u;
 
 function figure(letter: string, value: number, meaning: string): HTMLElement {
   const symbol = span("ew-symbol", letter, h("sub", {}, "i"));
@@ -35,26 +35,33 @@ function distribution(store: Store): Child[] {
   ];
 }
 
-function neighbor(store: Store, { rows, columns, distances }: Nearest, rank: number): HTMLElement {
-  const { row, label, cells, image } = rows[rank];
-  // Numbers without their names say little, so they stand in only where there are no words.
-  const words = cells.filter((_, i) => !columns[i].numeric);
-  const named = label !== String(row);
-  const parts = [named ? label : words.length === 0 && `Row ${row}`, ...words.slice(0, CELLS_IN_A_LINE)];
-  const text = parts.filter(Boolean).join(" · ");
+/** A row's sentence, where the rows have one; or else its name and its words. Numbers say little without headings. */
+function textOf({ rows, columns }: Nearest, rank: number): { text: string; isSentence: boolean } {
+  const { row, label, cells } = rows[rank];
+  const sentence = columns.findIndex((_, i) => rows.some((each) => SENTENCE.test(each.cells[i])));
+  if (sentence >= 0) return { text: cells[sentence], isSentence: true };
+  const words = cells.filter((_, i) => !columns[i].numeric).slice(0, CELLS_IN_A_LINE);
+  const name = label !== String(row) ? [label] : words.length === 0 ? [`Row ${row}`] : [];
+  return { text: [...name, ...words].join(" · "), isSentence: false };
+}
+
+function neighbor(store: Store, found: Nearest, rank: number): HTMLElement {
+  const { rows, distances } = found;
+  const { row, image } = rows[rank];
+  const { text, isSentence } = textOf(found, rank);
   const picture = thumbnail(image, text);
   return h(
     "button",
     {
       type: "button",
       class: picture ? "ew-entry ew-pictured" : "ew-entry ew-neighbor",
-      title: text,
+      title: [text, formatColorValue(store.coloring.value, row)].join("\n").trim(),
       onclick: () => store.inspect(row),
       ...pointingAt(store, row),
     },
     picture,
     swatch(cssColor(store.colors.value[row])),
-    !picture && span(words.some(({ length }) => length > SENTENCE) ? "ew-wrapped ew-sentence" : "ew-wrapped", text),
+    !picture && span(isSentence ? "ew-wrapped ew-sentence" : "ew-wrapped", text),
     span("ew-count", formatAlike(distances[rank], distances[distances.length - 1])),
   );
 }
