@@ -104,7 +104,7 @@ CASES = {
     ),
     "noise": Case(
         "Pure noise",
-        "This is one cloud, cut up by k-means. Each piece gets its own patch of the map, and a very low perplexity "
+        "This is one cloud, cut up by k-means. The pieces form patches on the map, and a very low perplexity "
         "adds clumps, but the separation finds no gaps.",
         _cloud,
         assign=_cut_by_k_means,

@@ -10,7 +10,7 @@ import numpy as np
 
 from .legend import Bar, Legend, one_line
 from .names import names_on_map
-from .panels import Panel, corners, grid_shape, shared_legends
+from .panels import BORDER, Panel, corners, grid_shape, shared_legends
 from .points import describe_points, point_diameter
 
 if TYPE_CHECKING:
@@ -84,6 +84,8 @@ def draw_panels(
             diameter = shrink * point_diameter(len(points.xy)) if point_size is None else point_size
             artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, OPACITY if opacity is None else opacity)
             _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))
+            axes.set_frame_on(len(panels) > 1)
+            axes.spines[:].set(color=BORDER, linewidth=0.6)
             if key.has_names and (named := names_on_map(panel)):
                 artists.Names(axes, named, font_size=max(5.0, shrink * (6 if key.is_crowded else 8)))
             if title := "\n".join(map(one_line, panel.title.splitlines())) or (
@@ -138,11 +140,11 @@ def _frame(axes: "Axes", panels: Sequence[Panel], fixed: bool) -> None:
     if (ends := corners(panels)) is not None:
         half = np.ptp(ends, axis=0).max() / 2
         axes.update_datalim(ends.mean(axis=0) + np.array([[-half], [half]]) if fixed else ends)
-    axes.margins(0.03)
+    axes.margins(0.04)
     # matplotlib cannot stretch the limits of axes that share them.
     is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1
     axes.set_aspect("equal", adjustable="box" if fixed or is_shared else "datalim")
-    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.set(xticks=[], yticks=[])
 
 
 def _add_legend(axes: "Axes", legend: Legend, for_figure: bool) -> None:

@@ -10,6 +10,9 @@ from .._numeric.arrays import Doubles, Floats, Mask
 from .._scene.colors import ColorScale
 from .legend import Legend, describe_legend
 
+# Around each of several maps, or their clusters would read as one map's.
+BORDER = "#d8dee4"
+
 
 class Panel(NamedTuple):
     """One map. `positions` has a row for each row of the data, with NaN for those that are not on the map."""

@@ -12,7 +12,7 @@ from .._numeric.arrays import Doubles
 from .._scene.pictures import png_bytes
 from .legend import Legend, one_line, told_apart
 from .names import Name, leader_lines, names_on_map, without_overlap
-from .panels import Panel, corners, grid_shape, shared_legends
+from .panels import BORDER, Panel, corners, grid_shape, shared_legends
 from .points import describe_points, paint, point_diameter
 
 # In pixels. One of several maps is a square of PANEL_SIDE, with its title inside.
@@ -36,10 +36,14 @@ def still_png(panels: Sequence[Panel], *, names: bool | None = None) -> bytes:
         return place % columns * step, place // columns * height
 
     for place, panel in enumerate(panels):
-        picture.paste(_map(panel, width, height, names is not False), corner(place))
+        drawn = _map(panel, width, height, names is not False)
+        if len(panels) > 1:
+            ImageDraw.Draw(drawn).rectangle((2, 2, width - 3, height - 3), outline=BORDER)
+        picture.paste(drawn, corner(place))
     for places, legend in legends:
         left, top = corner(columns - 1 if has_one_legend else places[-1])
-        picture.paste(_legend(legend, height), (left + width, top))
+        inset = MARGIN // 2 * (len(panels) > 1)  # from the border
+        picture.paste(_legend(legend, LEGEND_WIDTH - inset, height), (left + width + inset, top))
     return png_bytes(picture)
 
 
@@ -98,9 +102,9 @@ def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles, units
             draw.text(middle, line, ink, font, anchor="mm", stroke_width=2, stroke_fill="white")
 
 
-def _legend(legend: Legend, height: int) -> Image.Image:
-    picture = Image.new("RGB", (LEGEND_WIDTH, height), "white")
-    draw, font, right = ImageDraw.Draw(picture), _font(TEXT_SIZE), LEGEND_WIDTH - MARGIN
+def _legend(legend: Legend, width: int, height: int) -> Image.Image:
+    picture = Image.new("RGB", (width, height), "white")
+    draw, font, right = ImageDraw.Draw(picture), _font(TEXT_SIZE), width - MARGIN
 
     def write(text: str, x: float, y: float, ink: str = INK) -> None:
         draw.text((x, y), _fitted(text, right - x), ink, font, anchor="lm")
