@@ -122,3 +122,18 @@ def test_the_matrix_is_the_only_copy(make, monkeypatch):
         tracemalloc.stop()
     assert_array_equal(table.matrix.values, np.delete(values, 5, axis=0).astype(np.float32))
     assert peak < 1.5 * table.matrix.values.nbytes
+
+
+def test_a_million_empty_columns_are_neither_made_dense_nor_listed():
+    narrow = sparse.random_array((400, 300), density=0.05, rng=0, format="lil")
+    narrow[:, 7] = np.random.default_rng(0).normal(0, 1000, (400, 1))
+    narrow, width = narrow.tocsr(), 1 << 20
+    table = read_table(sparse.csr_array((narrow.data, narrow.indices * 3000, narrow.indptr), shape=(400, width)))
+    tracemalloc.start()
+    found = [table.has_column(name) for name in (21_000, "21000", np.int64(0), width, -1, "021", 1.5, "group")]
+    place = table.mapped.looks.dominant_among(0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [True] * 3 + [False] * 5
+    assert place == 21_000
+    assert peak < 32 * width  # a dense sample of 64 rows alone is 16 times this

@@ -48,9 +48,9 @@ class Features:
         names = [form.format(name) if name in clashes else name for name in self.names]
         return replace(self, names=distinct_names([*taken, *names])[len(taken) :])
 
-    def dense_rows(self, rows: Take) -> Doubles:
+    def dense_rows(self, rows: Take, columns: Rows | None = None) -> Doubles:
         """A copy of a few rows."""
-        values = self.read(rows, None)
+        values = self.read(rows, columns)
         return np.array(values.toarray() if self.is_sparse else values, dtype=np.float64)
 
     def column(self, place: int, rows: Take = ALL) -> Doubles:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._numeric.arrays import Doubles
+from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import sample_rows
 from .features import Features
 
@@ -14,7 +14,7 @@ from .features import Features
 DOMINANT_SHARE = 0.86
 # And it must hold this much among the middle 80 % of each column, or else a few odd values are all there is to it.
 _DOMINANT_IN_BULK = 0.6
-_SAMPLE_CELLS = 1 << 19
+_SAMPLE_CELLS, _MOST_DENSE_CELLS = 1 << 19, 1 << 22
 # Unnamed columns are a vector, not separate measurements, from this many on.
 _VECTOR_WIDTH = 100
 # Fewer than this are seldom an image, or a panel of genes.
@@ -29,12 +29,23 @@ class Looks:
         self._width = len(numbers.names)
 
     @cached_property
-    def _sample(self) -> Doubles:
-        """Some rows, with the column's median for a gap. Of sparse data, never most of the rows."""
+    def _rows(self) -> Rows:
+        """Of sparse data, never most of the rows."""
         n_rows = self._numbers.n_rows
         count = int(np.clip(_SAMPLE_CELLS // self._width, 64, 2_000))
-        count = min(count, max(n_rows // 4, 32)) if self._numbers.is_sparse else count
-        sample = self._numbers.dense_rows(sample_rows(n_rows, count))
+        return sample_rows(n_rows, min(count, max(n_rows // 4, 32)) if self._numbers.is_sparse else count)
+
+    @cached_property
+    def _places(self) -> Rows | None:
+        """The sampled columns, if not all. Hashed text has a million, and a few rows use hardly any of them."""
+        if not self._numbers.is_sparse or len(self._rows) * self._width <= _MOST_DENSE_CELLS:
+            return None
+        return np.union1d(self._numbers.read(self._rows, None).tocsr().indices, [0])
+
+    @cached_property
+    def _sample(self) -> Doubles:
+        """Some rows, with the column's median for a gap."""
+        sample = self._numbers.dense_rows(self._rows, self._places)
         finite = np.isfinite(sample)
         for place in np.flatnonzero(~finite.all(axis=0)):
             known = sample[finite[:, place], place]
@@ -67,7 +78,7 @@ class Looks:
         """Whether many columns reach the same greatest value, as pixels, flags and ratings do, and counts do not."""
         tops = self._sample.max(axis=0)
         top = np.quantile(tops, 0.98, method="lower")
-        return bool(np.mean(tops == top) > 0.2 and np.mean(tops > top) < min(0.002, 1.5 / self._width))
+        return bool(np.sum(tops == top) > 0.2 * self._width and np.sum(tops > top) < min(0.002 * self._width, 1.5))
 
     @cached_property
     def like_counts(self) -> bool:
@@ -129,6 +140,7 @@ class Looks:
         bulk = self._variances(0.1)
         if bulk[widest] <= _DOMINANT_IN_BULK * bulk.sum() or (self._width <= _VECTOR_WIDTH and self.share_a_unit):
             return None
+        place = widest if self._places is None else int(self._places[widest])
         if other_features:
-            return widest if self._sample[:, widest].std() ** 2 > other_features / (1 - DOMINANT_SHARE) else None
-        return widest if np.count_nonzero(np.ptp(self._sample / 2, axis=0)) > 1 else None
+            return place if self._sample[:, widest].std() ** 2 > other_features / (1 - DOMINANT_SHARE) else None
+        return place if np.count_nonzero(np.ptp(self._sample / 2, axis=0)) > 1 else None

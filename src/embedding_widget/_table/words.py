@@ -1,8 +1,10 @@
 """Users' names for things: finding them, and putting them in a sentence."""
 
 import difflib
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
@@ -63,6 +65,16 @@ def distinct_names(names: Sequence[Hashable]) -> list[Hashable]:
     return distinct
 
 
+def _place_among_numbers(name: object, numbers: range) -> int | None:
+    """Without a dictionary of them, since hashed text has a million columns."""
+    if isinstance(name, str) and re.fullmatch(r"0|-?[1-9][0-9]{0,18}", name):
+        name = int(name)
+    if not isinstance(name, Real) or not float(name).is_integer():
+        return None
+    number = int(float(name))
+    return numbers.index(number) if number in numbers else None
+
+
 class Names:
     """Finds a name's place in a list. `"3"` finds the integer name 3."""
 
@@ -77,6 +89,8 @@ class Names:
     def find(self, name: object) -> int | None:
         # As a key, True would find the column 1.
         key = str(name) if isinstance(name, bool | np.bool_) else name
+        if isinstance(self._names, range):
+            return _place_among_numbers(key, self._names)
         try:
             return self._places.get(key)
         except TypeError:  # a list, or a tuple that holds one
