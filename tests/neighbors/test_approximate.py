@@ -16,7 +16,7 @@ from support.searching import (
     space_of,
 )
 
-from embedding_widget._neighbors import approximate
+from embedding_widget._neighbors import approximate, scan
 from embedding_widget._numeric.work import finish
 
 N = 6000
@@ -64,6 +64,20 @@ def test_sparse_rows():
 def test_wide_rows_that_are_grouped_by_a_sketch(monkeypatch):
     monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
     assert check(sheet(N, 200), 14, "cosine")[0] >= 0.95
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("sketch_is_good", [True, False])
+def test_a_shortlist_from_the_sketch_is_used_only_if_it_holds_the_neighbours(monkeypatch, metric, sketch_is_good):
+    monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
+    rng, measured, measure = np.random.default_rng(0), [], scan._ShortlistScanner.__call__
+    monkeypatch.setattr(scan._ShortlistScanner, "__call__", lambda *given: measured.append(1) or measure(*given))
+    data = rng.normal(size=(N, 300)) * (1 / np.arange(10, 310) ** 1.5 if sketch_is_good else 1)
+    assert check(data, 14, metric)[0] >= 0.96
+    assert bool(measured) == sketch_is_good
+    one, three = (finish(space_of(data, metric, n_jobs=n_jobs).search(14)) for n_jobs in (1, 3))
+    np.testing.assert_array_equal(one.indices, three.indices)
+    np.testing.assert_array_equal(one.distances, three.distances)
 
 
 @pytest.mark.parametrize("kind", ["copies", "few values", "outliers", "far groups", "one column", "sorted"])

@@ -109,3 +109,24 @@ def scan(
                         squared = subtract(asking + visitor * row_bytes, met + other * row_bytes, padded, spare)
                         sums[slot, other] = np.float32(squared).view(np.uint32)
                     offer(keys, counts, limits, selves[visitor], visitor, sums, slot, (start, used), k)
+
+
+@kernel(f"{_POINTS}, u4[::1], u4[:, ::1], f4[:, ::1]")
+def measure_pairs(points: Any, rows: Any, others: Any, sums: Any) -> None:
+    """The squared distance from each of `rows` to each row in its line of `others`."""
+    values, columns, terms = points
+    plain, pair = terms.shape[0] == 0, np.zeros((2, values.shape[1] + 1), np.float32)
+    for line in range(len(rows)):
+        _write_coordinates(values, columns, terms, rows[line], pair, np.uint64(0))
+        for place in range(others.shape[1]):
+            other, squared = others[line, place], np.float32(0)
+            if plain:
+                for column in range(values.shape[1]):
+                    gap = pair[0, column] - values[other, column]
+                    squared += gap * gap
+            else:
+                _write_coordinates(values, columns, terms, other, pair, np.uint64(1))
+                for column in range(pair.shape[1]):
+                    gap = pair[0, column] - pair[1, column]
+                    squared += gap * gap
+            sums[line, place] = squared

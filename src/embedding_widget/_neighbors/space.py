@@ -256,7 +256,7 @@ class Space:
         return Neighbors(distinct.renumbered(cells.order), indices, distances, unit * points.unit, recall, exact=False)
 
     def _query(self, new: Points, geometry: _Geometry, distinct: Distinct, k: int) -> Work[tuple[Indices, Floats]]:
-        from .approximate import QUERY_AIM, make_plan, query_cells
+        from .approximate import make_plan, query_cells
         from .scan import nearest
 
         points, unit, n_jobs = geometry.points, geometry.unit, self._n_jobs
@@ -267,7 +267,8 @@ class Space:
             return rows[found], distances
         plan = self._query_plan
         if plan is None or plan.k != k:
-            plan = self._query_plan = yield from make_plan(points, cells, k, aim=QUERY_AIM, unit=unit, n_jobs=n_jobs)
+            planning = make_plan(points, cells, k, unit=unit, n_jobs=n_jobs, for_new_rows=True)
+            plan = self._query_plan = yield from planning
         found, distances = yield from query_cells(new, points, cells, plan, unit=unit, n_jobs=n_jobs)
         return cells.order[found], distances
 
@@ -289,5 +290,5 @@ class Space:
 def _typical_distance(points: Points) -> float:
     """A power of two, in coordinate steps. Dividing by it keeps distances and their squares well inside float32."""
     rows = sample_rows(len(points), 16)
-    distances = np.concatenate([points.distances(np.full_like(rows, row), rows) for row in rows[:3]]) / points.unit
+    distances = points.distances(np.repeat(rows[:3], len(rows)), np.tile(rows, len(rows[:3]))) / points.unit
     return float(power_of_two(np.median(distances[distances > 0]))) if distances.any() else 1.0
