@@ -9,7 +9,7 @@ scrub    a map after one change to a slider's end, and after the way back, again
          on digits and the playground's cases
 busy     a fit by the estimator and by the widget while this thread runs a Python loop, against the same fit when idle
 threads  a fit on all cores against one
-serial   the share of a fit's work that only one thread can do
+serial   the share of a t-SNE fit's work that only one thread can do
 """
 
 import argparse
@@ -18,6 +18,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from unittest import mock
 
@@ -132,15 +133,26 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
         shared[0] += time.thread_time() - began
 
     def timed_run(routine, state, turns=1, threads=1):
-        alone = crew.Routine([[part for part in group if part.blocks == 1] for group in routine._groups], state)
-        began = time.thread_time()
-        run(routine, state, turns)
-        middle = time.thread_time()
-        run(alone, state._replace(**({"readings": state.readings.copy()} if method == "tsne" else {})), turns)
-        again = time.thread_time() - middle
-        shared[0] += middle - began - again
-        left_out[0] += again
+        """An iteration at a time, and within it a stretch of shared or unshared parts at a time."""
+        entered, parts = time.thread_time(), [part for group in routine._groups for part in group]
+        stretches = [(alone, crew.Routine([list(some)], state)) for alone, some in groupby(parts, is_alone)]
+        for _, stretch in stretches:
+            run(stretch, state, 0)
+        calling = min(seconds(lambda: run(stretches[0][1], state, 0)) for _ in range(5))
+        for turn in range(turns):
+            one = state._replace(plan=state.plan[turn:], readings=state.readings[turn:])
+            for alone, stretch in stretches:
+                began = time.thread_time()
+                run(stretch, one)
+                spent = time.thread_time() - began - calling
+                shared[0], left_out[0] = shared[0] + spent * (not alone), left_out[0] - spent
+        left_out[0] += time.thread_time() - entered
 
+    def is_alone(part: crew.Part) -> bool:
+        return part.blocks == 1
+
+    if method != "tsne":
+        return pd.Series({"not measured": method})
     ESTIMATORS[method]().fit(X)
     solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), Settings(method, n_jobs=16))
     whole, single, phase = 0.0, Counter(), "Starting"

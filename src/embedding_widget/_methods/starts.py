@@ -50,10 +50,10 @@ def as_start(layout: Doubles, seed: int) -> Floats:
     """Any finite layout at the start's scale, with its outliers pulled in and no axis flat."""
     layout = layout / (np.abs(layout).max() or 1.0)
     sampled = sample_rows(len(layout), 4096)
-    layout -= np.median(layout[sampled], axis=0)
+    layout -= np.sort(layout[sampled], axis=0)[len(sampled) // 2]
     radii = np.sqrt(np.einsum("ij,ij->i", layout, layout))
-    limit = OUTLIER * np.quantile(radii[sampled], 0.95)
-    if limit > 0:
+    limit = OUTLIER * np.sort(radii[sampled])[int(0.95 * len(sampled))]
+    if 0 < limit < radii.max():
         layout *= (limit / np.maximum(radii, limit))[:, None]
     spread = layout.std(axis=0)
     layout /= spread.max() or 1.0

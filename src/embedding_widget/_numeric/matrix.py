@@ -190,8 +190,12 @@ def _is_blurred(originals: Any, rounded: Any) -> bool:
         return sizes.toarray().ravel() if is_sparse(sizes) else sizes
 
     errors = originals - rounded
-    worst = originals[:, [int(largest(errors, 0).argmax())]]
-    order = np.argsort((worst.toarray() if is_sparse(worst) else worst).ravel())
+    by_column = largest(errors, 0)
+    worst = originals[:, [int(by_column.argmax())]]
+    worst = (worst.toarray() if is_sparse(worst) else worst).ravel()
+    order = np.argsort(worst)
+    if (by_column.max() / 2 > _BLUR * np.diff(worst[order] / 2)).sum() < _BLURRED_ROWS:
+        return False  # that column alone keeps the rows apart
     halves = originals[order] / 2
     gaps, moves = largest(halves[1:] - halves[:-1], 1), largest(errors, 1)[order[1:]] / 2
     return int(((moves > _BLUR * gaps) & (gaps > 1e-14 * largest(halves[1:], 1))).sum()) >= _BLURRED_ROWS

@@ -124,7 +124,9 @@ class TSNESchedule(Schedule):
             and abs(objective - self.objective) < _LOSS_TOLERANCE * max(float(reading["loss"]), _NEGLIGIBLE_LOSS)
         )
         self.objective, self.size = objective, size
-        return 0 if converged else self.settings.patience or round(self._effort.patience)
+        # A confined map's objective rises as the map draws in, and then falls. A short stretch could end at the turn.
+        confined = self.settings.exaggeration < _CONFINING
+        return 0 if converged else self.settings.patience or round(self._effort.patience * (2 if confined else 1))
 
     def _next(self) -> tuple[float, ...]:
         early, wanted = self.phase in (GATHERING, ARRANGING), float(self.settings.exaggeration)
