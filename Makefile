@@ -34,9 +34,9 @@ test-newest:   python = 3.13
 test-newest:   install += --override environments/newest.txt
 test-python:   python = 3.15
 test-avx2:     tests = $(ORACLES)
-test-avx2:     variables = NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2
+test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=haswell NUMBA_CPU_FEATURES=+avx2,+fma,+f16c,+bmi2
 test-baseline: tests = $(ORACLES)
-test-baseline: variables = NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
+test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
 .PHONY: lab test check bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
@@ -72,8 +72,7 @@ test-install: $(VENV)/.installed
 $(ENVIRONMENTS:%=test-%): test-%: $(VENV)/.installed $(NODE_MODULES)
 	$(UV) venv -q --clear --python $(python) .venv-$*
 	$(UV) pip install -q --python .venv-$* $(install)
-	$(TEST_SETTINGS) $(variables) NUMBA_CACHE_DIR="$(abspath .venv-$*/kernels)" PATH="$(abspath .venv-$*/bin):$$PATH" \
-		.venv-$*/bin/python -m pytest $(tests)
+	$(TEST_SETTINGS) $(variables) PATH="$(abspath .venv-$*/bin):$$PATH" .venv-$*/bin/python -m pytest $(tests)
 
 ## The kernels as they compile for Apple's processors, under emulation.
 test-arm: $(VENV)/.installed

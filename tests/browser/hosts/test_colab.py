@@ -23,7 +23,7 @@ def test_ipywidgets_7_does_the_main_job(page, tmp_path):
     arguments = ["notebook", "--no-browser", "--allow-root", "--ip=127.0.0.1", f"--NotebookApp.token={token}"]
     with serve([*arguments, "--NotebookApp.port_retries=0"], tmp_path) as address:
         page.goto(f"{address}/notebooks/app.ipynb?token={token}")
-        page.wait_for_function("window.Jupyter?.notebook?.kernel?.comm_manager.targets['jupyter.widget']")
+        page.wait_for_function("!!window.Jupyter?.notebook?.kernel?.comm_manager.targets['jupyter.widget']")
         page.wait_for_function("Jupyter.notebook.kernel.info_reply?.status === 'ok'")
         page.evaluate("Jupyter.notebook.execute_all_cells()")
         assert_the_main_job_works(MapView(page.locator(".embedding-widget")).bring_into_view())
