@@ -2,7 +2,7 @@
 import { brokenIntoLines, shortened } from "../geometry/names";
 import { cssColor, type Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { barEnds, legendEntries } from "../state/legend";
+import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../state/legend";
 import type { Store } from "../state/store";
 import type { Stage } from "./stage";
 import { context2d, readTheme, type Theme } from "./theme";
@@ -76,12 +76,13 @@ class Typesetter {
     if (coloring.kind === "none") return [];
     const entries = legendEntries(coloring, store.onMap.peek());
     const isRamp = coloring.kind !== "categories";
+    const textOf = ({ label, count, slice }: Entry) =>
+      [label, isRamp && `(${formatCount(count)})`, slice && SLICE_MARK].filter(Boolean).join(" ");
     return [
       this.text(coloring.name, { bold: true }),
       ...(isRamp ? this.bar(coloring) : []),
-      ...entries
-        .slice(0, MOST_KEYS)
-        .map(({ label, color, count }) => this.text(isRamp ? `${label} (${formatCount(count)})` : label, { color })),
+      ...entries.slice(0, MOST_KEYS).map((entry) => this.text(textOf(entry), { color: entry.color })),
+      ...(entries.some(({ slice }) => slice) ? [this.text(SLICE_NOTE)] : []),
       ...(entries.length > MOST_KEYS ? [this.text(`and ${formatCount(entries.length - MOST_KEYS)} more`)] : []),
     ];
   }

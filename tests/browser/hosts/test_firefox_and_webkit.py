@@ -83,6 +83,7 @@ class View:
         return image_of(self.driver.execute_script("return arguments[0].toDataURL()", self.canvas))
 
     def at_rest(self):
+        until(lambda: np.ptp(self.pixels(), axis=2).max() > 100, "coloured points")
         seen = []
         until(lambda: seen.append(hash(self.pixels().tobytes())) or seen[-8:] == seen[-1:] * 8, "a still map")
 
@@ -102,6 +103,7 @@ class View:
         chain.release().perform()
 
     def zoom_and_reset(self):
+        ActionChains(self.driver).reset_actions()  # WebKit's driver scrolls by the difference from its last scroll
         ActionChains(self.driver).scroll_from_origin(ScrollOrigin.from_element(self.canvas), 0, -200).perform()
         until(self.find(".ew-reset").is_displayed, "a zoom")
         ActionChains(self.driver).send_keys("0").perform()
@@ -149,7 +151,7 @@ def test_the_main_job_in_jupyterlab(driver, tmp_path):
 
 
 def test_the_stand_alone_page(driver, tmp_path):
-    widget = EmbeddingWidget(blobs(), color="kind", method="pca").wait()
+    widget = EmbeddingWidget(blobs(), color="kind", method="pca", opacity=1).wait()
     widget.to_html(tmp_path / "map.html", title="Three kinds")
     widget.close()
     driver.get((tmp_path / "map.html").as_uri())
