@@ -48,7 +48,7 @@ def test_a_selection_is_explained_and_a_feature_colours_the_map(notebook, view):
     expect(view.root.locator(".ew-total").last).to_have_text("100 of 300 rows")
     expect(view.root.locator(".ew-make-up")).to_have_text("bee100")
     expect(view.root.locator(".ew-preview-row").first).to_contain_text("item-299")
-    strongest = view.root.locator(".ew-explanation").get_by_role("button").first
+    strongest = view.root.locator(".ew-explanation").get_by_role("button", name="AUC").first
     expect(strongest).to_have_accessible_name("a: higher in the selection, AUC 1.00")
     strongest.click()
     notebook.until("w.color == 'a'")
@@ -63,7 +63,7 @@ def test_quick_changes_of_selection_are_explained_as_they_end_up(view):
             root.querySelectorAll(".ew-tab")[1].click();
         }"""
     )
-    strongest = view.root.locator(".ew-explanation").get_by_role("button").first
+    strongest = view.root.locator(".ew-explanation").get_by_role("button", name="AUC").first
     expect(strongest).to_have_accessible_name("b: higher in the selection, AUC 1.00")
 
 
