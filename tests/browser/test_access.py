@@ -99,7 +99,8 @@ def test_everything_fits_and_works_at_480_pixels(notebook, violations, widget):
     expect(view.open_data().get_by_role("checkbox").first).to_be_visible()
     assert violations() == []
     data, whole = view.open_data().bounding_box(), view.root.bounding_box()
-    assert data["x"] > whole["x"] and data["y"] > whole["y"]
+    assert data["x"] > whole["x"]
+    assert data["y"] > whole["y"]
     view.button("Settings").click()
     sticking_out = view.root.evaluate(
         """(root) => {
