@@ -133,7 +133,7 @@ def test_notices_are_quiet_and_dropped_rows_keep_their_positions(notebook):
     ).converged()
     notices = notebook.value("w.notices")
     expect(view.root.get_by_text(notices[0])).to_be_hidden()
-    view.status_line.get_by_role("button").click()
+    view.status_line.get_by_role("button", name="notice").click()
     expect(view.root.get_by_role("listitem")).to_have_text(notices)
     expect(view.legend.first).to_have_text("ant99")
     view.canvas.press("a")
