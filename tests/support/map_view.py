@@ -12,7 +12,7 @@ from playwright.sync_api import Locator, expect
 
 from .browser import until
 
-# Resolves once nothing has been drawn for longer than the view takes to follow a hasty picture with a careful one.
+# Resolves once nothing has been drawn for longer than the view takes to draw a coarse picture again in full.
 AT_REST = """() => new Promise((resolve) => {
   let seen = -1, since = 0, frames = 0;
   requestAnimationFrame(function look(now) {

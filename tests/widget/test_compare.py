@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
 from support.waiting import until, widget_threads
 
-from embedding_widget import score
+from embedding_widget import playground, score
 from embedding_widget._neighbors.space import Space
 
 
@@ -114,3 +114,14 @@ def test_a_split_follows_the_order_of_the_legend_and_takes_a_few_numbers(make):
         linked = widget.compare(split=column)
         assert [pane["title"] for pane in linked._panes] == [f"{column} = {value}" for value in values]
         linked.close()
+
+
+def test_linked_maps_close_as_they_were_when_the_playground_makes_new_data():
+    lesson = playground(clusters=2)
+    linked = lesson.wait().compare(color=["cluster", None])
+    before = linked.maps[0].embedding
+    lesson.clusters = 5
+    until(lambda: linked.comm is None)
+    assert_array_equal(linked.maps[0].embedding, before)
+    assert len(linked._panes[0]["colors"]["labels"]) == 2
+    lesson.close()

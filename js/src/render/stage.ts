@@ -53,7 +53,7 @@ export class Stage {
   private moving = false;
   private stale = true;
   /** Whether the picture was drawn at a lower resolution while it moved, and must be drawn again at rest. */
-  private hasty = false;
+  private drawnCoarsely = false;
 
   constructor(
     private readonly store: Store,
@@ -170,16 +170,16 @@ export class Stage {
     const settled = now - this.movedAt > SETTLE_MS;
     this.theme ??= readTheme(this.canvas);
     const points = this.points(this.theme);
-    if (this.stale || (this.hasty && settled)) {
+    if (this.stale || (this.drawnCoarsely && settled)) {
       if (this.motion.frame) this.piles.follow(this.motion.frame, now, settled && !this.store.underWay.peek());
       const crowd = this.raster.drawn || this.store.mapped.peek();
       this.drawLayer(points, pixelRatio(devicePixelRatio, crowd, points.radius, !settled));
       if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now, settled);
       this.stale = false;
-      this.hasty = !settled;
+      this.drawnCoarsely = !settled;
     }
     this.present(this.theme, points);
-    if ((this.moving && !held) || this.hasty) {
+    if ((this.moving && !held) || this.drawnCoarsely) {
       this.tickedAt = now;
       this.schedule();
     }

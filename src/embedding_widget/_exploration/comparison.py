@@ -14,6 +14,7 @@ from .._scene.texts import cell_text
 from .exploration import Exploration
 from .labelings import column_or_values
 from .panes import Pane
+from .state import State
 
 FEWEST_MAPS, MOST_MAPS = 2, 6
 
@@ -31,7 +32,19 @@ class Comparison:
     def __init__(self, exploration: Exploration) -> None:
         self.exploration, self.colorings = exploration, exploration.colorings
         self.closed = False
+        self._state = exploration.state
         self._on_progress: Callable[[], None] = lambda: None
+
+    @property
+    def state(self) -> State:
+        """The exploration's, or the last that it had before its rows were replaced, as the playground's are."""
+        if (now := self.exploration.state).data_version == self._state.data_version:
+            self._state = now
+        return self._state
+
+    @property
+    def outdated(self) -> bool:
+        return self.exploration.state.data_version != self._state.data_version
 
     def panes(self) -> list[Pane]:
         raise NotImplementedError
@@ -78,7 +91,7 @@ class Recolored(Comparison):
         self._keys = [key for state in self._colored if (key := self.colorings.shown(state))]
 
     def panes(self) -> list[Pane]:
-        now = self.exploration.state
+        now = self.state
         states = [replace(now, color=each.color, column_colors=each.column_colors) for each in self._colored]
         return [Pane(now.level, state, self.colorings.scale(state).name) for state in states]
 
@@ -116,5 +129,5 @@ class Split(Comparison):
         ]
 
     def panes(self) -> list[Pane]:
-        state = self.exploration.state
+        state = self.state
         return [Pane(state.level, state, title, shown) for title, shown in self._parts]

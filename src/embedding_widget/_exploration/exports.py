@@ -61,9 +61,10 @@ def export_page(
     choices = [_page_colors(each, colorings, rows) for each in states]
     first = next((at for at, each in enumerate(states) if same(each.color, state.color)), 0)
     # Notices and advice quote values from columns that the page does not show.
-    scene = describe_scene(state) | {"notices": [], "advice": None, "groups": [], "layers": [], "no_features": None}
+    scene = describe_scene(state)
+    scene |= {"notices": [], "advice": None, "groups": [], "layers": [], "no_features": None}
     scene |= {"id": "page", "rows": len(rows), "trail": [len(rows)], "history": {"undo": None, "redo": None}}
-    traits = {name: getattr(level.settings, name) for name in LIVE_RULES} | {
+    traits: dict[str, Any] = {name: getattr(level.settings, name) for name in LIVE_RULES} | {
         **appearance,
         "_frame": encode_frame(level.positions(), sequence=1, epoch=1, coarse=False),
         "_colors": choices[first],

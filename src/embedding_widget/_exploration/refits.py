@@ -15,7 +15,7 @@ from .background import BackgroundTask, Lock
 from .comparison import Comparison
 from .exploration import Exploration
 from .level import Level
-from .panes import Pane
+from .panes import Pane, is_busy
 from .run import Run
 from .scope import Measured
 
@@ -40,12 +40,13 @@ class Refitted(Comparison):
         self._origin_sample = origin.embedding()[self._sample]
         self._scores: dict[int, dict[str, float]] = {}
         self._scorer = BackgroundTask("scoring", self._score, rest=0)
+        self._finished: set[Run] = set()
         self._adopted: tuple[int, Run] | None = None
         self._lock = Lock()
         self._attended = True
 
     def panes(self) -> list[Pane]:
-        state = self.exploration.state
+        state = self.state
         return [
             Pane(level, state, title, turn=turn)
             for level, title, turn in zip(self._levels, self._titles, self._turns(), strict=True)
@@ -62,10 +63,14 @@ class Refitted(Comparison):
             may_play = self._attended
             for level in sorted(self._levels, key=_width, reverse=True):
                 report = level.run.report
+                if report.status == "converged" and level.run not in self._finished:
+                    self._finished.add(level.run)
+                    level.run.release()
                 if report.status == "paused" and self._attended and (may_play or report.snapshot.positions is None):
                     level.run.follow(level.settings, playing=may_play)
                 may_play &= report.snapshot.iteration > 0 or report.status in ("converged", "failed")
-        if self.unscored():
+        # Scoring waits for the last fit, which it would slow down while adding to the peak of memory.
+        if self.unscored() and not is_busy(self.panes()):
             self._scorer.request()
 
     def attend(self, attended: bool) -> None:
@@ -126,7 +131,6 @@ class Refitted(Comparison):
     def _score(self) -> None:
         for index in self.unscored():
             level, scores = self._levels[index], {}
-            level.run.release()
             try:
                 rows, dataset = level.measured
                 scores = score_map(dataset.matrix, level.embedding()[rows.positions], level.settings)

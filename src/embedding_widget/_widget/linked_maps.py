@@ -53,7 +53,7 @@ class LinkedMap:
     @property
     def selection(self) -> list[int]:
         """The selected positions, which all the maps and the main widget share."""
-        return [int(row) for row in np.flatnonzero(self._comparison.exploration.state.level.selection)]
+        return [int(row) for row in np.flatnonzero(self._comparison.state.level.selection)]
 
     @selection.setter
     def selection(self, rows: object) -> None:
@@ -131,6 +131,12 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
     def _summary(self) -> str:
         return f"Linked maps: {'; '.join(pane.title for pane in self._comparison.panes())}"
 
+    def _flush(self) -> None:
+        if self._is_open and self._comparison.outdated:
+            self.close()
+        else:
+            super()._flush()
+
     def _adopt(self, index: object) -> None:
         self._comparison.adopt(count("index", index, 0, len(self._comparison.panes()) - 1))
 
@@ -164,7 +170,9 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
     def _describe_run(self) -> dict[str, Any]:
         """That of the map which is furthest behind, with a part for each."""
         comparison, panes = self._comparison, self._comparison.panes()
-        runs = [describe_run(pane.level) | {"iteration": 0, "loss": None, "curve": [], "marks": []} for pane in panes]
+        runs: list[dict[str, Any]] = [
+            describe_run(pane.level) | {"iteration": 0, "loss": None, "curve": [], "marks": []} for pane in panes
+        ]
         parts = [
             {name: run[name] for name in ("status", "progress", "error")}
             | {"scores": _scores(comparison.scores(index)), "adopted": comparison.is_adopted(index)}

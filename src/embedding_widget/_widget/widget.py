@@ -344,7 +344,7 @@ class EmbeddingWidget(SyncedWidget):
         """Two to six live maps side by side, with one selection and one hover.
 
         ``compare(perplexity=[5, 30, 100])`` fits each value, as do ``method``, ``random_state`` and the method's other
-        parameters; a click on a caption adopts that map here. ``compare(color=[...])`` colours this map in several
+        parameters; "Use" in a caption adopts that map here. ``compare(color=[...])`` colours this map in several
         ways, and ``compare(split="batch")`` shows it once for each value of a column.
         """
         with as_trait_errors():
