@@ -77,9 +77,9 @@ def umap_of(who, metric, dimensions, seed=0, **options):
 
 
 def warm_up(who, X, metric):
-    """Once in a process. The new layout has kernels that only many rows reach."""
+    """Once in a process. The new layout has kernels that only a whole fit of many rows reaches."""
     if (who, metric) not in _warm:
-        umap_of(who, metric, 5, n_epochs=20).fit(X[:5000] if who == "umap-learn" else X)
+        umap_of(who, metric, 5).fit(X[:5000] if who == "umap-learn" else X)
         _warm.add((who, metric))
 
 

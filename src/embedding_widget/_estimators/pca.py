@@ -60,7 +60,7 @@ class PCA(LazyTransform, Embedder):
     random_state: Any = parameter(default=None)
 
     def __getattr__(self, name: str) -> Any:
-        """Shares that the default cut short are kept out of sight, so that only reading them by name warns."""
+        """At the default `n_components` the shares are stored under another name, so that reading them warns."""
         if name != "explained_variance_ratio_" or "_cut_shares" not in vars(self):
             return super().__getattr__(name)
         warn(

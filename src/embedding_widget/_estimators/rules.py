@@ -57,7 +57,7 @@ def seed(name: str, value: Any) -> int:
 
 
 def jobs(name: str, value: Any) -> int:
-    """To joblib, any large number is just many threads."""
+    """joblib allows any number of jobs, so a huge one is clamped and not refused."""
     return threads(name, min(max(int(value), -_MOST_JOBS), _MOST_JOBS) if isinstance(value, Integral) else value)
 
 

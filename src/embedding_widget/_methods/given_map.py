@@ -14,6 +14,7 @@ class GivenMap:
 
     iteration = 0
     run_length = 1
+    samples = ()
     converged = True
     scrubbed = False
     progress = None

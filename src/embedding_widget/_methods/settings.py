@@ -88,7 +88,7 @@ class Settings:
     spread: float = 1.0
     dimensions: int = 2
 
-    # UMAP's finer points, which are the estimator's alone too.
+    # UMAP's other settings, which only the estimator sets.
     # Non-edges for each unit of edge weight, as in umap-learn. There a non-edge moves only one of its ends, which
     # halves the repulsion. The whole gradient keeps more neighbours: on Fashion-50, about 0.015 more recall.
     negative_rate: float = 5.0

@@ -1,6 +1,6 @@
 """New rows on a finished t-SNE map, after openTSNE's recipe (Poličar, Stražar and Zupan, 2021).
 
-P and Q are normalised for each new row, and only the fitted points repel it, so its place is its own affair.
+P and Q are normalised for each new row, and only the fitted points repel it, so other new rows do not move it.
 """
 
 import numpy as np

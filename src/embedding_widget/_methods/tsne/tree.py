@@ -36,7 +36,7 @@ class Tree(NamedTuple):
 
 
 def planted(positions: Floats, dimensions: int, care: float = 1.0) -> Tree:
-    """With more `care`, a node has to be that many times as distant to be far."""
+    """Build the tree. `care` multiplies the distance from which a node is summarised."""
     n = len(positions)
     spans: list[tuple[int, int, int]] = []
     waiting = [(0, -(-n // WIDTH))]
@@ -77,7 +77,7 @@ def _select(tree: Tree, axis: int, low: int, high: int, middle: int) -> None:
 
 @kernel
 def follow(tree: Tree, positions: Floats, resort: bool) -> None:
-    """Take new positions. Without `resort` the nodes keep their points, which is as accurate but slowly gets dearer."""
+    """Take new positions. Without `resort` the nodes keep their points, which is as accurate but gets slower."""
     xs, ys, zs = tree.coordinates[0], tree.coordinates[1], tree.coordinates[2]
     for place in range(len(positions)):
         for axis in range(tree.dimensions):

@@ -1,7 +1,8 @@
 """UMAP's descent for a map of any number of dimensions, for fitted rows and for new ones.
 
 It follows the same schedule and forces as the 2-D kernels. A point's coordinates are padded with zeros to whole lanes.
-Edges lead anywhere, so their lanes run along the axes; non-edges come from a pool, so theirs run along the pairs.
+An edge may lead to any point, so a vector holds one point's axes. Non-edges come from a pool that is stored by axis,
+so there a vector holds one axis of sixteen points.
 """
 
 import math

@@ -10,7 +10,7 @@ from ..settings import Settings
 
 # As in umap-learn, an edge is weakened by e to these powers: to an unknown class, and between classes.
 _TO_UNKNOWN, _BETWEEN_CLASSES = 1.0, 2.5
-# Never quite to nothing, so that a row with no neighbour of its own class still has a place.
+# The largest such power. A weight of exactly 0 would cut off a row that has no neighbour of its own class.
 _WEAKEST = 200.0
 
 
