@@ -41,7 +41,7 @@ function textOf({ rows, columns }: Nearest, rank: number): { text: string; isSen
   const sentence = columns.findIndex((_, i) => rows.some((each) => SENTENCE.test(each.cells[i])));
   if (sentence >= 0) return { text: cells[sentence], isSentence: true };
   const words = cells.filter((_, i) => !columns[i].numeric).slice(0, CELLS_IN_A_LINE);
-  const name = label !== String(row) ? [label] : words.length === 0 ? [`Row ${row}`] : [];
+  const name = label !== String(row) ? [label] : words.length <= 2 ? [`Row ${row}`] : [];
   return { text: [...name, ...words].join(" · "), isSentence: false };
 }
 
