@@ -9,8 +9,8 @@ import pandas as pd
 
 from .arrays import as_array, is_swapped, native
 from .columns import WORDS, Column, Kind, kind_of
+from .dataframes import ALL, Frame, Take, refuse_other_order
 from .features import Features
-from .frames import ALL, Frame, Take, refuse_other_order
 from .mapped import Mapped
 from .source import Source
 from .typed import same_classes

@@ -9,8 +9,8 @@ import pandas as pd
 from .._numeric.encoding import sample_rows
 from . import suspects
 from .columns import NUMERIC, WORDS, Column, Kind
+from .dataframes import Frame, PandasFrame
 from .features import Features, frame_features, vector_features
-from .frames import Frame, PandasFrame
 from .typed import Levels, holds_plain_numbers, levels_of, likely_typo, parsed_numbers
 from .words import Names, listed, quoted, title_of
 

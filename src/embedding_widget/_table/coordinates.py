@@ -9,8 +9,8 @@ import pandas as pd
 from .._numeric.arrays import Floats
 from .annotated import numbers_of
 from .columns import NUMERIC, Kind
+from .dataframes import ALL, Frame, NarwhalsFrame, PandasFrame, refuse_other_order
 from .features import Features, array_features, frame_features, vector_features
-from .frames import ALL, Frame, NarwhalsFrame, PandasFrame, refuse_other_order
 from .source import Source, frame_or_array
 from .words import Names, quoted, unknown
 

@@ -14,7 +14,7 @@ from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.precomputed import is_sparse
 from .columns import Kind, as_doubles
-from .frames import ALL, Frame, Take
+from .dataframes import ALL, Frame, Take
 from .typed import parsed_numbers
 from .words import Names, distinct_names, quoted, title_of
 

@@ -13,8 +13,8 @@ from . import annotated
 from .arrays import as_array
 from .choose import every_column
 from .columns import NUMERIC, Kind
+from .dataframes import ALL, Frame, as_frame
 from .features import Features, array_features, frame_features, vector_features
-from .frames import ALL, Frame, as_frame
 from .mapped import Mapped
 from .missing import count_gaps, filled, medians_of, worst_columns
 from .source import Source, frame_or_array

@@ -15,8 +15,8 @@ from .._numeric.precomputed import is_sparse
 from .balance import OneHot, Scaling
 from .choose import Choice
 from .counts import CountsRecipe
+from .dataframes import ALL
 from .features import BLOCK_CELLS, Features, array_features
-from .frames import ALL
 from .looks import Looks
 from .missing import Gaps, filled, find_gaps, matrix_of
 from .typed import Levels

@@ -8,8 +8,8 @@ from .._numeric.arrays import Doubles, Mask, Rows
 from .._numeric.encoding import canonical_csr
 from .._numeric.matrix import MIN_ROWS, Matrix
 from .._numeric.precomputed import is_sparse
+from .dataframes import ALL
 from .features import Features
-from .frames import ALL
 from .words import counted, joined, listed, quoted
 
 POLICIES = ("drop", "impute", "raise")

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._numeric.arrays import Rows
 from .._numeric.encoding import row_blocks
+from .dataframes import ALL, Take
 from .features import Features, array_features
-from .frames import ALL, Take
 
 # To be mapped, genes are loaded. This many stored values take 1 GB as dense float32, and 2 GB as sparse.
 MAX_LOADED_VALUES = 250_000_000

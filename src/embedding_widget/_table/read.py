@@ -15,8 +15,8 @@ from .arrays import refuse_lazy
 from .choose import Choice, color_name, default_features, every_column, named_features
 from .columns import NUMERIC
 from .coordinates import read_coordinates
+from .dataframes import Frame, NarwhalsFrame, PandasFrame
 from .features import Features, array_features, frame_features
-from .frames import Frame, NarwhalsFrame, PandasFrame
 from .looks import Looks
 from .mapped import PREPARATIONS, Mapped, map_choice
 from .missing import POLICIES, matrix_of

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._numeric.arrays import Mask, Rows
 from .columns import WORDS
-from .frames import Frame
+from .dataframes import Frame
 
 _TERM = re.compile(r'["“”„]([^"“”„]*)["“”„]|([^\s"“”„]+)')
 

@@ -14,8 +14,8 @@ from . import annotated
 from .arrays import as_array, refuse_lazy
 from .choose import every_column
 from .columns import NUMERIC, Kind, kind_of
+from .dataframes import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
 from .features import Features, array_features, frame_features
-from .frames import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
 from .witness import Witness
 from .words import Names, counted, distinct_names, quoted
 

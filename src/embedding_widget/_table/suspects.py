@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .columns import NUMERIC, Kind, are_whole, as_doubles
-from .frames import Frame
+from .dataframes import Frame
 from .words import listed, quoted
 
 # What pandas and polars call the index of a file that was saved with one.

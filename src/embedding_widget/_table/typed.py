@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._numeric.arrays import Doubles, Mask, Rows
 from .columns import NUMERIC, WORDS
-from .frames import ALL, Frame
+from .dataframes import ALL, Frame
 
 _FILLERS = frozenset({"", "na", "n/a", "#n/a", "n.a.", "nan", "null", "?", "-", "--", "–", "—", "."})
 
