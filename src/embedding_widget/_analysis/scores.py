@@ -10,8 +10,8 @@ from .._methods.settings import Settings
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.matrix import Matrix
-from .._table.arrays import as_array
 from .._table.read import read_numbers
+from .._table.to_numpy import as_array
 from .fidelity import map_neighbors
 from .pairs import Pairs
 

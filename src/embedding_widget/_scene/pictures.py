@@ -8,8 +8,8 @@ import numpy as np
 from PIL import Image
 
 from .._numeric.arrays import Rows
-from .._table.arrays import as_array
 from .._table.features import array_features
+from .._table.to_numpy import as_array
 from .._table.witness import CHANGED, Witness
 
 THUMBNAIL_SIDE = 128

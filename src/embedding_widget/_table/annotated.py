@@ -9,11 +9,11 @@ import pandas as pd
 
 from .._numeric.arrays import Floats
 from .._numeric.precomputed import is_sparse
-from .arrays import as_array, is_lazy, refuse_lazy
 from .choose import Choice
 from .features import Features, array_features, component_names
 from .looks import Looks
 from .on_disk import DiskMatrix, loaded
+from .to_numpy import as_array, is_lazy, refuse_lazy
 from .words import Names, distinct_names, quoted, unknown
 
 if TYPE_CHECKING:

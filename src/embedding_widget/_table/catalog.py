@@ -7,12 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from .arrays import as_array, is_swapped, native
 from .columns import WORDS, Column, Kind, kind_of
 from .dataframes import ALL, Frame, Take, refuse_other_order
 from .features import Features
 from .mapped import Mapped
 from .source import Source
+from .to_numpy import as_array, is_swapped, native
 from .typed import same_classes
 from .witness import CHANGED, Witness
 from .words import Names, title_of, unknown

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._numeric.arrays import Rows
-from .arrays import is_swapped, native
 from .columns import Kind, as_doubles, kind_of
+from .to_numpy import is_swapped, native
 from .words import distinct_names
 
 Take: TypeAlias = slice | Rows

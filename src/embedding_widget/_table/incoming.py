@@ -10,7 +10,6 @@ from .._numeric.arrays import Rows
 from .._numeric.encoding import canonical_csr
 from .._numeric.precomputed import is_sparse
 from . import annotated
-from .arrays import as_array
 from .choose import every_column
 from .columns import NUMERIC, Kind
 from .dataframes import ALL, Frame, as_frame
@@ -18,6 +17,7 @@ from .features import Features, array_features, frame_features, vector_features
 from .mapped import Mapped
 from .missing import count_gaps, filled, medians_of, worst_columns
 from .source import Source, frame_or_array
+from .to_numpy import as_array
 from .typed import holds_plain_numbers, levels_of
 from .words import Names, counted, listed, quoted
 

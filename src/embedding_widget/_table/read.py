@@ -11,7 +11,6 @@ from .._numeric.arrays import Mask, Rows
 from .._numeric.matrix import Matrix
 from . import annotated
 from .advice import RAW_METRICS
-from .arrays import refuse_lazy
 from .choose import Choice, color_name, default_features, every_column, named_features
 from .columns import NUMERIC
 from .coordinates import read_coordinates
@@ -22,6 +21,7 @@ from .mapped import PREPARATIONS, Mapped, map_choice
 from .missing import POLICIES, matrix_of
 from .source import OTHER_ROWS, Source, frame_or_array, open_source
 from .table import SHAPE_THE_MATRIX, Table
+from .to_numpy import refuse_lazy
 from .typed import are_blank
 from .witness import Witness
 from .words import Names, listed, quoted

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from .._numeric.arrays import Rows
-from .arrays import as_array
+from .to_numpy import as_array
 from .words import listed, quoted
 
 _ACCEPTED = "Pass row positions, a boolean mask, or a pandas.Index of labels such as df.query(...).index."

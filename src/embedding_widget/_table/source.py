@@ -11,11 +11,11 @@ from .._numeric.encoding import sample_rows
 from .._numeric.matrix import MIN_ROWS
 from .._numeric.precomputed import is_sparse, rows_among
 from . import annotated
-from .arrays import as_array, refuse_lazy
 from .choose import every_column
 from .columns import NUMERIC, Kind, kind_of
 from .dataframes import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
 from .features import Features, array_features, frame_features
+from .to_numpy import as_array, refuse_lazy
 from .witness import Witness
 from .words import Names, counted, distinct_names, quoted
 

@@ -14,13 +14,13 @@ from .._numeric.encoding import canonical_csr
 from .._numeric.matrix import Matrix
 from . import annotated, incoming
 from .advice import Advice, advise, duplicate_notices, scale_notices
-from .arrays import native
 from .catalog import Catalog
 from .checklist import FeatureChoice, feature_choices
 from .coordinates import Coordinates
 from .features import Features
 from .search import search
 from .selection import positions_of
+from .to_numpy import native
 from .words import listed, quoted
 
 # The arguments whose change always makes a new matrix.
