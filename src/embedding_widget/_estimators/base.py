@@ -10,7 +10,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._numeric.arrays import Floats
-from .._numeric.lazy import refuse_dask_collection
+from .._numeric.dask_guard import refuse_dask_collection
 from .._numeric.matrix import MIN_ROWS, Matrix
 from .parameters import Declared
 

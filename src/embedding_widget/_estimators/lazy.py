@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._numeric.arrays import Floats
-from .._numeric.lazy import is_dask_collection
+from .._numeric.dask_guard import is_dask_collection
 from .._numeric.pool import on_this_thread
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._numeric.lazy import is_dask_collection, refuse_dask_collection
+from .._numeric.dask_guard import is_dask_collection, refuse_dask_collection
 
 _ON_DISK = ("h5py", "zarr", "anndata._core.sparse_dataset", "pyarrow._dataset")
 
