@@ -18,7 +18,7 @@ from .._table.columns import MAX_FLOAT_LABELS, NUMERIC, Column, Kind
 from .._table.features import Features, frame_features
 from .._table.suspects import is_row_number
 from .._table.table import Table
-from .._table.typed import levels_of
+from .._table.text_cells import levels_of
 from .._table.words import title_of
 from .vocabulary import Vocabulary
 

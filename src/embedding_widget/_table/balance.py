@@ -11,7 +11,7 @@ from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import canonical_csr, sample_rows
 from .._numeric.precomputed import is_sparse
 from .features import Features
-from .typed import Levels
+from .text_cells import Levels
 
 # In standard deviations: no value lies further from its column's mean, and no two categories further apart.
 FARTHEST = 4.0

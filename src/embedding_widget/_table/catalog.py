@@ -12,8 +12,8 @@ from .dataframes import ALL, Frame, Take, refuse_other_order
 from .features import Features
 from .mapped import Mapped
 from .source import Source
+from .text_cells import same_classes
 from .to_numpy import as_array, is_swapped, native
-from .typed import same_classes
 from .witness import CHANGED, Witness
 from .words import Names, title_of, unknown
 

@@ -11,7 +11,7 @@ from . import suspects
 from .columns import NUMERIC, WORDS, Column, Kind
 from .dataframes import Frame, PandasFrame
 from .features import Features, frame_features, vector_features
-from .typed import Levels, holds_plain_numbers, levels_of, likely_typo, parsed_numbers
+from .text_cells import Levels, holds_plain_numbers, levels_of, likely_typo, parsed_numbers
 from .words import Names, listed, quoted, title_of
 
 # A column is a default feature with up to FEW_LEVELS, and may be named as one with up to MAX_LEVELS.

@@ -15,7 +15,7 @@ from .._numeric.encoding import row_blocks
 from .._numeric.precomputed import is_sparse
 from .columns import Kind, as_doubles
 from .dataframes import ALL, Frame, Take
-from .typed import parsed_numbers
+from .text_cells import parsed_numbers
 from .words import Names, distinct_names, quoted, title_of
 
 # Large enough to hide the cost per column of reading a wide DataFrame, and small beside any matrix that matters.

@@ -17,8 +17,8 @@ from .features import Features, array_features, frame_features, vector_features
 from .mapped import Mapped
 from .missing import count_gaps, filled, medians_of, worst_columns
 from .source import Source, frame_or_array
+from .text_cells import holds_plain_numbers, levels_of
 from .to_numpy import as_array
-from .typed import holds_plain_numbers, levels_of
 from .words import Names, counted, listed, quoted
 
 

@@ -19,7 +19,7 @@ from .dataframes import ALL
 from .features import BLOCK_CELLS, Features, array_features
 from .looks import Looks
 from .missing import Gaps, filled, find_gaps, matrix_of
-from .typed import Levels
+from .text_cells import Levels
 from .witness import Witness
 from .words import counted, listed
 

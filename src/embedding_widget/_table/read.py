@@ -21,8 +21,8 @@ from .mapped import PREPARATIONS, Mapped, map_choice
 from .missing import POLICIES, matrix_of
 from .source import OTHER_ROWS, Source, frame_or_array, open_source
 from .table import SHAPE_THE_MATRIX, Table
+from .text_cells import are_blank
 from .to_numpy import refuse_lazy
-from .typed import are_blank
 from .witness import Witness
 from .words import Names, listed, quoted
 
