@@ -9,7 +9,7 @@ import numpy as np
 from .._table.words import quoted, unknown
 from . import palettes
 from .colors import ColorScale
-from .stored import parse_color
+from .given_colors import parse_color
 from .texts import cell_text
 
 _STOPS = 33

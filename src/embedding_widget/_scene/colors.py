@@ -14,7 +14,7 @@ from .._table.columns import Column, Kind, as_doubles
 from .._table.table import Table
 from .._table.words import quoted, title_of
 from . import palettes
-from .stored import natural_parts, stored_palette
+from .given_colors import natural_parts, stored_palette
 from .texts import cell_text
 
 # Past this, a column is an id or free text, and no legend can be read.
