@@ -22,7 +22,7 @@ from matplotlib.patheffects import Stroke
 from matplotlib.transforms import IdentityTransform
 
 from .names import Name, leader_lines, without_overlap
-from .points import Points, paint
+from .painting import ColoredPoints, paint
 
 # Past this, a PDF of separate points is large and slow to open.
 MOST_SHAPES = 20_000
@@ -47,7 +47,7 @@ class PaperFigure(Figure):
 class Dots(PathCollection):
     """A scatter plot whose colours never blend: solid shapes in a vector file if they are few, else one picture."""
 
-    def __init__(self, axes: Axes, points: Points, diameter: float, opacity: float) -> None:
+    def __init__(self, axes: Axes, points: ColoredPoints, diameter: float, opacity: float) -> None:
         super().__init__(
             [Path.circle(radius=0.5)],
             sizes=[diameter**2],
@@ -93,14 +93,14 @@ class Dots(PathCollection):
         colors = np.broadcast_to(np.asarray(self.get_facecolor(), float), (len(shares), 4))
         opacity = colors[:, 3].max()
         rgb = np.rint(255 * colors[:, :3]).astype(np.uint8)
-        points = Points((shares - (0, 1)) * (width, -height), rgb, colors[:, 3] / opacity)
+        points = ColoredPoints((shares - (0, 1)) * (width, -height), rgb, colors[:, 3] / opacity)
         diameter = zoom * np.asarray(renderer.points_to_pixels(np.sqrt(self.get_sizes()[0]))).item()
         picture = AxesImage(axes, interpolation="none", origin="upper", extent=(0, 1, 0, 1), transform=axes.transAxes)
         picture.set(data=paint(points, (width, height), diameter, opacity), figure=axes.figure, clip_box=axes.bbox)
         picture.draw(renderer)
 
 
-class Names(Artist):
+class MapNames(Artist):
     """Keeps names apart at whatever size the axes have, and draws what lies under them: halos and leader lines.
 
     The names themselves are plain texts of the axes. One with a halo of its own would be saved as outlines.

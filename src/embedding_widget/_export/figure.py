@@ -10,8 +10,8 @@ import numpy as np
 
 from .legend import Bar, Legend, one_line
 from .names import names_on_map
+from .painting import describe_points, point_diameter
 from .panels import BORDER, Panel, corners, grid_shape, shared_legends
-from .points import describe_points, point_diameter
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -87,7 +87,7 @@ def draw_panels(
             axes.set_frame_on(len(panels) > 1)
             axes.spines[:].set(color=BORDER, linewidth=0.6)
             if key.has_names and (named := names_on_map(panel)):
-                artists.Names(axes, named, font_size=max(5.0, shrink * (6 if key.is_crowded else 8)))
+                artists.MapNames(axes, named, font_size=max(5.0, shrink * (6 if key.is_crowded else 8)))
             if title := "\n".join(map(one_line, panel.title.splitlines())) or (
                 key.legend.title if key.is_crowded else ""
             ):

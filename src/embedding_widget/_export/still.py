@@ -12,8 +12,8 @@ from .._numeric.arrays import Doubles
 from .._scene.pictures import png_bytes
 from .legend import Legend, one_line, told_apart
 from .names import Name, leader_lines, names_on_map, without_overlap
+from .painting import describe_points, paint, point_diameter
 from .panels import BORDER, Panel, corners, grid_shape, shared_legends
-from .points import describe_points, paint, point_diameter
 
 # In pixels. One of several maps is a square of PANEL_SIDE, with its title inside.
 MAP_WIDTH, HEIGHT, PANEL_SIDE, LEGEND_WIDTH = 640, 480, 340, 220

@@ -14,7 +14,7 @@ DIMMED = 0.25
 BACKDROP = (221, 221, 221)
 
 
-class Points(NamedTuple):
+class ColoredPoints(NamedTuple):
     """From back to front."""
 
     xy: Doubles
@@ -22,7 +22,7 @@ class Points(NamedTuple):
     strengths: Doubles  # the share of its colour that each point keeps
 
 
-def describe_points(panel: Panel) -> Points:
+def describe_points(panel: Panel) -> ColoredPoints:
     """Rows outside `shown` lie at the back and the selection in front. Shuffled, so that sorted data hides no class."""
     (positions, scale, selection, _, shown), on_map = panel, panel.on_map
     layers = np.where(True if shown is None else shown, 1 + selection.astype(np.int8), 0)
@@ -33,7 +33,7 @@ def describe_points(panel: Panel) -> Points:
     colors = table[places[rows]]
     colors[layers == 0] = BACKDROP
     dimmed = (layers == 1) & (selection & on_map).any()
-    return Points(positions[rows].astype(np.float64), colors, np.where(dimmed, DIMMED, 1.0))
+    return ColoredPoints(positions[rows].astype(np.float64), colors, np.where(dimmed, DIMMED, 1.0))
 
 
 def point_diameter(count: int) -> float:
@@ -41,7 +41,7 @@ def point_diameter(count: int) -> float:
     return float(np.clip(3 * (10_000 / max(count, 1)) ** 0.25, 1, 8))
 
 
-def paint(points: Points, size: tuple[int, int], diameter: float, opacity: float = 1.0) -> NDArray[np.uint8]:
+def paint(points: ColoredPoints, size: tuple[int, int], diameter: float, opacity: float = 1.0) -> NDArray[np.uint8]:
     """RGBA pixels of the given width and height, for points whose `xy` is in pixels from the top left.
 
     A pixel takes the colour of the point in front and never a blend, since blue over yellow would make the grey of
