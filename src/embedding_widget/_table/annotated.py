@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._numeric.arrays import Floats
 from .._numeric.precomputed import is_sparse
-from .choose import Choice
+from .choose import ChosenFeatures
 from .features import Features, array_features, component_names
 from .looks import Looks
 from .on_disk import DiskMatrix, loaded
@@ -78,7 +78,7 @@ def stored_colors(adata: Any) -> dict[str, Any]:
     }
 
 
-def choose_matrix(adata: Any, features: object, prepare: str | None) -> Choice:
+def choose_matrix(adata: Any, features: object, prepare: str | None) -> ChosenFeatures:
     """An obsm key, "X", a layer, "raw" or a list of genes; by default X_pca if there is one."""
     notices = []
     if features is None:
@@ -92,7 +92,7 @@ def choose_matrix(adata: Any, features: object, prepare: str | None) -> Choice:
     if key is not None and key in adata.obsm:
         return _choose_obsm(adata, key, notices)
     if key is not None and key in layer_names(adata) and (key in adata.layers or key not in adata.var_names):
-        return Choice(loaded(_readable_genes(adata, key)), notices, key, are_genes=True)
+        return ChosenFeatures(loaded(_readable_genes(adata, key)), notices, key, are_genes=True)
     if key not in (None, "X") and key not in distinct_names(adata.var_names.tolist()):
         raise unknown(key, [*adata.obsm, "X", *layer_names(adata)], "obsm key or layer")
     genes = _readable_genes(adata, "X")
@@ -102,10 +102,10 @@ def choose_matrix(adata: Any, features: object, prepare: str | None) -> Choice:
             raise ValueError(f"{quoted(whole[0])} is a whole matrix, so it must be the only feature.")
         if (places := genes.lookup.find_all(wanted, "gene")) != list(range(len(genes.names))):
             genes = genes.subset(places)
-    return Choice(loaded(genes), notices, are_genes=True)
+    return ChosenFeatures(loaded(genes), notices, are_genes=True)
 
 
-def _choose_obsm(adata: Any, key: str, notices: list[str]) -> Choice:
+def _choose_obsm(adata: Any, key: str, notices: list[str]) -> ChosenFeatures:
     matrix = numbers_of(adata.obsm[key])
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     width = int(np.prod(matrix.shape[1:]))
@@ -114,7 +114,7 @@ def _choose_obsm(adata: Any, key: str, notices: list[str]) -> Choice:
             f"obsm[{quoted(key)}] looks like a finished map, so this is a map of a map; "
             f"pass coordinates={quoted(key)} in place of features to show it as it is."
         )
-    return Choice(array_features(matrix, component_names(key, width)), notices, key)
+    return ChosenFeatures(array_features(matrix, component_names(key, width)), notices, key)
 
 
 def _readable_genes(adata: Any, where: str) -> Features:

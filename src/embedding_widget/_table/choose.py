@@ -21,7 +21,7 @@ _SHORT_TEXT = 50
 _NOT_ENCODED = {Kind.DATE: "dates", Kind.DURATION: "durations", Kind.OTHER: "values that are not numbers"}
 
 
-class Choice(NamedTuple):
+class ChosenFeatures(NamedTuple):
     numbers: Features
     notices: list[str]
     source: Hashable | None = None  # the one column or key that holds all the numbers
@@ -44,19 +44,19 @@ def every_column(frame: Frame) -> Features:
     return _exactly(frame, range(len(frame.names)), parse=False).numbers
 
 
-def named_features(frame: Frame, features: object, *, parse: bool) -> Choice:
+def named_features(frame: Frame, features: object, *, parse: bool) -> ChosenFeatures:
     """With `parse`, plain numbers that are stored as text count as numbers."""
     return _exactly(frame, Names(frame.names).find_all(features), parse=parse)
 
 
-def _exactly(frame: Frame, places: Sequence[int], *, parse: bool) -> Choice:
+def _exactly(frame: Frame, places: Sequence[int], *, parse: bool) -> ChosenFeatures:
     for place in places:
         if frame.kinds[place] is Kind.VECTOR:
             if len(places) > 1:
                 raise ValueError(
                     f"{quoted(frame.names[place])} is a column of vectors, so it must be the only feature."
                 )
-            return Choice(vector_features(frame, place), [], frame.names[place])
+            return ChosenFeatures(vector_features(frame, place), [], frame.names[place])
         if reason := why_no_feature(frame, place, parse=parse):
             raise ValueError(reason)
     return _gathered(frame, places, [], parse=parse)
@@ -91,7 +91,7 @@ def _levels_up_to(frame: Frame, place: int, most: int) -> Levels | None:
     return levels if len(levels.names) <= most else None
 
 
-def _gathered(frame: Frame, places: Sequence[int], notices: list[str], *, parse: bool) -> Choice:
+def _gathered(frame: Frame, places: Sequence[int], notices: list[str], *, parse: bool) -> ChosenFeatures:
     parsed = [place for place in places if parse and _parses(frame, place)]
     words = [place for place in places if frame.kinds[place] in WORDS and place not in parsed]
     categories = [(frame.names[place], levels_of(frame.series(place))) for place in words]
@@ -108,7 +108,7 @@ def _gathered(frame: Frame, places: Sequence[int], notices: list[str], *, parse:
         if (typo := likely_typo(levels))
     ]
     numbers = frame_features(frame, [place for place in places if place not in words])
-    return Choice(numbers, notices, None, categories, [frame.names[place] for place in places] if words else ())
+    return ChosenFeatures(numbers, notices, None, categories, [frame.names[place] for place in places] if words else ())
 
 
 def color_name(frame: Frame, color: object) -> Hashable | None:
@@ -122,7 +122,9 @@ def color_name(frame: Frame, color: object) -> Hashable | None:
     return frame.names[place]
 
 
-def default_features(frame: Frame, color: Hashable | None, taken: Collection[Hashable], *, mixed: bool) -> Choice:
+def default_features(
+    frame: Frame, color: Hashable | None, taken: Collection[Hashable], *, mixed: bool
+) -> ChosenFeatures:
     """The numeric columns or the one column of vectors, less those `taken`. With `mixed`, what text can be, too."""
     free = [place for place, name in enumerate(frame.names) if name not in taken]
     notices = list(misread := suspects.misread_file_notices(frame))
@@ -140,7 +142,7 @@ def default_features(frame: Frame, color: Hashable | None, taken: Collection[Has
             notices.append(
                 f"The features are the vectors in {quoted(name)}, not {listed(unused)}; features= picks others."
             )
-        return Choice(features, notices, name)
+        return ChosenFeatures(features, notices, name)
     if vectors:
         notices.append(f"{listed(vectors)} each hold vectors, so none is used; name one in features=.")
 

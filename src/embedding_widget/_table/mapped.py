@@ -13,7 +13,7 @@ from .._numeric.encoding import canonical_csr, row_blocks
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
 from .balance import OneHot, Scaling
-from .choose import Choice
+from .choose import ChosenFeatures
 from .counts import CountsRecipe
 from .dataframes import ALL
 from .features import BLOCK_CELLS, Features, array_features
@@ -27,7 +27,7 @@ PREPARATIONS = ("auto", "table", "counts")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FeatureRecipe:
     """The matrix has the prepared numbers first, and then each category's columns."""
 
     numbers: Scaling | CountsRecipe | None = None
@@ -43,9 +43,9 @@ class Recipe:
 class Mapped:
     matrix: Matrix
     usable: Rows
-    choice: Choice  # with any empty columns
+    choice: ChosenFeatures  # with any empty columns
     numbers: Features  # without them
-    recipe: Recipe
+    recipe: FeatureRecipe
     prepared: str | None
     notices: Sequence[str]
     witness: Witness
@@ -74,7 +74,7 @@ class Mapped:
         return dict(zip([*self.numbers.names, *self.recipe.categories], totals.tolist(), strict=True))
 
 
-def map_choice(choice: Choice, prepared: str | None, missing: str, blank: Mask | None = None) -> Mapped:
+def map_choice(choice: ChosenFeatures, prepared: str | None, missing: str, blank: Mask | None = None) -> Mapped:
     """`blank` marks the rows that hold nothing at all, which no preparation puts on the map."""
     categories = {name: levels for name, levels in choice.categories if levels.names}
     if prepared == "counts" and categories:
@@ -89,9 +89,9 @@ def map_choice(choice: Choice, prepared: str | None, missing: str, blank: Mask |
     if prepared == "counts":
         recipe, matrix, notices = _map_counts(gaps)
     elif prepared is None and not one_hots:
-        recipe, matrix, notices = Recipe(), matrix_of(numbers, usable, gaps.medians), []
+        recipe, matrix, notices = FeatureRecipe(), matrix_of(numbers, usable, gaps.medians), []
     else:
-        recipe = Recipe(Scaling.fit(numbers, usable) if prepared else None, one_hots)
+        recipe = FeatureRecipe(Scaling.fit(numbers, usable) if prepared else None, one_hots)
         matrix = _map_columns(gaps, recipe, [levels.codes for levels in categories.values()])
         notices = [_table_notice(len(numbers.names), list(one_hots))] if prepared else []
     if empty := [name for name, _ in choice.categories if name not in categories]:
@@ -124,7 +124,7 @@ def _digest(numbers: Features, usable: Rows, categories: list[Levels]) -> str:
     return digest.hexdigest()
 
 
-def _map_columns(gaps: Gaps, recipe: Recipe, codes: list[Rows]) -> Matrix:
+def _map_columns(gaps: Gaps, recipe: FeatureRecipe, codes: list[Rows]) -> Matrix:
     numbers, usable = gaps.features, gaps.usable
     if numbers.is_sparse:
         return Matrix.from_array(recipe(filled(numbers.read(usable, None), gaps.medians), []))
@@ -143,7 +143,7 @@ def _table_notice(numbers: int, categories: list[Hashable]) -> str:
     return f'Prepared as a table, so that all columns weigh alike (prepare="table"): {", and ".join(parts)}.'
 
 
-def _map_counts(gaps: Gaps) -> tuple[Recipe, Matrix, list[str]]:
+def _map_counts(gaps: Gaps) -> tuple[FeatureRecipe, Matrix, list[str]]:
     numbers, usable, width = gaps.features, gaps.usable, len(gaps.features.names)
     row_cost = width
     if numbers.is_sparse:
@@ -170,4 +170,4 @@ def _map_counts(gaps: Gaps) -> tuple[Recipe, Matrix, list[str]]:
         notices.append(f"{empty:,} of {len(usable):,} rows have no counts at all, so they lie together on the map.")
     if fractions:
         notices.append("Some of the counts are not whole numbers; if they are normalised already, leave prepare out.")
-    return Recipe(counts), Matrix.from_array(np.concatenate(scores)), notices
+    return FeatureRecipe(counts), Matrix.from_array(np.concatenate(scores)), notices

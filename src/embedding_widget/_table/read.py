@@ -11,7 +11,7 @@ from .._numeric.arrays import Mask, Rows
 from .._numeric.matrix import Matrix
 from . import annotated
 from .advice import RAW_METRICS
-from .choose import Choice, color_name, default_features, every_column, named_features
+from .choose import ChosenFeatures, color_name, default_features, every_column, named_features
 from .columns import NUMERIC
 from .coordinates import read_coordinates
 from .dataframes import Frame, NarwhalsFrame, PandasFrame
@@ -162,18 +162,18 @@ class _Reader:
             return replace(mapped, notices=[*mapped.notices, 'prepare="auto" left the features as they are.'])
         return mapped
 
-    def _choose(self, features: object, prepare: Any, taken: Collection[Hashable], *, mixed: bool) -> Choice:
+    def _choose(self, features: object, prepare: Any, taken: Collection[Hashable], *, mixed: bool) -> ChosenFeatures:
         source = self.source
         if source.adata is not None:
             return annotated.choose_matrix(source.adata, features, prepare)
         if source.array is not None:
             array = source.array
             if features is not None:
-                return Choice(array.subset(array.lookup.find_all(features, "column number")), [])
+                return ChosenFeatures(array.subset(array.lookup.find_all(features, "column number")), [])
             taken = _of_data(source, taken)
             if len(taken) == len(array.names):
                 raise ValueError("The data has no columns but the coordinates.")
-            return Choice(
+            return ChosenFeatures(
                 array.subset([place for place, name in enumerate(array.names) if name not in taken])
                 if taken
                 else array,
@@ -183,7 +183,7 @@ class _Reader:
             return default_features(source.frame, self.label, taken, mixed=mixed)
         return named_features(source.frame_with(Names(source.frame.names).as_list(features)), features, parse=mixed)
 
-    def _suitable(self, choice: Choice, *, named: bool) -> str | None:
+    def _suitable(self, choice: ChosenFeatures, *, named: bool) -> str | None:
         """What "auto" stands for."""
         if self.source.pictures is not None or (choice.source is not None and not choice.are_genes):
             return None
