@@ -7,11 +7,12 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
-from support.tables import TABLE_KINDS, as_pandas, cells, clusters, flowers
+from support.tables import TABLE_KINDS, as_pandas, cells, clusters, flowers, held
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, score
 from embedding_widget._methods.tsne.repulsion import EXACT_ROWS
+from embedding_widget._table.read import read_table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -83,7 +84,7 @@ class Tensor:
 
 
 @pytest.mark.filterwarnings("ignore:the matrix subclass")
-def test_any_array_or_table_of_the_same_values_gives_the_same_map(mapped, tmp_path):
+def test_any_array_or_table_of_the_same_values_gives_the_same_matrix(tmp_path):
     np.save(tmp_path / "X.npy", X)
     forms = [
         X.tolist(),
@@ -98,11 +99,14 @@ def test_any_array_or_table_of_the_same_values_gives_the_same_map(mapped, tmp_pa
         pd.DataFrame({"text": "x", "vector": list(X)}),
         *(make(flowers()) for make in TABLE_KINDS.values()),
     ]
-    clean = mapped(X).embedding
-    assert separation(clean) == 1
-    for form in forms:
-        assert_array_equal(mapped(form).embedding, clean, err_msg=str(type(form)))
-    assert_array_equal(mapped(X > 12).embedding, mapped((X > 12).astype(np.float32)).embedding)
+    for form, clean in [*((form, X) for form in forms), (X > 12, (X > 12).astype(np.float32))]:
+        before = contents(form)
+        assert_array_equal(held(read_table(form)), held(read_table(clean)), err_msg=str(type(form)), strict=True)
+        np.testing.assert_equal(contents(form), before)
+
+
+def test_plain_clusters_come_apart(mapped):
+    assert separation(mapped(X).embedding) == 1
 
 
 def test_extreme_scales_offsets_and_sparse_formats_keep_the_quality(mapped):
@@ -233,7 +237,8 @@ def test_few_rows(mapped, method, n):
     if method != "pca":
         parameter = {"tsne": "perplexity", "umap": "n_neighbors"}[method]
         assert parameter in " ".join(widget.notices).lower()
-        assert widget._scene["limits"][parameter][1] <= n
+        [slider] = [control for control in widget._scene["controls"] if control["name"] == parameter]
+        assert max(slider["high"], slider["used"]) <= n
 
 
 def test_separate_groups_and_far_outliers(mapped):

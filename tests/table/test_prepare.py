@@ -69,7 +69,7 @@ def test_no_row_is_dropped_for_a_gap():
 def test_a_table_as_people_type_it_gives_the_matrix_of_the_clean_one():
     clean = survey().assign(id=range(120))
     clean.loc[4, "income"] = np.nan
-    typed = clean.assign(income=clean["income"].astype(str).replace("nan", " ? "), id=[f" {row}" for row in range(120)])
+    typed = clean.assign(income=clean["income"].map(str).replace("nan", " ? "), id=[f" {row}" for row in range(120)])
     typed.loc[::4, "town"] = typed["town"].str.upper().str.replace(" ", "  ") + " "
     lines = typed.to_csv(index=False).splitlines()
     saved = pd.read_csv(io.StringIO("\n".join([*lines[:9], ",,,,,,", *lines[9:], ", ,,,,,"])), dtype={"id": str})

@@ -143,8 +143,12 @@ def test_edits_that_move_no_row_leave_the_rows_readable():
     frame.loc[3, "a"] = 0
     frame.loc[:, "b"] *= 10
     assert table.rows(np.array([70]))["kind"].tolist() == ["iris"]
-    with pytest.raises(ValueError, match="changed in place"):
+    if int(pd.__version__.split(".")[0]) >= 3:  # it copies on write, so the table keeps the values that were mapped
         table.check_unchanged()
+        assert table.column("b").values.tolist() == flowers()["b"].tolist()
+    else:
+        with pytest.raises(ValueError, match="changed in place"):
+            table.check_unchanged()
 
 
 def test_a_change_to_sparse_values_is_noticed_and_sorting_the_indices_is_not():
