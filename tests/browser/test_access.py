@@ -12,7 +12,7 @@ AXE = Path(__file__).parents[2] / "js/node_modules/axe-core/axe.min.js"
 def violations(notebook):
     if not AXE.exists():
         pytest.skip("axe-core is missing: run `npm ci` in js/.")
-    notebook.page.evaluate(AXE.read_text() + ";0")
+    notebook.page.evaluate(AXE.read_text("utf-8") + ";0")
 
     def scan() -> list[str]:
         found = notebook.page.evaluate("async () => (await axe.run('.embedding-widget')).violations")

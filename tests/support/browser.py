@@ -84,7 +84,7 @@ def serve(arguments: list[str], folder: Path) -> Iterator[str]:
 
     def listening() -> bool:
         if server.poll() is not None:
-            raise RuntimeError(f"The server stopped:\n{log.read_text()}")
+            raise RuntimeError(f"The server stopped:\n{log.read_text('utf-8', errors='replace')}")
         with socket.socket() as client:
             return client.connect_ex(("127.0.0.1", port)) == 0
 

@@ -48,7 +48,7 @@ def _asked_clusters(state: State, colorings: Colorings) -> Clusters | None:
 
 def loss_history(level: Level) -> pd.DataFrame:
     points = level.run.current().trace.points
-    return pd.DataFrame(points, columns=["iteration", "loss"]).astype({"iteration": int, "loss": float})
+    return pd.DataFrame(points, columns=["iteration", "loss"]).astype({"iteration": np.int64, "loss": float})
 
 
 def swept(level: Level, one_parameter: dict[str, Iterable[Any]]) -> pd.DataFrame:

@@ -164,9 +164,9 @@ class Run:
             self._announce()
 
     def _wait_for(self, condition: Callable[[], bool], timeout: float | None) -> None:
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        deadline = time.perf_counter() + (float("inf") if timeout is None else timeout)
         with self._changed:
-            while not condition() and (left := deadline - time.monotonic()) > 0:
+            while not condition() and (left := deadline - time.perf_counter()) > 0:
                 self._changed.wait(min(left, SLICE_SECONDS))
 
     def _behind(self) -> bool:
@@ -242,7 +242,7 @@ class Run:
 
     def _step(self) -> None:
         solver, shown = self._recorder.solver, self._snapshot
-        period, began = PACED_RUN_SECONDS / max(solver.run_length, 1), time.monotonic()
+        period, began = PACED_RUN_SECONDS / max(solver.run_length, 1), time.perf_counter()
         with self._changed:
             most = self._batch if self._playing else min(self._batch, max(self._iterations_owed, 1))
             if self._playing and self._paced():
@@ -257,29 +257,35 @@ class Run:
             self._snapshot_is_final = False
         # A new phase is shown at once: it may be the last news before a long compile, or the first frame under a new P.
         phase, shown_phase = (progress and progress.label for progress in (solver.progress, shown.progress))
-        if solver.converged or self._awaits_picture() or phase != shown_phase or time.monotonic() >= self._snapshot_due:
+        if (
+            solver.converged
+            or self._awaits_picture()
+            or phase != shown_phase
+            or time.perf_counter() >= self._snapshot_due
+        ):
             self._publish(self._recorder.snapshot())
         if iterations and solver.progress is None and not solver.converged:
-            self._size_batch(iterations, time.monotonic() - began, time.thread_time() - worked)
+            self._size_batch(iterations, time.perf_counter() - began, time.thread_time() - worked)
             self._pace(iterations * period)
 
     def _publish(self, snapshot: Snapshot, *, final: bool = False) -> None:
         with self._changed:
             if not self._closed:
                 self._snapshot, self._snapshot_is_final = snapshot, final or snapshot.converged
-                self._snapshot_due = time.monotonic() + SNAPSHOT_SECONDS
+                self._snapshot_due = time.perf_counter() + SNAPSHOT_SECONDS
                 self._announce()
 
     def _size_batch(self, iterations: int, seconds: float, working: float) -> None:
         wanted = min(max(_WORK_PER_WAIT * (seconds - working), SNAPSHOT_SECONDS), _LONGEST_BATCH_SECONDS)
-        # Some systems count a thread's time in ticks of 16 ms.
+        # Windows counts a thread's time in ticks of 16 ms, so `working` may be 0. Before Python 3.13 its
+        # time.monotonic ticks likewise, which is why this module reads perf_counter.
         self._batch = max(1, round(iterations * wanted / max(working, seconds / _WORK_PER_WAIT, 1e-4)))
 
     def _pace(self, seconds: float) -> None:
         self._iteration_due += seconds
         self._wait_for(
             lambda: self._closed or self._behind() or not (self._playing and self._paced()),
-            self._iteration_due - time.monotonic(),
+            self._iteration_due - time.perf_counter(),
         )
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -27,4 +27,6 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     finally:
+        with suppress(OSError):
+            draft.chmod(0o600)  # it may have a read-only target's mode, and Windows cannot delete such a file
         draft.unlink(missing_ok=True)

@@ -65,7 +65,8 @@ def recast(rows: Any, metric: str) -> Any:
             columns, starts = sets.indices, sets.indptr
         else:
             cells = np.flatnonzero(rows != 0)
-            columns, starts = cells % rows.shape[1], np.searchsorted(cells, np.arange(len(rows) + 1) * rows.shape[1])
+            first_cells = np.arange(len(rows) + 1, dtype=np.intp) * rows.shape[1]
+            columns, starts = cells % rows.shape[1], np.searchsorted(cells, first_cells)
         ones = np.ones(len(columns), np.float32)
         return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape=rows.shape)
     rows = canonical_csr(rows) if is_sparse(rows) else rows.astype(np.float64)

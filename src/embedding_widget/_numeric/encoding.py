@@ -30,7 +30,7 @@ def row_blocks(n: int, width: int, cells: int = _BLOCK_CELLS) -> list[slice]:
 def sample_rows(n: int, count: int = _SAMPLE_ROWS) -> Rows:
     """Sorted rows, spread by the golden ratio so that no period in the data lines up with them."""
     if n <= count:
-        return np.arange(n)
+        return np.arange(n, dtype=np.intp)
     rows = np.sort((np.arange(count) * 0.6180339887498949 % 1.0 * n).astype(np.intp))
     return rows[np.diff(rows, prepend=-1) > 0]
 

@@ -1,5 +1,6 @@
 """The genes of a backed AnnData, read from its file only as far as they are asked for."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ class DiskMatrix:
         stored = dataset()
         self._rows, self._columns = np.arange(stored.shape[0])[rows], np.arange(stored.shape[1])[columns]
         self._format: str | None = getattr(stored, "format", None)
-        self._density = stored.group["data"].shape[0] / max(1, np.prod(stored.shape)) if self._format else 1.0
+        self._density = stored.group["data"].shape[0] / max(1, math.prod(stored.shape)) if self._format else 1.0
 
     def features(self, names: Sequence[Hashable]) -> Features:
         return Features(names, len(self._rows), self._read, is_sparse=bool(self._format), on_disk=self._density)

@@ -13,7 +13,7 @@ PINS = Path(__file__).parents[3] / "environments" / "colab.txt"
 
 
 def test_installing_has_changed_no_version():
-    pins = dict(line.split("==") for line in PINS.read_text().splitlines() if not line.startswith("#"))
+    pins = dict(line.split("==") for line in PINS.read_text("utf-8").splitlines() if not line.startswith("#"))
     assert {name: version(name) for name in pins} == pins
 
 

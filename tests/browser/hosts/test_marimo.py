@@ -53,7 +53,7 @@ def _():
 
 @pytest.fixture
 def view(page, tmp_path):
-    (tmp_path / "app.py").write_text(APP)
+    (tmp_path / "app.py").write_text(APP, "utf-8")
     with serve(["marimo", "run", "app.py", "--headless", "--no-token", "--host=127.0.0.1"], tmp_path) as address:
         page.goto(address)
         view = MapView(page.locator(".embedding-widget")).bring_into_view()
