@@ -14,7 +14,7 @@ from .._methods.checks import Choice, Refusal, refusing
 from .._methods.registry import Neighborhood
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.work import finish
-from .._scene.colors import NO_CATEGORY, ColorScale
+from .._scene.colors import ColorScale
 from .._table.words import counted
 from .analyses import Clusters
 from .colorings import Colorings
@@ -117,7 +117,7 @@ def doubtful_rows(level: Level, scale: ColorScale) -> Rows:
     """Among the categories that colour the map."""
     if scale.kind != "categories":
         raise Refusal("Colour the map by a column of labels first.")
-    rows, _, disagreement = _audited(level, np.where(scale.codes == NO_CATEGORY, -1, scale.codes.astype(np.intp)))
+    rows, _, disagreement = _audited(level, scale.signed_codes)
     return rows[doubtful(disagreement)]
 
 

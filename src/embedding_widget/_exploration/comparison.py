@@ -9,7 +9,6 @@ import pandas as pd
 
 from .._methods.checks import Refusal
 from .._numeric.arrays import Mask
-from .._scene.colors import NO_CATEGORY
 from .._scene.texts import cell_text
 from .exploration import Exploration
 from .labelings import column_or_values
@@ -119,7 +118,7 @@ class Split(Comparison):
         state = exploration.state
         scale = self.colorings.scale(self.colorings.colored(state, column), exact=True)
         if scale.kind == "categories":
-            codes, levels = np.where(scale.codes == NO_CATEGORY, -1, scale.codes.astype(np.intp)), scale.labels
+            codes, levels = scale.signed_codes, scale.labels
         else:  # a few doses or dates
             codes, levels = pd.factorize(column_or_values(state.table, column, "split").values, sort=True)
         present = np.setdiff1d(codes[state.level.rows.positions], [-1])

@@ -25,9 +25,8 @@ class Labeling(NamedTuple):
 
 
 def column_or_values(table: Table, labels: Any, argument: str) -> Column:
-    is_name = isinstance(labels, str) or not hasattr(labels, "__len__") or table.has_column(labels)
     with refusing():
-        return table.column(labels) if is_name else table.column_of(labels, argument)
+        return table.column_or_values(labels, argument)
 
 
 def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> Labeling:

@@ -91,8 +91,7 @@ class Scope:
 
     @property
     def lack_of_features(self) -> str | None:
-        reason = self.table.no_features_reason
-        return reason and f"This needs features, and the map has only its coordinates. {reason}"
+        return self.table.lack_of_features
 
     @cached_property
     def given(self) -> RowSet:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._analysis.ranges import robust_range
-from .._numeric.arrays import Doubles
+from .._numeric.arrays import Doubles, Rows
 from .._table.columns import Column, Kind, as_doubles
 from .._table.table import Table
 from .._table.words import quoted, title_of
@@ -43,6 +43,11 @@ class ColorScale:
     values: Doubles = field(default_factory=lambda: np.empty(0))
     notices: Sequence[str] = ()
 
+    @property
+    def signed_codes(self) -> Rows:
+        """`codes`, with -1 for a row that has no category."""
+        return np.where(self.codes == NO_CATEGORY, -1, self.codes.astype(np.intp))
+
     def to_wire(self) -> dict[str, Any]:
         wire: dict[str, Any] = {"kind": self.kind, "palette": list(self.palette)}
         if self.kind == "none":
@@ -60,8 +65,7 @@ class ColorScale:
         elif self.kind == "categories":
             places = np.minimum(self.codes, len(table)).astype(np.intp)
         else:
-            stops, along = np.linspace(0, 1, len(table)), np.linspace(0, 1, 256)
-            table = np.rint([np.interp(along, stops, channel) for channel in table.T]).T.astype(np.uint8)
+            table = palettes.to_rgb(palettes.along(self.palette, 256))
             low, high = self.domain or (0.0, 0.0)
             shade = np.rint(np.interp(self.values, (low, high), (0, len(table) - 1))) if low < high else len(table) // 2
             places = np.where(np.isnan(self.values), len(table), shade).astype(np.intp)
@@ -72,8 +76,7 @@ def color_scale(table: Table, color: object) -> ColorScale:
     """`color` is None, the name of a column, a feature or a gene, or one value per row."""
     if color is None:
         return ColorScale("none")
-    is_name = isinstance(color, str) or not hasattr(color, "__len__") or table.has_column(color)
-    column = table.column(color) if is_name else table.column_of(color, "color")
+    column = table.column_or_values(color, "color")
     if column.kind in (Kind.VECTOR, Kind.OTHER):
         raise TypeError(f"Cannot colour by {quoted(column.title)}: it must hold one label, number or date per row.")
     if column.kind in (Kind.CATEGORY, Kind.TEXT) or column.holds_labels:

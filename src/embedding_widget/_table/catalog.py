@@ -136,6 +136,11 @@ class Catalog:
         colors = self.source.stored_colors().get(title)
         return Column(frame.names[place], title, frame.series(place, rows), frame.kinds[place], colors)
 
+    def column_or_values(self, given: Any, argument: str) -> Column:
+        """For an argument that takes a column's name or one value per row."""
+        is_name = isinstance(given, str) or not hasattr(given, "__len__") or self.has_column(given)
+        return self.column(given) if is_name else self.column_of(given, argument)
+
     def column_of(self, values: Any, argument: str) -> Column:
         """The user's own values, one per row."""
         name = getattr(values, "name", None)

@@ -86,9 +86,15 @@ class Table(Catalog):
 
     # What is mapped
 
+    @property
+    def lack_of_features(self) -> str | None:
+        """What to tell a user who asks for something that needs features, if there are none."""
+        reason = self.no_features_reason
+        return reason and f"This needs features, and the map has only its coordinates. {reason}"
+
     def require_matrix(self) -> Matrix:
         if self.matrix is None:
-            raise ValueError(f"This needs features, and the map has only its coordinates. {self.no_features_reason}")
+            raise ValueError(self.lack_of_features)
         return self.matrix
 
     def fingerprint(self) -> str:
