@@ -21,7 +21,7 @@ describe("frames", () => {
   test("a full frame is read as it is", () => {
     const xy = Float32Array.of(0.1, 4, NaN, NaN);
     const frame = readFrame(misaligned(...header(4), xy));
-    expect(frame).toEqual({ sequence: 7, epoch: 3, rows: 2, bounds: [-1, 0, 1, 4], sentAt: 99, xy });
+    expect(frame).toEqual({ sequence: 7, mapId: 3, rows: 2, bounds: [-1, 0, 1, 4], sentAt: 99, xy });
   });
 
   test("a packed frame spans its bounds", () => {
@@ -121,14 +121,14 @@ describe("motion", () => {
 
   test("another map morphs on the canvas, whatever its units", () => {
     const motion = started();
-    motion.accept(frameOf([0, 0, 1e-3, 1e-3, 1e-3, 5e-4], { epoch: 1 }), true);
+    motion.accept(frameOf([0, 0, 1e-3, 1e-3, 1e-3, 5e-4], { mapId: 1 }), true);
     motion.advance(375);
     expect([...motion.screen]).toEqual([22, 122, 122, 22, 72, 72].map((value) => expect.closeTo(value, 3)));
   });
 
   test("with reduced motion there is nothing in between", () => {
     const motion = started();
-    motion.accept(map(10, { epoch: 1 }), false);
+    motion.accept(map(10, { mapId: 1 }), false);
     expect(motion.advance(1)).toBe(false);
     expect(motion.screen[4]).toBe(122);
   });

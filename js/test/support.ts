@@ -9,10 +9,10 @@ export function random(seed: number): () => number {
   };
 }
 
-export function frameOf(xy: number[], { epoch = 0, sentAt = 0 } = {}): Frame {
+export function frameOf(xy: number[], { mapId = 0, sentAt = 0 } = {}): Frame {
   const axis = (first: number) => xy.filter((value, i) => i % 2 === first && !Number.isNaN(value));
   const bounds = [Math.min(...axis(0)), Math.min(...axis(1)), Math.max(...axis(0)), Math.max(...axis(1))] as const;
-  return { sequence: 0, epoch, rows: xy.length / 2, bounds, sentAt, xy: Float32Array.from(xy) };
+  return { sequence: 0, mapId, rows: xy.length / 2, bounds, sentAt, xy: Float32Array.from(xy) };
 }
 
 /** The bytes at an odd offset in a larger buffer, as a host may hand them over. */

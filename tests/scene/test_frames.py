@@ -14,13 +14,13 @@ def positions():
 
 
 def test_a_full_frame_is_exact(positions):
-    frame = encode_frame(positions, sequence=9, epoch=2, coarse=False)
+    frame = encode_frame(positions, sequence=9, map_id=2, coarse=False)
     assert struct.unpack_from("<4I4f", frame) == (9, 2, 500, 4, *np.nanmin(positions, 0), *np.nanmax(positions, 0))
     np.testing.assert_array_equal(np.frombuffer(frame, "<f4", offset=40).reshape(-1, 2), positions)
 
 
 def test_a_coarse_frame_is_within_half_a_step(positions):
-    frame = encode_frame(positions, sequence=1, epoch=1, coarse=True)
+    frame = encode_frame(positions, sequence=1, map_id=1, coarse=True)
     low, high = np.frombuffer(frame, "<f4", 4, offset=16).reshape(2, 2).astype(float)
     steps = np.frombuffer(frame, "<u2", offset=40).reshape(-1, 2)
     np.testing.assert_array_equal(steps == 65535, np.isnan(positions))
@@ -28,7 +28,7 @@ def test_a_coarse_frame_is_within_half_a_step(positions):
 
 
 def test_a_flat_map_can_be_coarse():
-    frame = encode_frame(np.ones((4, 2), np.float32), sequence=1, epoch=1, coarse=True)
+    frame = encode_frame(np.ones((4, 2), np.float32), sequence=1, map_id=1, coarse=True)
     assert frame[40:] == bytes(16)
 
 

@@ -9,7 +9,7 @@ import type { Points } from "./raster";
 const MOST_SLICES = 24;
 const LEAST_SLICED_RADIUS = 4;
 const BRIGHT = 1 << 24;
-/** A moving map is searched again after a millisecond for this many rows, which keeps that to a sliver of the time. */
+/** Between searches of a moving map, wait a millisecond for every this many rows, so that they take little time. */
 const ROWS_PER_MS = 20;
 /** A larger map would stutter, so it is searched only at rest. */
 const MOST_ROWS_WHILE_MOVING = 100_000;
@@ -30,7 +30,7 @@ export class Piles {
   private sliced: { from: unknown[]; slices: number[][] } = { from: [], slices: [] };
 
   follow(frame: Frame, now: number, atRest: boolean): void {
-    const sameMap = this.shown?.epoch === frame.epoch && this.shown.rows === frame.rows;
+    const sameMap = this.shown?.mapId === frame.mapId && this.shown.rows === frame.rows;
     this.shown = frame;
     if (!sameMap) [this.piles, this.searched] = [[], null];
     if (this.searched?.frame === frame) return;

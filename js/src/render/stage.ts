@@ -65,7 +65,7 @@ export class Stage {
       this.lettering.clear();
       this.restyle();
     });
-    store.on([store.coloring, store.showNames, store.epoch], () => {
+    store.on([store.coloring, store.showNames, store.mapId], () => {
       this.anchors = undefined;
       this.lettering.clear();
       this.restyle();

@@ -3,7 +3,7 @@ import { aligned } from "./wire";
 
 export interface Header {
   sequence: number;
-  epoch: number;
+  mapId: number;
   rows: number;
   bounds: Bounds;
   sentAt: number;
@@ -22,7 +22,7 @@ export function readHeader(bytes: DataView): Header | null {
   const float = (offset: number) => bytes.getFloat32(offset, true);
   return {
     sequence: bytes.getUint32(0, true),
-    epoch: bytes.getUint32(4, true),
+    mapId: bytes.getUint32(4, true),
     rows: bytes.getUint32(8, true),
     bounds: [float(16), float(20), float(24), float(28)],
     sentAt: bytes.getFloat64(32, true),

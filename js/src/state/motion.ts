@@ -56,7 +56,7 @@ export class Motion {
     this.frame = frame;
     const sameRows = previous?.rows === frame.rows;
     if (!sameRows) this.screen = new Float32Array(frame.xy.length);
-    if (!sameRows || previous.epoch !== frame.epoch) {
+    if (!sameRows || previous.mapId !== frame.mapId) {
       this.refit(animate && sameRows, MORPH_MS);
     } else if (animate) {
       const { from, bounds, t } = this.tween;

@@ -10,7 +10,7 @@ export type Tool = "lasso" | "box" | "pan";
 export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;
 type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 
-/** Asking for one of these twice means it twice. */
+/** These requests are sent even while an identical one is unanswered, since each one counts. */
 const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
@@ -26,7 +26,7 @@ export class Store {
   readonly hoveredRow = signal<number | null>(null);
   /** The place among the new rows of the one under the pointer. */
   readonly hoveredPlaced = signal<number | null>(null);
-  /** A row that is looked into while the selection stays as it is. */
+  /** The row whose details and neighbours are shown without a change of the selection. */
   readonly inspectedRow = signal<number | null>(null);
   /** A row that is pointed at away from this map. It is ringed, and gets no tooltip. */
   readonly pointedRow = signal<number | null>(null);
@@ -61,7 +61,7 @@ export class Store {
   readonly space = computed(() => {
     const { controls, features, prepared } = this.traits._scene.value;
     const values = controls.filter(({ place }) => place === "data").map(({ name }) => this.trait(name).value);
-    return JSON.stringify([this.epoch.value, features, prepared, values]);
+    return JSON.stringify([this.mapId.value, features, prepared, values]);
   });
   /** Why the map is a plain viewer, if it is. */
   readonly noFeatures = computed(() => this.traits._scene.value.no_features);
@@ -69,22 +69,22 @@ export class Store {
   readonly underWay = computed(() => this.status.value === "preparing" || this.status.value === "running");
   readonly connected = computed(() => this.backend.live && !this.kernelGone.value && this.status.value !== "closed");
   readonly frame = computed(() => readFrame(this.traits._frame.value));
-  readonly epoch = computed(() => readHeader(this.traits._frame.value)?.epoch ?? null);
+  readonly mapId = computed(() => readHeader(this.traits._frame.value)?.mapId ?? null);
   readonly coloring = computed(() => readColoring(this.traits._colors.value));
   /** Which of the map's own colourings is shown, if it is not a column's. */
   readonly colorSource = computed(() => this.traits._colors.value.computed ?? null);
   readonly placed = computed(() => readPlaced(this.traits._placed.value));
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
-  /** Python or a link may select rows that are off the map. All that the view shows and does is about the others. */
+  /** Python or a link may select rows that are off the map. The view shows and acts on only those on the map. */
   private readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
   readonly selection = computed(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
   readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);
   readonly anySelected = computed(() => this.selected.value + this.selectedOffMap.value > 0);
 
-  /** Rows come and go only with the epoch, so this does not follow every frame. Most epochs keep the rows. */
+  /** Rows come and go only when the map is replaced, and mostly not even then, so this does not follow every frame. */
   readonly onMap: ReadonlySignal<Mask> = computed(() => {
-    const xy = this.epoch.value === null ? undefined : this.frame.peek()?.xy;
+    const xy = this.mapId.value === null ? undefined : this.frame.peek()?.xy;
     const rows = maskOf(this.rows.value, (row) => !Number.isNaN(xy?.[2 * row]));
     if (!sameRows(rows, this.lastOnMap)) this.lastOnMap = rows;
     return this.lastOnMap;
@@ -201,8 +201,8 @@ export class Store {
   }
 
   /**
-   * Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. So does, in silence, an
-   * impatient second try while the first is unanswered.
+   * Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. So does a repeat
+   * while the first is unanswered, but with no alert.
    */
   async command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
     const key = JSON.stringify(request);

@@ -36,7 +36,7 @@ function progress(store: Store): HTMLElement {
   const element = div("ew-progress", label, meter);
   store.watch(() => {
     const { progress, coloring } = store.traits._run.value;
-    // Fidelity lags behind a moving map all the time, which is no news.
+    // Fidelity lags behind a moving map all the time, so its progress is not shown then.
     const lags = store.colorSource.value === "map_cluster" || !store.underWay.value;
     const phase = progress ?? (lags ? coloring : null);
     element.hidden = !phase || !store.connected.value || store.status.value === "failed";
@@ -60,7 +60,7 @@ function alert(store: Store): HTMLElement {
   return shownWhen(store, () => store.alert.value, element);
 }
 
-/** One line above the map when it is probably not what the user wants, with the cure. */
+/** One line above the map when it is probably not what the user wants, with a button that mends it. */
 export function advice(store: Store): HTMLElement {
   const given = () => store.traits._scene.value.advice;
   const send = (type: "take_advice" | "dismiss_advice") => () => store.command({ type, key: given()?.key ?? "" });
@@ -99,7 +99,7 @@ export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
 export function mapMessages(store: Store): HTMLElement[] {
   const waiting = () =>
     !store.linked.value &&
-    store.epoch.value === null &&
+    store.mapId.value === null &&
     store.status.value === "paused" &&
     store.connected.value &&
     !store.traits._run.value.progress;

@@ -66,7 +66,7 @@ def export_page(
     scene |= {"id": "page", "rows": len(rows), "trail": [len(rows)], "history": {"undo": None, "redo": None}}
     traits: dict[str, Any] = {name: getattr(level.settings, name) for name in LIVE_RULES} | {
         **appearance,
-        "_frame": encode_frame(level.positions(), sequence=1, epoch=1, coarse=False),
+        "_frame": encode_frame(level.positions(), sequence=1, map_id=1, coarse=False),
         "_colors": choices[first],
         "_coloring": first,
         "_selection": pack_mask(level.selection[rows]),

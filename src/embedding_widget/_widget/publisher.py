@@ -63,7 +63,7 @@ class Publisher:
         if (embedding := pane.newest_embedding()) is None:
             return b""
         return encode_frame(
-            embedding, sequence=next(self._sequence), epoch=pane.level.run.number, coarse=_is_coarse(pane)
+            embedding, sequence=next(self._sequence), map_id=pane.level.run.number, coarse=_is_coarse(pane)
         )
 
     def heard(self, lag_ms: float | None = None) -> None:
