@@ -91,7 +91,7 @@ export class Kernel implements Backend {
       await this.confirmed;
     }
     const result = await this.roundTrip(request);
-    // Only commands have no result, and any of them may set the worker going.
+    // A reply without a result is to a command, and any command may have started the run.
     if (result === null && request.type !== "poll") this.expectNews();
     if (EDITS.includes(request.type)) this.countEdit();
     return result;

@@ -22,7 +22,7 @@ export function reportFrames(store: Store, report: (seen: { sequence: number; la
   });
 }
 
-/** Returns a function that says news is due although the run seems to be at rest: its start may be lost too. */
+/** Returns a function that makes the view poll although the run seems at rest: the news of its start may be lost. */
 export function pollWhenSilent(store: Store): () => void {
   let heardAt = performance.now();
   let pushesLost = false;
@@ -42,7 +42,7 @@ export function pollWhenSilent(store: Store): () => void {
   });
   store.on([store.traits._frame], () => {
     const sequence = readHeader(store.traits._frame.value)?.sequence;
-    // A frame that had to be asked for, and whose forerunner never came: this host drops pushes, as Colab does.
+    // This frame had to be asked for, and the one before it never came: the host drops pushes, as Colab does.
     pushesLost ||= polling && sequence !== undefined && sequence > (lastSequence ?? 0) + 1;
     lastSequence = sequence;
   });

@@ -43,7 +43,7 @@ export function zoomed(camera: Camera, factor: number, anchor: Point, size: Size
 }
 
 /**
- * Eases towards `goal`, so that one restless outlier does not shake the whole map, but on a short lead: a young
+ * Eases towards `goal`, so that one moving outlier does not shake the whole map. It never lags far, since a new
  * t-SNE map grows a thousandfold within a second and must stay in view.
  */
 export function followed(camera: Camera, goal: Camera, elapsed: number): Camera {

@@ -1,7 +1,7 @@
 /** Where the names of categories go on the map. */
 import { clamp, type Size } from "./camera";
 
-/** For each category, largest first, the rows at its densest spot. A name rides on their mean, so it moves smoothly. */
+/** For each category, largest first, the rows at its densest spot. A name stands at their mean, to move smoothly. */
 export type Anchors = Map<number, number[]>;
 
 export interface Box {
@@ -14,7 +14,7 @@ export interface Box {
 const CELL = 16;
 const REACH = 3;
 const SAMPLE = 20_000;
-/** Of the categories in sight. No map has room for more. */
+/** The most categories in sight that get a name. No map has room for more. */
 const MOST_NAMES = 300;
 /** The share of the canvas that names may take. The rest wait until zooming in has left the larger ones outside. */
 const MOST_COVERED = 0.13;

@@ -1,4 +1,4 @@
-/** Keeping a slip of the hand from doing harm, in the view or in the notebook around it. */
+/** Keeps stray clicks and keys from doing harm, in the view or in the notebook around it. */
 import type { Pointer } from "./pointer";
 
 /**

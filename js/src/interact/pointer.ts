@@ -67,7 +67,7 @@ export class Pointer {
     const point = this.locate(event);
     canvas.setPointerCapture(event.pointerId);
     canvas.focus({ preventScroll: true });
-    // A browser takes focus given by a script for the keyboard's, and would draw its ring.
+    // A browser treats focus that a script gives as keyboard focus, and would draw a focus ring.
     canvas.toggleAttribute("data-by-pointer", true);
     this.hover(null);
     if (event.isPrimary) this.pressed.clear();
@@ -117,7 +117,7 @@ export class Pointer {
     if (!this.firstClick || event.timeStamp - this.firstClick.at > DOUBLE_CLICK_MS) {
       this.firstClick = { at: event.timeStamp, restore: store.rememberSelection() };
     }
-    // The least move of the hand is a pan. Only a still click on a point selects, and nothing clears.
+    // With the pan tool any movement pans. Only a click on a point without moving selects, and no click clears.
     if (drag.tool === "pan" && (drag.length > 0 || rowAt(stage, drag.path[0]) === null)) return;
     selectNearest(store, stage, drag.path[0], drag.how);
   }

@@ -7,7 +7,7 @@ export interface Limits {
 }
 
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-/** A thousand in one country, and one in the next. */
+/** Text such as "1,000", which means a thousand in some countries and one in others. */
 const AMBIGUOUS = /^[+-]?[1-9]\d{0,2}(,\d{3})+$/;
 
 /** Without a value the text is refused, and the note says why. */

@@ -68,7 +68,7 @@ export function groups(store: Store): HTMLElement {
 
   const list = div("ew-entries");
   const refill = arrowList(list);
-  // Other news of the scene must not wipe a name that is being typed.
+  // An unrelated change of the scene must not wipe a name that is being typed.
   store.on([computed(() => JSON.stringify(listed())), editor.renaming], () => refill(...listed().map(row)));
   const colour = shownWhen(
     store,

@@ -33,7 +33,7 @@ export function colorBar(ramp: Ramp): HTMLElement | null {
   return div("ew-colorbar", bar, div("ew-ticks", span("", low), middle && span("", middle), span("", high)));
 }
 
-/** It lies unseen over the swatch. */
+/** An invisible colour input, laid over the swatch. */
 function colorInput(store: Store, { label, color }: Entry): HTMLElement {
   const input: HTMLInputElement = h("input", {
     type: "color",

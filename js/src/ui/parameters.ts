@@ -49,7 +49,7 @@ function parameter(store: Store, first: Control): HTMLElement {
   return shownWhen(store, () => always || current().methods.includes(method.value), element);
 }
 
-/** Each control is built once, so that news from the kernel never interrupts a drag. */
+/** Each control is built once, so that an update from the kernel never interrupts a drag. */
 export function parameters(store: Store, place: Control["place"]): HTMLElement {
   const element = div("ew-contents");
   const controls = computed(() => store.traits._scene.value.controls.filter((control) => control.place === place));

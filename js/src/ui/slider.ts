@@ -15,7 +15,7 @@ interface SliderOptions {
   track: () => Track;
   limits: () => Limits;
   value: () => number;
-  /** What the map makes of the value, where the data may clamp it. */
+  /** The value that the map uses, which is lower if the data has too few rows. */
   used?: () => number;
   set: (value: number) => void;
 }

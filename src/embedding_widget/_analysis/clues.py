@@ -1,4 +1,4 @@
-"""What in a table can describe its rows to a person: measurements, genes, levels and words, but no vector."""
+"""The columns that can describe rows to a person: measurements, genes, categories and texts, but not vectors."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ from .._table.text_cells import levels_of
 from .._table.words import title_of
 from .vocabulary import Vocabulary
 
-# A column of texts is read whole, and once, up to about two seconds' worth. Past that, samples are read.
+# A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
 MOST_CHARACTERS = 8_000_000
 _LEAST_TEXT_COST = 40  # in characters
 _FEWEST_TEXTS = 500
@@ -37,7 +37,7 @@ _found: WeakKeyDictionary[Table, "Clues"] = WeakKeyDictionary()
 
 
 def clues_of(table: Table) -> "Clues":
-    """They are kept for as long as the table lives."""
+    """The table's clues, which are made once and kept for as long as the table lives."""
     return _found.get(table) or _found.setdefault(table, Clues(table))
 
 
@@ -117,7 +117,7 @@ class Clues:
         return max(_FEWEST_TEXTS, MOST_CHARACTERS // max(_LEAST_TEXT_COST, self.text_length(place)))
 
     def vocabulary(self, place: int, rows: Rows) -> Work[tuple[Vocabulary, Rows]]:
-        """One that covers these rows, and which of its texts they are."""
+        """A vocabulary that covers these rows, and their places among its texts."""
         if len(self._frame.index) > self.most_texts(place):
             return (yield from Vocabulary.of(self._frame.series(place, rows))), np.arange(len(rows))
         if place not in self._vocabularies:
@@ -126,7 +126,7 @@ class Clues:
 
     @cached_property
     def _own_columns(self) -> list[int]:
-        """All but those that came from a map."""
+        """All columns but the coordinates and those that `to_frame()` added."""
         names = enumerate(self._frame.names)
         return [place for place, name in names if not is_map_column(name) and name not in self._coordinates]
 
@@ -153,7 +153,7 @@ def _mean_words(cells: pd.Series) -> float:
 
 
 def _vector_parts(names: Sequence[Hashable], beside_texts: bool) -> set[Hashable]:
-    """Those that are a vector spread over columns: PC1 and PC2, or many such as 0, 1, 2, … or pixel0, pixel1, …
+    """The names that are one vector spread over columns: PC1 and PC2, or many such as 0, 1, … or pixel0, pixel1, …
 
     Beside texts, any long run of numbered names is taken for their vector.
     """

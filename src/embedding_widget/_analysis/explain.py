@@ -18,7 +18,7 @@ from .shares import fair_sample, shares_each
 __all__ = ["KINDS", "Difference", "explain", "explain_each", "explain_for_panel"]
 
 KINDS = ("features", "categories", "words")
-# Where a column has too many texts to read, each question reads this part of what may be read.
+# A column with too many texts is sampled anew for each explanation, so the sample is this many times below the limit.
 _SAMPLED_PART = 8
 # The panel leaves out a level or a word that is not this much more common in the selection.
 _LEAST_SHOWN_LEAD = 0.1
@@ -39,7 +39,7 @@ def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "fea
 def explain_each(
     table: Table, rows: Rows, codes: Rows, top: int, kind: str = "features", leave_out: Collection[Hashable] = ()
 ) -> list[list[Difference]]:
-    """As `explain` for each code from 0 against all other `rows`, without histograms. The code -1 is only ever rest.
+    """As `explain` for each code from 0 against all other `rows`, without histograms. Rows coded -1 count as rest.
 
     `leave_out` names the column that the codes came from, whose levels would only explain themselves.
     """
@@ -50,7 +50,7 @@ def explain_each(
 
 
 def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> list[Difference]:
-    """Whatever a person can read, of all kinds, and so perhaps nothing. Raised genes come first."""
+    """Differences of all kinds, leaving out vectors, so there may be none. Raised genes come first."""
     table.check_unchanged()
     clues, kinds, sides = clues_of(table), table.frame.kinds, _two_sides(selected, rest)
     # Each column shows once: truth values as levels, and other numbers as numbers.

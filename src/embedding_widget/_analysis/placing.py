@@ -15,7 +15,7 @@ _NEIGHBORS = 15
 # On sentence vectors, 2 or 3 told unseen topics from known ones best: an AUC of 0.91, where 15 gave 0.89.
 _NOVELTY_NEIGHBORS = 3
 _REACH = 5  # neighbours this many gaps apart on the map are in one place
-# Of the search for one piece of new rows: some tenths of a second.
+# New rows are searched in pieces of this much work, which takes some tenths of a second.
 _CELLS_PER_PIECE = 1 << 32
 _FEWEST_PER_PIECE, _MOST_PER_PIECE = 64, 4096
 
@@ -58,7 +58,7 @@ def _remoteness(distances: Floats) -> Doubles:
 
 
 def _among(places: Doubles, lengths: Doubles) -> Doubles:
-    """A point amid each row's neighbours. Where they lie in several clusters it is in the weightiest, not between."""
+    """A point amid each row's neighbours. If they lie in several clusters, it is in the one with most weight."""
     usable = np.isfinite(lengths) & np.isfinite(places).all(axis=2)
     places, lengths = np.where(usable[..., None], places, 0), np.where(usable, lengths, np.inf)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -68,7 +68,7 @@ def _among(places: Doubles, lengths: Doubles) -> Doubles:
             usable * np.where(lengths == shortest, 1, (shortest / lengths) ** 2) / np.arange(1, 1 + usable.shape[1])
         )
         apart = np.linalg.norm(places[:, :, None] - places[:, None], axis=3)
-        # The map's own scale there: how far a neighbour that has company lies from the next.
+        # The map's scale there is the lower quartile of the gaps from each neighbour to the nearest other one.
         paired = usable[:, :, None] & usable[:, None, :] & ~np.eye(usable.shape[1], dtype=np.bool_)
         gaps = np.sort(np.where(paired, apart, np.inf).min(axis=2), axis=1)
         each = np.arange(len(gaps))

@@ -16,7 +16,7 @@ from .fidelity import map_neighbors
 from .pairs import Pairs
 
 NEIGHBORS = 10
-# Rows that are scored, each against all rows, by the largest n for which that many are.
+# (up to this many rows, this many are scored), each against all rows.
 QUERIES = ((5_000, 5_000), (200_000, 2_000), (np.inf, 1_000))
 SPEARMAN_ROWS = 1_000
 _QUERY_BLOCK, _ROW_BLOCK = 128, 2_048
@@ -97,7 +97,7 @@ def _ranks_in_data(pairs: Pairs, n: int, queries: Rows, others: Rows) -> Doubles
             own = np.flatnonzero((ours.rows >= span.start) & (ours.rows < span.stop))
             gaps[own, ours.rows[own] - span.start] = np.inf
             count_below(gaps, limits[part], closer[part])
-    # Of a row that a graph does not reach, nothing is known but that it is behind those it does.
+    # A row with no edge in a given graph ranks somewhere behind those that have one, so it gets the middle rank.
     return np.where(np.isinf(limits), (closer + n) / 2, closer + 1)
 
 

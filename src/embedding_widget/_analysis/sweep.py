@@ -13,7 +13,7 @@ WIDEST_FIRST = ("perplexity", "n_neighbors")
 
 
 def sweep(dataset: Dataset, name: str, trials: Sequence[tuple[Any, Settings]]) -> list[dict[str, Any]]:
-    """One result for each value with its settings, in their order. `dataset` lends its lists and is left alone."""
+    """One result for each value with its settings, in their order. It reuses `dataset`'s lists and changes none."""
     from tqdm.auto import tqdm
 
     if not trials:

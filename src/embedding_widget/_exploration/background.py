@@ -73,7 +73,7 @@ class BackgroundTask:
     def _repeat(self) -> None:
         while True:
             with self._lock:
-                # The main thread ends before the interpreter does, and then nobody is left to serve.
+                # Once the main thread has ended the interpreter is exiting, and no more work may start.
                 self._running = self._requested and not self.stopped and threading.main_thread().is_alive()
                 self._requested = False
                 if not self._running:

@@ -1,4 +1,4 @@
-"""The colours of a state: those of a column, or those that come from the exploration itself."""
+"""The colours of a state: those of a column, or computed ones (clusters, fidelity and groups)."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -96,12 +96,12 @@ class Colorings:
         return state.color if state.column_colors is None else None
 
     def follower(self, state: State) -> Follower[Any] | None:
-        """The one that the colours in use wait for."""
+        """The follower that works out the colours in use, if one does."""
         key = self.shown(state)
         return source if key and isinstance(source := self.computed[key].source, Follower) else None
 
     def scale(self, state: State, *, exact: bool = False) -> ColorScale:
-        """At once, though it may lag behind the map; or `exact`, which may take a while."""
+        """The newest known colours, which may lag behind the map. With `exact` it waits for this state's own."""
         return self.scale_and_source(state, exact=exact)[0]
 
     def scale_and_source(self, state: State, *, exact: bool = False) -> tuple[ColorScale, object]:

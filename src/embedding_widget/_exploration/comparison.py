@@ -24,7 +24,7 @@ def check_count(count: int, name: str) -> None:
 
 
 class Comparison:
-    """Of the exploration's own map, unless a subclass fits others. Nothing runs until `begin`."""
+    """Several panes that show the exploration's map, unless a subclass fits others. Nothing runs until `begin`."""
 
     shares_map = shares_colors = can_adopt = True
 
@@ -56,7 +56,7 @@ class Comparison:
         self.exploration.follow()
 
     def attend(self, attended: bool) -> None:
-        """The exploration's own run follows its own widget."""
+        """Nothing to do: the main widget pauses and resumes the map that these panes show."""
 
     def scores(self, index: int) -> dict[str, float] | None:
         return None

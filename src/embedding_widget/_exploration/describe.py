@@ -121,7 +121,7 @@ def _control(name: str, parameter: Parameter, level: Level) -> dict[str, Any]:
     }
     rule, value = parameter.rule, getattr(level.settings, name)
     if isinstance(rule, Choice):
-        # "precomputed" is a fact about the data, so it is neither offered nor left.
+        # "precomputed" says what the data is, so the view can switch neither to it nor away from it.
         options = [each for each in rule.options if (each == "precomputed") == (value == "precomputed")]
         return control | {
             "kind": "choice",

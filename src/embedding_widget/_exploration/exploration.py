@@ -63,7 +63,7 @@ class Exploration:
         self.state = self._first_state(table, settings, playing)
 
     def begin(self) -> None:
-        """What was set until now is where undo ends."""
+        """Start the run. Undo cannot go back past this point."""
         with self._command():
             self._begun = True
             self._adopt(replace(self.state, undos=()))
@@ -147,7 +147,7 @@ class Exploration:
             )
 
     def attend(self, attended: bool) -> None:
-        """While nobody sees or awaits the map, stop its run and give up what can be rebuilt."""
+        """While no view shows the map and no caller waits for it, stop its run and free what can be rebuilt."""
         with self._lock:
             state = self.state
             self._suspended = not attended and state.level.run.report.busy
@@ -309,7 +309,7 @@ class Exploration:
         self._adopt(state)
 
     def _adopt(self, state: State) -> None:
-        """The one place where runs get their orders: the one that is shown follows its level, and the others stop."""
+        """Make this the state. The run that is shown takes its level's settings, and the other runs stop."""
         before, level = self.state, state.level
         if state.table is not before.table:
             state = self._for_its_table(state)

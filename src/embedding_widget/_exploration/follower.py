@@ -16,7 +16,7 @@ T_co = TypeVar("T_co", covariant=True)
 class Subject(NamedTuple):
     """What a result depends on. Its parts are compared with ==."""
 
-    # A result for another `scope` speaks of other rows or distances, and must not be shown.
+    # A result for another `scope` is about other rows or distances, and must not be shown.
     scope: object
     # One for another `moment` is only a little behind, and stays until the next is ready.
     moment: object
@@ -105,7 +105,7 @@ class Follower(Generic[T]):
             return
         started, subject, work = time.monotonic(), self._analysis.subject(state), self._analysis.work(state)
         try:
-            # Work for an earlier moment is finished: dropped at each change, it would show nothing until a drag ends.
+            # Work for an earlier moment goes on. If each change dropped it, nothing would show until a drag ends.
             while self._still_wanted(subject):
                 self.progress = next(work)
                 self._on_change()

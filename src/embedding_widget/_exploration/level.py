@@ -19,7 +19,7 @@ from .scope import Measured, RowSet, Scope
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """Immutable. It is all that `back()` returns to."""
+    """Immutable, and holds everything that `back()` restores."""
 
     scope: Scope
     settings: Settings
@@ -134,7 +134,7 @@ class Level:
         return self._carried_to(replace(level, start=None), flowing=flowing)
 
     def _carried_to(self, level: "Level", *, flowing: bool) -> "Level":
-        """With this level's array of `init` and, if `flowing`, its map as the start, for the other level's rows."""
+        """The other level, given this one's `init` array and, if `flowing`, this one's map to start from."""
         rows, init = level.scope.require_features().rows, self.settings.init
         if not isinstance(init, str) and (measured := self.scope.measured):
             init = _filled(measured.rows.for_every_row(init)[rows.positions])

@@ -46,7 +46,7 @@ class Showing(Protocol):
         """Have the work in the background catch up with the maps."""
 
     def attend(self, attended: bool) -> None:
-        """Whether anybody sees or awaits the maps."""
+        """Told whether any view shows the maps, or any caller waits for them."""
 
     def close(self) -> None: ...
 

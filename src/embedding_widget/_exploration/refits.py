@@ -109,7 +109,7 @@ class Refitted(Comparison):
             level.run.close()
 
     def _turns(self) -> list[Floats | None]:
-        """All face a map whose axes mean something, if there is one; else the first, which faces the main map."""
+        """Rotations that align the maps with a PCA or given one; or else with the first, and that with the main map."""
         samples = [_sample_of(level, self._sample) for level in self._levels]
         fixed = [sample for level, sample in zip(self._levels, samples, strict=True) if not level.method.iterates]
         if fixed:

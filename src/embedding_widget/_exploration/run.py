@@ -19,8 +19,8 @@ from .recorder import Recorder, Snapshot
 
 PACED_RUN_SECONDS = 3.0
 SNAPSHOT_SECONDS = 1 / 40
-# Beside a busy cell each batch of iterations ends with a wait for the GIL. Batches then grow to this many times
-# that wait, but no longer than a pause should take.
+# While a cell runs Python code, each batch of iterations ends with a wait for the GIL. Batches then grow to this many
+# times that wait, up to a limit that keeps `pause` prompt.
 _WORK_PER_WAIT, _LONGEST_BATCH_SECONDS = 8, 0.1
 # A step that compiles a kernel can take seconds. Callers wait no longer than this for it.
 PATIENCE_SECONDS = 0.5
@@ -255,7 +255,7 @@ class Run:
         with self._changed:
             self._iterations_owed = 0 if solver.converged else max(self._iterations_owed - iterations, 0)
             self._snapshot_is_final = False
-        # A new phase is shown at once: it may be the last news before a long compile, or the first frame under a new P.
+        # A new phase is shown at once: a long compile may follow, or it may be the first frame after a slider moved.
         phase, shown_phase = (progress and progress.label for progress in (solver.progress, shown.progress))
         if (
             solver.converged

@@ -101,7 +101,7 @@ class Scope:
 
     @cached_property
     def measured_and_given(self) -> Measured:
-        """What a given map is judged by: a neighbour without coordinates cannot be kept or lost."""
+        """The rows with both features and coordinates. Only these count when a given map is scored."""
         measured = self.require_features()
         both = self.given.among(measured.rows.positions)
         return measured if len(both) == len(measured.rows) else Measured.of(self.table, both)

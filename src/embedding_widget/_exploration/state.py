@@ -19,13 +19,13 @@ NO_PALETTE = Palette()
 
 
 def same(a: object, b: object) -> bool:
-    """For parts of a state. Arrays are never changed in place, so they are the same only if they are one."""
+    """For parts of a state. Arrays are never changed in place, so they are compared by identity."""
     return a is b or (isinstance(a, str | int | float | tuple) and type(a) is type(b) and a == b)
 
 
 class ColumnColors(NamedTuple):
     scale: ColorScale
-    is_feature: bool = False  # then the map is bound to show it
+    is_feature: bool = False  # the map was made from this column, so it is no finding that the map shows it
     gene_source: str | None = None
 
 
@@ -82,7 +82,7 @@ class State:
         return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
 
     def advice(self) -> Advice | None:
-        """It is about maps that are made from the features, and so not about a given one."""
+        """The advice to show, if any. It is about the features, so a given map gets none."""
         settings = self.level.settings
         advice = None if self.level.method.is_given else self.table.advice(settings.standardize, settings.metric)
         return None if advice is None or advice.key in self.dismissed_advice else advice

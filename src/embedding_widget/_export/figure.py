@@ -35,7 +35,7 @@ class _Key:
 
     @property
     def is_crowded(self) -> bool:
-        """Nobody can match that many colours to a legend, so the names stand alone."""
+        """Whether there are too many colours to match to a legend, so that the names on the map replace it."""
         return self.has_names and len(self.legend.entries) > LEGEND_ROWS
 
     @property

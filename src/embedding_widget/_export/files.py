@@ -1,4 +1,4 @@
-"""The one way in which a file is written."""
+"""Writing a file so that it is either complete or absent."""
 
 import os
 import shutil

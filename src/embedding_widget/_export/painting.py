@@ -15,7 +15,7 @@ BACKDROP = (221, 221, 221)
 
 
 class ColoredPoints(NamedTuple):
-    """From back to front."""
+    """In the order of drawing, from back to front."""
 
     xy: Doubles
     colors: NDArray[np.uint8]  # red, green, blue

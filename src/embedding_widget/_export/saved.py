@@ -1,4 +1,4 @@
-"""The file behind `save` and `restore`. docs/saving.md describes the format; a change to it needs a new version."""
+"""The file behind `save` and `restore`. docs/file-format.md has the format; a change to it needs a new version."""
 
 import json
 import zipfile
@@ -124,7 +124,7 @@ def _describe(saved: SavedMap) -> dict[str, object]:
 
 
 def _from_version_1(header: Mapping[str, Any], arrays: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Then all levels had one table, which was never prepared, and a drill-down was just the rows on its map."""
+    """In version 1 all levels had one table, never prepared, and a drill-down was just the rows on its map."""
     table = {"fingerprint": header["fingerprint"], "features": header["features"], "reading": {"prepare": None}}
     maps = [{**entry, **table, "bookmark": {}} for entry in header["maps"]]
     scopes = {f"scope_{depth}": arrays[f"rows_{depth}"] for depth in range(1, len(maps))}

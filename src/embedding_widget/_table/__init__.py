@@ -1,1 +1,1 @@
-"""Users' tables in, rows out: the only code that knows DataFrames and AnnData."""
+"""Users' tables in, rows out: the only code that reads their DataFrames and AnnData."""

@@ -1,4 +1,4 @@
-"""Signs that the map is not what the user wants, and their cures."""
+"""Signs that the map is not what the user wants, and the settings that mend each."""
 
 from typing import Any, NamedTuple
 

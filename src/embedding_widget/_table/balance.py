@@ -97,7 +97,7 @@ class OneHot:
         return codes
 
     def __call__(self, codes: Rows) -> Doubles:
-        """An unseen level is equally far from all. So is an unforeseen gap, roughly, as the average row."""
+        """A level that the data lacked is all zeros. A gap, if the data had none, is the average row."""
         width = len(self.shares)
         known = np.eye(width)
         gap = known[-1] if width > len(self.names) else self.shares

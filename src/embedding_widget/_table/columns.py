@@ -13,7 +13,7 @@ from pandas.api import types
 from .._numeric.arrays import Doubles
 
 MAX_INTEGER_LABELS = 100
-# pandas turns integers with a gap into floats. So does a rounded measurement look, hence the lower limit.
+# pandas turns integers with a gap into floats. A rounded measurement looks the same, so this limit is lower.
 MAX_FLOAT_LABELS = 20
 
 

@@ -1,4 +1,4 @@
-"""One face for every kind of DataFrame. Columns are addressed by place, and a repeated name gets a number."""
+"""One interface to every kind of DataFrame. Columns are addressed by place, and a repeated name gets a number."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
@@ -185,7 +185,7 @@ def _kind_of_dtype(dtype: Any) -> Kind:
 
 
 def as_frame(data: object) -> Frame | None:
-    """The face of an in-memory DataFrame, or None for anything else."""
+    """An in-memory DataFrame as a Frame, or None for anything else."""
     if isinstance(data, pd.DataFrame):
         return PandasFrame(data)
     frame: Any = nw.from_native(data, eager_only=True, pass_through=True)

@@ -12,7 +12,7 @@ from .features import Features
 
 # From this share on, one column's spread is about 2.5 times that of all the others together.
 DOMINANT_SHARE = 0.86
-# And it must hold this much among the middle 80 % of each column, or else a few odd values are all there is to it.
+# It must also have this share within the middle 80 % of each column, so that a few outliers do not make it dominant.
 _DOMINANT_IN_BULK = 0.6
 _SAMPLE_CELLS, _MOST_DENSE_CELLS = 1 << 19, 1 << 22
 # Unnamed columns are a vector, not separate measurements, from this many on.
@@ -92,7 +92,7 @@ class Looks:
             return False
         if likely:
             return True
-        # Shallow counts thin out from 1 upwards. In deep ones, a few columns dwarf most.
+        # In shallow sequencing 1 is more common than 2, and 2 than 3. In deep, a few columns are far above the rest.
         zeros, ones, twos, threes = (float(np.mean(sample == count)) for count in range(4))
         means = sample.mean(axis=0)
         shallow = zeros + ones > 0.2 and ones > max(twos, 0.1 * (1 - zeros)) and twos > threes > 0

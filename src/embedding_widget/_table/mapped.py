@@ -108,7 +108,7 @@ def _digest(numbers: Features, usable: Rows, categories: list[Levels]) -> str:
 
     def add(values: Any) -> None:
         doubles = np.asarray(values, dtype=np.float64)
-        # Every kind of gap is one, and so are the two zeros.
+        # NaN and both infinities hash alike, and so do 0.0 and -0.0.
         digest.update(np.ascontiguousarray(np.where(np.isfinite(doubles), doubles + 0.0, np.inf), "<f8").data)
 
     if numbers.is_sparse:

@@ -1,4 +1,4 @@
-"""The door: anything that users bring, as a Table."""
+"""Reads any data that users pass into a Table. The rest of this folder is its parts."""
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ def read_table(
     coordinates: object = None,
     layer: str | None = None,
 ) -> Table:
-    """`color` only keeps a label out of the default features. The data is never changed, nor copied but to `matrix`."""
+    """`color` only keeps a label out of the default features. The data is never changed; only `matrix` copies it."""
     source = open_source(data, metadata, are_distances=metric == "precomputed")
     reader = _Reader(source, color_name(source.frame, color) if source.is_frame else None, metric)
     arguments = {
@@ -72,7 +72,7 @@ class _Reader:
 
     def __call__(self, arguments: Mapping[str, Any], earlier: Table | None, changed: Collection[str]) -> Table:
         """What the `changed` arguments leave alone is taken from the `earlier` table."""
-        # Names are kept for later readings, so they must neither change nor run out.
+        # Later readings use these again, so copy a list that the user may change and an iterator that would run out.
         arguments = {
             name: list(value) if isinstance(value, list | Iterator) else value for name, value in arguments.items()
         }

@@ -83,7 +83,7 @@ class Source:
         return isinstance(now.dtype, np.dtype) and np.may_share_memory(now.to_numpy(), then.to_numpy())
 
     def stored_colors(self) -> Mapping[str, Any]:
-        """AnnData drops a category's colour with its last row, so the old rows go with the old colours."""
+        """The first colours if the rows have changed since, because AnnData drops those of emptied categories."""
         return annotated.stored_colors(self.adata) if self.adata is not None and self.lines_up() else self._first_colors
 
     def frame_with(self, names: Sequence[object]) -> Frame:
@@ -102,7 +102,7 @@ class Source:
             return True
         if (now := self.frame_now()) is None or not now.index.equals(self.frame.index):
             return False
-        # Equal labels prove little, since a sort may have numbered the rows anew.
+        # An equal index is not enough, since a sort may have reset it. So compare some values too.
         rows, places = sample_rows(len(now.index)), {name: place for place, name in enumerate(now.names)}
         shared = [(place, places[name]) for place, name in enumerate(self.frame.names) if name in places]
         same = [

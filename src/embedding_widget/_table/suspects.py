@@ -50,7 +50,7 @@ def is_row_number(frame: Frame, place: int) -> bool:
         return True
     if _ID_NAME.fullmatch(name):
         return bool(frame.series(place).dropna().is_unique)
-    # Floats are integers only if gaps explain their type.
+    # A column of floats counts as integers only if it has gaps, which is when pandas makes floats of them.
     if len(numbers) < _MIN_ROWS_TO_COUNT or (kind is Kind.FLOAT and len(numbers) == len(values)):
         return False
     if np.ptp(numbers) == len(numbers) - 1:

@@ -131,7 +131,7 @@ class Table(Catalog):
         )
 
     def advice(self, standardize: bool, metric: str | None = None) -> Advice | None:
-        """The one most important piece. `metric` is the one in use, if it has changed."""
+        """The most important piece of advice, if any. `metric` is the one in use, if it has changed."""
         return advise(self.mapped, standardize, metric or self.metric) if self.mapped else None
 
     def notices(self, standardize: bool, metric: str | None = None) -> list[str]:

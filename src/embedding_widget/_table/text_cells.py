@@ -38,7 +38,7 @@ def levels_of(values: pd.Series) -> Levels:
 
 
 def likely_typo(levels: Levels) -> tuple[str, str] | None:
-    """A rare value, and a common one that is spelt almost alike. Numbered values, such as "lot 12", are meant to be."""
+    """A rare value, and a common one that is spelt almost alike. Values with digits, as "lot 12", are skipped."""
     counts = dict(zip(levels.names, np.bincount(levels.codes[levels.codes >= 0]).tolist(), strict=True))
     for rare in (name for name, count in counts.items() if count <= 2 and not any(map(str.isdigit, name))):
         common = [name for name, count in counts.items() if count >= 10 * counts[rare]]

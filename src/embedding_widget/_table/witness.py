@@ -20,6 +20,8 @@ CHANGED = (
 
 
 class Witness:
+    """Keeps a checksum and a sample of some values, to compare them with later."""
+
     def __init__(self, values: Features) -> None:
         width = len(values.names)
         self._values = values

@@ -1,1 +1,1 @@
-"""The notebook face: the only code that knows traitlets and anywidget."""
+"""The notebook widgets: their traits, their messages and what they send to the views."""

@@ -17,7 +17,10 @@ from .trait_types import AnyTrait, as_trait_errors
 
 
 class Door(AnyTrait):
-    """`present` turns the part into what users get: a new list or dict each time, so that `+=` is a change."""
+    """A trait that reads `part` of the state, and calls `command` when it is set.
+
+    `present` turns the part into what users get: a new list or dict each time, so that `+=` is a change.
+    """
 
     def __init__(
         self,

@@ -47,7 +47,7 @@ class LinkedMap:
     @property
     def embedding(self) -> Floats:
         """An (n, 2) copy in input order, as it is shown; NaN for rows that are not on the map."""
-        self._comparison.panes()[self._index].level.positions()  # its turn is known once it has a picture
+        self._comparison.panes()[self._index].level.positions()  # waits for the picture that sets its rotation
         return self._comparison.panes()[self._index].embedding()
 
     @property
@@ -146,7 +146,7 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         return [comparison.colorings.scale(pane.state) for pane in comparison.panes() if not comparison.shares_colors]
 
     def _describe_scene(self) -> dict[str, Any]:
-        """Advice and its cures belong to the main widget. Fresh fits keep their rows when that drills down."""
+        """Only the main widget shows advice. Fresh fits keep their rows when the main widget drills down."""
         scene = super()._describe_scene() | {"advice": None}
         if not self._comparison.shares_map:
             rows = len(self._comparison.panes()[0].level.rows)

@@ -1,4 +1,4 @@
-"""Who cares about a widget now: open views, and callers who wait."""
+"""Whether a widget is in use: by an open view, or by a caller who waits for it."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +11,8 @@ from .._exploration.background import Lock
 
 # A view announces itself only once the browser has drawn it, and a small map would be done by then.
 EXPECTED_VIEW_SECONDS = 3.5
-# A view whose tab is closed may get no chance to say so. It is forgotten when it has missed this many roll calls.
+# A view whose tab is closed may get no chance to say so. So a running widget asks its views to answer (a roll
+# call) at this interval, and forgets one that has missed this many.
 ROLL_CALL_SECONDS, MISSED_CALLS = 2.0, 3
 
 
@@ -82,7 +83,7 @@ class Presence:
                 self._note_if_none_left()
 
     def call_the_roll(self) -> bool:
-        """Whether it is time to ask who is there. A running cell holds back the answers, so then nobody is asked."""
+        """Whether to ask the views to answer now. Never while a cell runs, since that holds back their answers."""
         now = time.monotonic()
         if not self._views or self.cell_running or now < self._roll_call_due:
             return False

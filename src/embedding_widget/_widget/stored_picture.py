@@ -48,7 +48,7 @@ class StoredPicture:
             self._presence.shell.display_formatter.mimebundle_formatter.for_type(ipywidgets.Box, _show_box)
 
     def first_png(self) -> bytes:
-        """For a new output, which may be the last: a tool that runs a notebook unseen takes no later update."""
+        """For a new output. It waits for the colours, since a tool such as nbconvert may take no later update."""
         for pane in self._showing.panes():
             if pane.level.run.current().converged:
                 self._showing.colorings.wait(pane.state, COLOR_SECONDS)

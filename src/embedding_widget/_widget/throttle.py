@@ -6,7 +6,7 @@ FIRST_BUDGET, LEAST_BUDGET, MOST_BUDGET = MEGABYTE, MEGABYTE // 10, 32 * MEGABYT
 LAG_LIMIT_MS = 200
 # A view reports twice a second. After this long without a report it is gone, hidden, or stuck behind a running cell.
 SILENCE_SECONDS = 2.5
-# While a cell runs, a host may hold reports back, so frames go on unconfirmed: slowly, and not for ever.
+# While a cell runs, a host may hold reports back. Frames then go on unconfirmed, at this rate and up to this total.
 BLIND_BUDGET, BLIND_BYTES = 2 * MEGABYTE, 64 * MEGABYTE
 
 
@@ -36,7 +36,7 @@ class Throttle:
             self._silent_since = now
 
     def heard(self, lag_ms: float | None = None) -> None:
-        """A view has spoken, and may have said how far behind it is."""
+        """A message came from a view. `lag_ms` is how far behind it is, if it said so."""
         self._silent_since, self._unreported = None, 0
         if lag_ms is not None:
             if behind := lag_ms > LAG_LIMIT_MS:

@@ -1,4 +1,4 @@
-"""The public face. Each method checks its arguments and hands over to the part that does the work."""
+"""The public widget. Each method checks its arguments and hands over to the part that does the work."""
 
 import asyncio
 import inspect
@@ -232,7 +232,7 @@ class EmbeddingWidget(SyncedWidget):
     def wait(self, timeout: float | None = None) -> Self:
         """Block until the map has converged for the current parameters, and return the widget.
 
-        Starts or resumes the run if need be. Raises the worker's error, or TimeoutError after `timeout` seconds.
+        Starts or resumes the run if need be. Raises the run's error, or TimeoutError after `timeout` seconds.
         """
         with closing(self._until_converged(timeout)) as turns:
             for run, seconds in turns:

@@ -11,7 +11,7 @@ def find_clusters(graph: ClusterGraph, resolution: float, seed: int) -> Work[Row
     """Each row's cluster, numbered from 0 with the largest first. Each is connected."""
     from .leiden import leiden
 
-    # A row's copies would be its nearest neighbours. They weigh as a loop, so a large pile can be a cluster alone.
+    # Identical rows are one node. They count as an edge from it to itself, so that many of them can be a cluster alone.
     strengths = graph.weights.sum(axis=1) * (1 + (graph.copies - 1) / NEIGHBORS)
     codes = (yield from leiden(graph.weights, strengths, resolution, seed))[graph.node_of_row]
     sizes = np.bincount(codes)

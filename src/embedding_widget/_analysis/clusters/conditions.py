@@ -56,7 +56,7 @@ class Conditions:
                 holds = holds[rows[sampled]].tocsc()
                 for level in np.argsort(-np.diff(holds.indptr), kind="stable")[:_CANDIDATES]:
                     yield _Condition(title, _level_text(title, levels[level]), holds[:, [level]].toarray().ravel())
-            # Of two levels, one is the high one already.
+            # A column with two values is described by its levels already, and needs no "high" or "low".
             graded = [place for place in numeric if place not in categories or len(clues.levels(place)[0]) > 2]
             yield from _extremes(clues.numbers(graded), rows[sampled])
 

@@ -11,7 +11,7 @@ from ..._numeric.precomputed import is_sparse
 from ..._numeric.work import Progress, Work
 
 _LABEL = "Measuring distances"
-# (landmarks, axes). Paths cost a search each, and are too rough for the finer axes.
+# (landmarks, axes). Shortest paths cost a search for each landmark, and are too rough to give many axes.
 _FROM_TABLE = 256, 64
 _FROM_PATHS = 64, 10
 
@@ -42,7 +42,7 @@ def _path_lengths(indices: Indices, lengths: Floats, sources: Rows) -> Work[Floa
     for place, source in enumerate(sources):
         yield Progress(_LABEL, place / len(sources))
         reach[place] = dijkstra(edges, indices=source)
-    # What no path reaches is simply far.
+    # A row that no path reaches gets the longest distance found.
     reach[np.isinf(reach)] = reach.max(initial=0, where=np.isfinite(reach))
     return reach
 

@@ -21,10 +21,10 @@ _LABEL = "Finding clusters"
 _EDGES_PER_PIECE = 2_000_000  # some tens of milliseconds
 # Nodes are visited in random order within runs of this many, whose edges stay in the cache.
 _SHUFFLED_RUN = 4096
-# A small graph has time for more rounds, and needs them: one node weighs more in its modularity.
+# A small graph gets more rounds: they are cheap, and each misplaced node costs more of its modularity.
 _MOST_ROUNDS, _EDGES_FOR_ROUNDS = 8, 2_000_000
-# Later sweeps creep, where the next smaller graph takes the same step at once. On 70,000 rows, sweeping until no node
-# moved took a fifth longer for the same modularity.
+# Later sweeps move a few nodes each, while the merged graph moves whole parts at once. On 70,000 rows, sweeping until
+# no node moved took a fifth longer for the same modularity.
 _SWEEPS_BEFORE_MERGING = 2
 _MOST_SWEEPS = 50
 
@@ -43,7 +43,7 @@ class _Graph(NamedTuple):
         return len(self.strengths)
 
     def pieces(self, count: int) -> list[slice]:
-        """Cuts `count` things that share this graph's edges."""
+        """Slices of `count` nodes or parts, each with about `_EDGES_PER_PIECE` of this graph's edges."""
         return row_blocks(count, len(self.targets) // max(1, count), _EDGES_PER_PIECE)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ..._numeric.jit import inline, kernel
 
 _GRAPH = "i8[::1], u4[::1], f4[::1]"
-# Of a node's strength. A smaller gain may be round-off, and moves for it need never end.
+# As a share of a node's strength. A smaller gain may be round-off, for which nodes could move back and forth for ever.
 _LEAST_GAIN = 1e-9
 
 
@@ -126,7 +126,7 @@ def merge_parts(
     links: Any,
     met: Any,
 ) -> None:
-    """These rows of the graph whose nodes are the parts."""
+    """Write rows `start` to `stop` of the smaller graph, whose nodes are the parts."""
     for part in range(start, stop):
         count = 0
         for member in range(bounds[part], bounds[part + 1]):

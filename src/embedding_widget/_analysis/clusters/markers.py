@@ -61,7 +61,7 @@ class MarkerGenes:
         def read(block: slice) -> Any:
             values = sparse.csr_array(genes.read(rows[sampled[block]], None).astype(np.float32))
             np.nan_to_num(values.data, copy=False, posinf=0, neginf=0)
-            if are_counts:  # else a deeply sequenced cell has all its genes raised
+            if are_counts:  # by the cell's total, or a deeply sequenced cell would be above the mean in every gene
                 values.data /= np.repeat(values.sum(axis=1).clip(1e-30), np.diff(values.indptr))
             return values
 

@@ -21,11 +21,11 @@ _LONGEST_TERM = 40
 
 class _Describer(Protocol):
     def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
-        """For each cluster, the terms that describe it, best first; and spare ones, to tell it from a namesake."""
+        """For each cluster, the terms that describe it, best first; and spare ones, in case two get the same name."""
 
 
 class ClusterNamer:
-    """`rows` are the positions in the table that codes speak of. What does not depend on the codes is found once."""
+    """Names clusterings of the table's `rows`. The work that is the same for every clustering is done once."""
 
     def __init__(self, table: Table, rows: Rows) -> None:
         self._table, self._rows = table, rows
@@ -43,7 +43,7 @@ class ClusterNamer:
         return _distinct_names(described)
 
     def _choose_describer(self) -> Work[_Describer | None]:
-        """By what the map was made from. A column that was held out of it may be the answer that the user looks for."""
+        """Names come from what the map was made from, so that they never give away a label that was held out."""
         table, rows, clues = self._table, self._rows, clues_of(self._table)
         table.check_unchanged()
         if clues.genes is not None:
@@ -63,7 +63,7 @@ class ClusterNamer:
 def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
     terms = [[_shortened(term) for term in (*best, *spare)] for best, spare in described]
     used = [_fitting(each[: len(best)]) for each, (best, _) in zip(terms, described, strict=True)]
-    # The same terms in another order are no other name.
+    # The same terms in another order count as the same name.
     namesakes = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
     names: dict[str, None] = {}
     spellings: dict[frozenset[str], str] = {}

@@ -63,7 +63,7 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
         yield Progress(_LABEL, cluster / len(sizes))
         span = slice(*contacts.indptr[cluster : cluster + 2])
         rivals = contacts.indices[span][np.argsort(-contacts.data[span], kind="stable")[:_RIVALS]].tolist()
-        # With no edge to another cluster, it is an island of any shape; unless its rows just lack neighbours.
+        # A cluster with no edge to any other is fully separate, unless it is too small to fill its rows' lists.
         found[cluster] = min((depth(*sorted((cluster, rival))) for rival in rivals), default=float(size > graph.k))
     return found, found >= SEPARATE_FROM
 
