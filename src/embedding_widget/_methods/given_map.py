@@ -14,7 +14,7 @@ class GivenMap:
 
     iteration = 0
     run_length = 1
-    samples = ()
+    samples: tuple[tuple[int, float], ...] = ()
     converged = True
     scrubbed = False
     progress = None

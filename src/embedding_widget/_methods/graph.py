@@ -115,7 +115,7 @@ def _merge_pairs(
     edges: Indices,
     strengths: Floats,
 ) -> None:
-    """Join the two directions of each edge, and close up the rows from `end` on."""
+    """Join the two directions of each edge, and pack the shortened rows together from `end` on."""
     for i in range(start, stop):
         row_start = end
         for at in range(np.uint64(starts[i]), np.uint64(starts[i] + k)):
@@ -128,7 +128,7 @@ def _merge_pairs(
             word = edges[at]
             if word > index_mask:
                 # Half the edges are repeats, in no order: choosing by arithmetic is faster than a branch.
-                earlier = np.int64(seen_until[np.uint64(word & index_mask)])
+                earlier: Any = np.int64(seen_until[np.uint64(word & index_mask)])
                 repeat = earlier > row_start
                 place = np.uint64(end + (earlier - 1 - end) * repeat)
                 a, b = _unpack(word, index_mask), _unpack(edges[np.uint64(larger(earlier - 1, row_start))], index_mask)

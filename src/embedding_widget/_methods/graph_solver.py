@@ -113,7 +113,7 @@ class GraphSolver:
         self._wanted = self._limits.clamp(self._recipe, settings)
 
     def bookmark(self) -> dict[str, Any]:
-        """It is saved with the wanted settings, so it is of a schedule that has heard of them."""
+        """The schedule's state. It is saved beside the wanted settings, so a change that is still due is applied."""
         schedule = copy(self._schedule)
         if not self._same_map(schedule.settings, self._wanted):
             schedule.change(self._wanted, other_distances=space_key(schedule.settings) != space_key(self._wanted))
@@ -219,7 +219,7 @@ class GraphSolver:
         needed = self._width(self._wanted)
         if self.iteration == 0:  # the run must equal one that began with the wanted settings
             return job.searching == needed
-        if job.searching is None:  # dropping it for every new value would show nothing until a drag ends
+        if job.searching is None:  # it is weighing: starting over for each new value would freeze a drag
             return True
         return self._dataset.known(self._wanted, needed) is None and job.searching <= 4 * needed
 

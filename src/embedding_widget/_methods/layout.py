@@ -76,7 +76,7 @@ class Layout(ABC):
 
 
 def row_blocks(n: int) -> int:
-    """Into how many blocks a pass over the points is split. The threads have no say, so sums over blocks are safe."""
+    """Into how many blocks a pass over the points is split. It depends on n alone, so sums round the same."""
     return min(max(n // _BLOCK_ROWS, 1), _MOST_BLOCKS)
 
 

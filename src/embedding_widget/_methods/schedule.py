@@ -20,7 +20,8 @@ Records: TypeAlias = Any  # a numpy record array
 READING = np.dtype([("size", np.float64), ("loss", np.float64), ("objective", np.float64)])
 _NO_READING = np.zeros((), READING)
 
-# A fresh run is ARRANGING, then SETTLING. A change leads to FOLLOWING, and from there to SETTLING or to GATHERING.
+# A fresh run is ARRANGING (the early phase), then SETTLING. After a change it is FOLLOWING until the slider rests. Then
+# it is SETTLING again or, if that cannot undo its history, GATHERING: drawing the map in, to arrange it anew.
 FOLLOWING, GATHERING, ARRANGING, SETTLING, DONE = "following", "gathering", "arranging", "settling", "done"
 
 # The map answers a slider at once, and is arranged anew only when the slider has rested for this many iterations.

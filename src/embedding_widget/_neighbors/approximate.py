@@ -34,7 +34,8 @@ _EXACT_COST, _EXACT_SPARSE_COST, _EXACT_ROWS = 8e9, 1e12, 4096
 _MAX_ROW_COST, _MAX_COST = 1.2e7, 6e12
 # A query always meets this many cells. Its reach is a multiple of the distance to the last of them.
 _SURE_CELLS = 3
-# This share of the misses may come from ranking only the nearest centres, and the rest from the reach.
+# Of the neighbours that a search may miss, this share may lie in cells past the `ranked` nearest, and the rest in cells
+# out of reach.
 _MISSED_BY_RANK = 0.3
 # With a shortlist, this share of the misses may come from it, and the rest from the cells.
 _MISSED_BY_SHORTLIST = 0.5

@@ -1,7 +1,7 @@
 """The search kernel for dense rows. Candidates are transposed into a panel, and the queries that visit stream past.
 
-Squared distances come from dot products about the panel's first row, so little cancels, and whole numbers stay exact.
-Where much does, the pair is measured again by its differences. So a row is exactly 0 from its copy.
+Squared distances come from dot products about the panel's first row, which keeps the terms small and whole numbers
+exact. If the terms still nearly cancel, the pair is measured again by its differences. So a row is 0 from its copy.
 """
 
 from typing import Any

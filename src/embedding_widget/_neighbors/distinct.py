@@ -91,7 +91,7 @@ def hash_rows(block: Any) -> Hashes:
     if not is_sparse(block):
         return np.asarray(np.einsum("ij,j->i", _mixed((block + 0.0).view(np.uint64)), factors))
     running = np.append(np.uint64(0), np.cumsum(_mixed((block.data + 0.0).view(np.uint64)) * factors[block.indices]))
-    return np.diff(running[block.indptr])
+    return np.asarray(np.diff(running[block.indptr]))
 
 
 def _factors(count: int) -> Hashes:

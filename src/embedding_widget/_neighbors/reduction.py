@@ -38,7 +38,7 @@ class PrincipalAxes:
 
     @property
     def variance_shares(self) -> Doubles:
-        return np.minimum(self.components.variances / self.components.column_variances.sum(), 1.0)
+        return np.asarray(np.minimum(self.components.variances / self.components.column_variances.sum(), 1.0))
 
     def project(self, rows: Any) -> Doubles:
         """New rows along the axes, in coordinate steps. A row's result does not depend on its batch."""

@@ -18,8 +18,8 @@ from .points import Points
 from .select import NOBODY, selection
 
 LABEL = "Finding neighbours"
-# Filling a panel costs as much as meeting dozens of queries, so blocks of queries are as large as these allow: the lane
-# operations of one, about 0.1 s with AVX2, and the bytes of its coordinates and buffers.
+# Each block of queries loads its candidates anew, which costs as much as dozens of queries. So blocks are large, up to
+# this many lane operations (about 0.1 s with AVX2) and this many bytes of coordinates and buffers.
 _BLOCK_COST, _BLOCK_BYTES = 1 << 32, 1 << 24
 # A block of fewer queries than this may cost more, up to a bound that still lets a search be dropped promptly.
 _FEW_QUERIES, _LONGEST_BLOCK = 192, 3 << 32

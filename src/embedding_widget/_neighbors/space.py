@@ -210,7 +210,8 @@ class Space:
             axes = (yield from self._grouping_axes(points)).first(count)
         else:
             axes = yield from sketch_axes(points, count)
-        return (yield from axes.project(points, n_jobs=self._n_jobs))
+        scores: Doubles = yield from axes.project(points, n_jobs=self._n_jobs)
+        return scores
 
     def principal_axes(self) -> Work[tuple[PrincipalAxes, Doubles]]:
         """The features' first two principal axes, standardized if asked, whatever the metric; and the rows on them."""

@@ -15,7 +15,7 @@ from .select import SELECTION, aligned, offer
 
 # A further kind of term, beside those of the tiles: the share of two rows' columns that only one of them has.
 UNSHARED = -1
-# Less than this share of two rows' norms is what cancellation leaves of zero.
+# A distance below this share of the two rows' norms is round-off, and counts as zero.
 _ROUND_OFF = 1e-14
 _FARTHEST = 2.0**110
 _POINTS = "Tuple((f4[::1], i4[::1], i8[::1], f8[::1], f8[:, ::1]))"

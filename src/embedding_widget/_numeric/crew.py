@@ -21,18 +21,19 @@ from .jit import inline, leaf
 from .pool import invite
 from .work import Progress, Work, finish
 
-# What a stage is told: `block` of `blocks`, and its `mode`.
+# A stage is a kernel that does one step of an iteration. Its task tells it to do `block` of `blocks`, in which `mode`.
 Task: TypeAlias = Any
 _TASK = np.dtype([(name, np.int64) for name in ("address", "waits_for", "block", "blocks", "mode")])
 
 _TAKEN, _DONE = 0, 16  # two counters, a cache line apart
-# Some tens of microseconds. A longer wait means that the thread in the task has lost its core, so we give up ours.
+# A thread spins for some tens of microseconds. A longer wait means that another thread has lost its core in the middle
+# of a task, so this one sleeps to free a core for it.
 _SPINS = 50_000
 if sys.platform == "win32":
     _nap = ctypes.windll.kernel32.Sleep
 else:
     _nap = ctypes.CDLL(None).usleep
-_NAP = ctypes.cast(_nap, ctypes.c_void_p).value
+_NAP = ctypes.cast(_nap, ctypes.c_void_p).value or 0
 
 
 class Part(NamedTuple):
@@ -56,6 +57,7 @@ def share(task: Task, n: int) -> tuple[int, int]:
 
 @leaf
 def _take_tasks(tasks: Any, counters: Any, turns: int, nap: int, leads: bool, state: Any) -> None:
+    """Run tasks until none is left. The thread that `leads` also waits for the others to finish theirs."""
     last, waited = turns * len(tasks), 0
     while peek(counters, _DONE if leads else _TAKEN) < last:
         ticket = peek(counters, _TAKEN)
@@ -89,7 +91,8 @@ class Routine:
         """Compile the stages, or load them from the cache. Silent once they are ready."""
         task, state = numba.from_dtype(_TASK), self._state_type
         stages = dict.fromkeys((part.stage for group in self._groups for part in group), (task, numba.i8, state))
-        needed = stages | {_take_tasks: (task[::1], numba.i8[::1], numba.i8, numba.i8, numba.boolean, state)}
+        needed: dict[Any, tuple[Any, ...]] = dict(stages)
+        needed[_take_tasks] = task[::1], numba.i8[::1], numba.i8, numba.i8, numba.boolean, state
         missing = [(each, types) for each, types in needed.items() if types not in each.overloads]
         for done, (each, types) in enumerate(missing):
             yield Progress("Compiling", done / len(missing))

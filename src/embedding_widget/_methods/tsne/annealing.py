@@ -16,10 +16,10 @@ from ..settings import Settings
 MAX_ITERATIONS = 750
 
 _EARLY_MOMENTUM, _MOMENTUM = 0.8, 0.9
-# Clusters without an edge between them lower the loss by drifting apart, for ever and ever less. So size has a price,
-# in loss for each factor of e, and the map takes the size that is worth it, from whichever side it comes.
+# Clusters with no edge between them can always lower the loss a little more by drifting apart. So the map grows only
+# while growing by a factor of e would gain this much loss, and shrinks otherwise. That gives it one size to end at.
 _PRICE = 0.032
-_STEERING = 0.5
+_STEERING = 0.5  # the logarithm of an iteration's growth, for each unit of relative slope
 _FASTEST_SHRINKING = 0.03
 # Exaggeration shrinks a map without clusters towards a point, for good once float32 underflows. At this size the
 # forces are linear, so holding the map there changes nothing else.

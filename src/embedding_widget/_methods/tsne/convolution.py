@@ -30,7 +30,8 @@ def fast_size(needed: int) -> int:
     step = BAND // 2
     while 8 * step < needed:
         step *= 2
-    return larger(BAND, (needed + step - 1) // step * step)
+    size: int = larger(BAND, (needed + step - 1) // step * step)
+    return size
 
 
 @inline

@@ -49,12 +49,14 @@ def bin_stride(columns: int) -> int:
 
 
 @inline
-def strip_of(row: int) -> int:
+def strip_of(row: int | np.int32) -> int:
+    """The strip that a row of the grid lies in. Strip 0 is the empty one below the points."""
     return int(np.uint32(row) // np.uint32(REACH)) + 1
 
 
 @stage
 def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
+    """About one node for each point; finer where points crowd, and coarser if the workspace has no room."""
     grid, positions, bins, n = s.grid, s.positions, s.bins, len(s.positions)
     left = bottom = single(np.inf)
     right = top = single(-np.inf)
@@ -102,7 +104,10 @@ def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
 
 @stage
 def _sort_by_strip(task: Task, _turn: int, s: Workspace) -> None:
-    """In mode 0 count each block's points in each strip, and in mode 1 file them."""
+    """A counting sort in two passes: mode 0 counts each block's points in each strip, and mode 1 puts them in place.
+
+    `strips` has a line of counts for each block, then a line of next places for each, then the strips' starts.
+    """
     positions, bottom, scale, strips = s.positions, s.grid.bottom, s.grid.scale, s.strips
     ends = strips[task.mode * task.blocks + task.block]
     total = 0
@@ -114,15 +119,19 @@ def _sort_by_strip(task: Task, _turn: int, s: Workspace) -> None:
             total += strips[block, strip]
     start, stop = share(task, len(positions))
     for i in range(np.uint64(start), np.uint64(stop)):
-        strip = np.uint64(strip_of(np.int32((positions[i, 1] - bottom) * scale)))
+        own = np.uint64(strip_of(np.int32((positions[i, 1] - bottom) * scale)))
         if task.mode:
-            s.by_strip[np.uint64(ends[strip])] = i
-        ends[strip] += 1
+            s.by_strip[np.uint64(ends[own])] = i
+        ends[own] += 1
 
 
 @stage
 def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
-    """Each strip spreads its points on rows of its own, twice as many as it is tall."""
+    """Sort each strip's points into bins, and add them to the density.
+
+    A point's patch reaches into the next strip. So each strip writes to rows of its own, twice as many as it is tall,
+    and the convolution adds up the overlaps.
+    """
     grid, positions, by_strip, layers = s.grid, s.positions, s.by_strip, s.layers
     left, bottom, scale, stride, width = grid.left, grid.bottom, grid.scale, grid.stride, bin_stride(grid.columns)
     for strip in range(task.block, strip_of(grid.rows) + 1, task.blocks):
@@ -142,7 +151,7 @@ def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
         for column in range(width):
             end += bins[column]
             bins[column] = end
-        for place in range(start, stop):  # which turns the bins' ends into their starts
+        for place in range(start, stop):  # filling each bin from its end leaves `bins` at the starts
             i = by_strip[np.uint64(place)]
             x, y = positions[i, 0], positions[i, 1]
             its_bin = np.uint64(np.int32((x - left) * scale) + REACH)
