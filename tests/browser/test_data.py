@@ -80,3 +80,12 @@ def test_the_layer_of_the_genes_is_named_and_chosen(notebook):
     view.open_data().get_by_role("combobox", name="Gene values").select_option("tenfold")
     expect(view.panel.get_by_text(re.compile("Gene values from .*tenfold"))).to_be_visible()
     assert np.isclose(float(view.root.locator(".ew-ticks span").last.inner_text()), 10 * top, rtol=0.01)
+
+
+def test_the_legend_leaves_out_a_feature_that_repeats_the_label(notebook):
+    table = "blobs().assign(code=np.arange(300) % 3)"
+    view = notebook.show(f"w = EmbeddingWidget({table}, method='pca', color='kind'); w")
+    expect(view.panel).to_contain_text("Says the same as the feature “code”")
+    view.button("Leave it out").click()
+    notebook.until("w.features == list('abcd')")
+    expect(view.button("Leave it out")).to_be_hidden()

@@ -130,6 +130,21 @@ def test_an_audit_puts_swapped_labels_first_and_the_view_selects_them(w, frame):
     assert audit.disagreement[1] > 0.9 > 0.5 > audit.disagreement[2]
     w.color = "typed"
     assert (w.comm.ask("select_doubtful"), w.selection) == ({"count": 2}, [3, 9])
+    page = w.comm.ask("rows", sort="computed:suggested", descending=False, start=0, count=5)
+    assert (page["columns"][0]["name"], [row["cells"][0] for row in page["rows"]]) == (
+        "neighbours suggest",
+        ["ash"] * 2,
+    )
+    w.selection = [3]
+    assert w.comm.ask("rows", sort=None, descending=False, start=0, count=5)["columns"] == page["columns"][1:]
+
+
+def test_keeping_clusters_names_the_groups_that_it_replaces(w):
+    w.groups = {"mine": [0, 3]}
+    w.color = "map_cluster"
+    w.cluster()
+    assert w.comm.ask("keep_clusters", name=None) == {"replaced": ["mine"]}
+    assert w.comm.ask("keep_clusters", name=None) == {"replaced": []}
 
 
 def test_the_view_lists_a_rows_neighbours_under_any_method(w, frame):

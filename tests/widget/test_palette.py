@@ -53,3 +53,12 @@ def test_a_bad_palette_names_its_cause(make, palette, cause):
     with pytest.raises(TraitError, match=cause):
         w.palette = palette
     assert w.palette == "Set2"
+
+
+def test_a_group_keeps_its_chosen_colour_through_a_rename_and_its_undo(make):
+    w = make(method="pca", groups={"old": [0, 1]}, color="map_group")
+    w.comm.ask("swatch", label="old", color="#000000")
+    w.rename_group("old", "new")
+    assert shown(w) == ["#000000"]
+    w.comm.ask("undo")
+    assert (list(w.groups), shown(w)) == (["old"], ["#000000"])

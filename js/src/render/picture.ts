@@ -8,7 +8,6 @@ import type { Stage } from "./stage";
 import { context2d, readTheme, type Theme } from "./theme";
 
 const RATIO = 2;
-const CAPTION = 30;
 const LINE = 19;
 const TOP = 24;
 const INDENT = 18;
@@ -20,7 +19,8 @@ const BAR_LENGTH = 160;
 export interface Subject {
   store: Store;
   stage: Stage;
-  caption?: string;
+  /** The lines above the map. */
+  caption: readonly string[];
 }
 
 /** A piece of a legend, drawn with the middle of its first line at the origin. */
@@ -108,7 +108,7 @@ export function savePicture(maps: readonly Subject[], columns = 1): void {
   const { size, canvas: firstCanvas } = maps[0].stage;
   const theme = readTheme(firstCanvas);
   const type = new Typesetter(theme);
-  const top = maps.some(({ caption }) => caption) ? CAPTION : 0;
+  const top = LINE * Math.max(...maps.map(({ caption }) => caption.length));
   const cell = { width: Math.round(size.width), height: Math.round(size.height) + top };
   const height = cell.height * Math.ceil(maps.length / columns);
   const colorings = new Map(maps.map(({ store }) => [store.traits._colors.peek(), store]));
@@ -127,9 +127,11 @@ export function savePicture(maps: readonly Subject[], columns = 1): void {
   for (const [i, { stage, caption }] of maps.entries()) {
     moveTo(cell.width * (i % columns), cell.height * Math.floor(i / columns));
     context.drawImage(stage.picture(RATIO), 0, top, cell.width, cell.height - top);
-    Object.assign(context, { font: `600 12px ${theme.font}`, fillStyle: theme.text });
     const fits = (text: string) => context.measureText(text).width <= cell.width - GAP;
-    context.fillText(shortened(caption ?? "", fits), GAP / 2, TOP - 4);
+    for (const [line, text] of caption.entries()) {
+      Object.assign(context, { font: `${line === 0 ? 600 : 400} 12px ${theme.font}`, fillStyle: theme.text });
+      context.fillText(shortened(text, fits), GAP / 2, LINE * (line + 1) - 2);
+    }
   }
   for (const { block, x, y } of legends.placed) {
     moveTo(cell.width * columns + x, y);

@@ -86,6 +86,7 @@ export interface Scene {
 export interface ColorOrigin {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
   is_feature?: boolean;
+  twin?: string | null;
   gene_source?: string | null;
   separation?: number[];
   separate?: boolean[];
@@ -294,6 +295,7 @@ interface Results {
   rows: RowPage;
   nearest: Nearest;
   features: { features: FeatureChoice[]; total: number; chosen: boolean };
+  keep_clusters: { replaced: string[] };
   select_doubtful: { count: number };
   lens: Neighborhood;
   explain: { features: Difference[] };

@@ -4,7 +4,7 @@ import { NOVEL } from "../state/placed";
 import type { Store } from "../state/store";
 import { button, kernelControls, refusedWhen } from "./controls";
 import { clipped, div, fill, h, liveText, shownWhen, span } from "./dom";
-import { colorByGroup } from "./groups";
+import { colorByGroup, keepClusters } from "./groups";
 import { parameters } from "./parameters";
 
 export function geneSourceText(source: string): string {
@@ -14,7 +14,7 @@ export function geneSourceText(source: string): string {
 /** A map is bound to separate what it was made from, which is easily taken for a finding. */
 function featureNote(store: Store): HTMLElement {
   async function leaveOut(): Promise<void> {
-    const name = store.coloring.value.name ?? "";
+    const name = store.traits._colors.value.twin ?? store.coloring.value.name ?? "";
     const found = await store.command({ type: "features", query: name });
     const feature = found?.features.find((each) => each.name === name && each.used);
     if (feature) store.command({ type: "use_feature", key: feature.key, used: false });
@@ -22,7 +22,10 @@ function featureNote(store: Store): HTMLElement {
   const isLabel = () => store.connected.value && store.coloring.value.kind === "categories";
   const element = div(
     "ew-note",
-    "Also a feature, so the map is bound to show it. ",
+    liveText(store, span(""), () => {
+      const { twin } = store.traits._colors.value;
+      return `${twin ? `Says the same as the feature “${twin}”` : "Also a feature"}, so the map is bound to show it. `;
+    }),
     shownWhen(store, isLabel, button("Leave it out", leaveOut, "ew-link")),
   );
   const { _colors } = store.traits;
@@ -48,11 +51,13 @@ export function aboveLegend(store: Store): HTMLElement[] {
 export function belowLegend(store: Store): HTMLElement[] {
   async function keepAll(): Promise<void> {
     // The groups have the clusters' colours, so the map stays as it is while the legend becomes theirs.
-    if ((await store.command({ type: "keep_clusters", name: null })) !== undefined) await colorByGroup(store);
+    if (await keepClusters(store, null)) await colorByGroup(store);
   }
   async function selectDoubtful(): Promise<void> {
     const found = await store.command({ type: "select_doubtful" });
     if (found?.count === 0) store.alert.value = { text: "No row's label is contradicted by its neighbours." };
+    // The table has the label that each row's neighbours suggest.
+    else if (found) store.drawerOpen.value = true;
   }
   const doubtful = button("Select doubtful rows", selectDoubtful, "ew-link");
   doubtful.title = "The rows whose neighbours in the data nearly all have another label";

@@ -110,6 +110,6 @@ export function bar(store: Store, stage: Stage): HTMLElement {
           div("ew-parameters", parameters(store, "bar"), variance(store)),
         )
       : caption(store),
-    tools(store, stage, () => savePicture([{ store, stage, caption: store.traits._title.peek() ?? undefined }])),
+    tools(store, stage, () => savePicture([{ store, stage, caption: [store.traits._title.peek() ?? []].flat() }])),
   );
 }

@@ -6,10 +6,23 @@ import { button, iconButton, kernelControls, nameForm } from "./controls";
 import { clipped, div, h, shownWhen, span, uniqueId } from "./dom";
 import { arrowList } from "./lists";
 
+const NAMED_IN_ALERT = 3;
+
 export async function colorByGroup(store: Store): Promise<void> {
   const found = await store.command({ type: "columns", query: "group" });
   const column = found?.columns.find(({ group }) => group === "map");
   if (column) store.command({ type: "color", key: column.key });
+}
+
+/** The one with this name, or all. It says so when that is the end of a group, and gives whether it went through. */
+export async function keepClusters(store: Store, name: string | null): Promise<boolean> {
+  const kept = await store.command({ type: "keep_clusters", name });
+  if (kept?.replaced.length) {
+    const named = kept.replaced.slice(0, NAMED_IN_ALERT).map((each) => `“${each}”`);
+    const more = kept.replaced.length > named.length ? ` and ${kept.replaced.length - named.length} more` : "";
+    store.alert.value = { text: `This replaced ${named.join(", ")}${more}. Undo takes it back.` };
+  }
+  return kept !== undefined;
 }
 
 /** Renaming, merging and removing, for a list of groups. `form` stands in for the one that is being renamed. */
@@ -48,7 +61,11 @@ export function groups(store: Store): HTMLElement {
   const editor = groupEditor(store);
   // While they colour the map, the legend lists them. It cannot say what is off the map.
   const inLegend = () => store.colorSource.value === "map_group" && !store.linked.value && store.connected.value;
-  const listed = () => store.traits._scene.value.groups.filter(({ off_map: offMap }) => offMap || !inLegend());
+  const isOffMap = ({ count, off_map: offMap }: Group) => Number(offMap === count);
+  const listed = () =>
+    store.traits._scene.value.groups
+      .filter(({ off_map: offMap }) => offMap || !inLegend())
+      .sort((a, b) => isOffMap(a) - isOffMap(b));
 
   function row({ name, count, off_map: offMap }: Group): HTMLElement {
     return (

@@ -6,7 +6,7 @@ import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import { iconButton } from "./controls";
 import { type Child, clipped, div, h, shownWhen, span, swatch } from "./dom";
-import { groupEditor } from "./groups";
+import { groupEditor, keepClusters } from "./groups";
 import { arrowList } from "./lists";
 
 const FILTER_FROM = 16;
@@ -85,7 +85,7 @@ export function legend(store: Store): HTMLElement {
     const name = entry.label;
     if (entry.code === undefined || !store.connected.value) return div("ew-item", entryButton(entry));
     const source = store.colorSource.value;
-    const keep = () => store.command({ type: "keep_clusters", name });
+    const keep = () => keepClusters(store, name);
     const actions = [
       ...(source === "map_group" ? editor.buttons(name) : []),
       ...(source === "map_cluster" ? [iconButton("plus", `Keep ${name} as a group`, keep, "Keep as a group")] : []),

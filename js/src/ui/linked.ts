@@ -86,7 +86,7 @@ export function mountLinkedView(store: Store, host: HTMLElement): void {
 
   const save = () =>
     savePicture(
-      maps.map((map) => ({ ...map, caption: [map.title, standing(map.pane)].filter(Boolean).join("   ") })),
+      maps.map((map) => ({ ...map, caption: [map.title, standing(map.pane)].filter(Boolean) })),
       columns,
     );
   const [first] = maps;

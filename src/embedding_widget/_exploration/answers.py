@@ -113,12 +113,13 @@ def audit_table(state: State, colorings: Colorings, column: object) -> pd.DataFr
     )
 
 
-def doubtful_rows(level: Level, scale: ColorScale) -> Rows:
-    """Among the categories that colour the map."""
+def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
+    """Among the categories that colour the map: each one's position, and the label that its neighbours suggest."""
     if scale.kind != "categories":
         raise Refusal("Colour the map by a column of labels first.")
-    rows, _, disagreement = _audited(level, scale.signed_codes)
-    return rows[doubtful(disagreement)]
+    rows, suggested, disagreement = _audited(level, scale.signed_codes)
+    found = doubtful(disagreement) & level.rows.mask[rows]
+    return {int(row): scale.labels[code] for row, code in zip(rows[found], suggested[found], strict=True)}
 
 
 def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:

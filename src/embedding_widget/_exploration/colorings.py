@@ -12,6 +12,7 @@ from .._numeric.arrays import Floats
 from .._scene import palettes
 from .._scene.chosen_palette import Palette
 from .._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
+from .._table.words import title_of
 from .analyses import Clustering, Clusters, Fidelity
 from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
@@ -82,7 +83,13 @@ class Colorings:
                 scale = color_scale(table, color)
             is_column = table.has_column(color)
             is_gene = table.genes is not None and table.genes.lookup.find(color) is not None
-            column = ColumnColors(scale, is_column and table.is_feature(color), table.gene_source if is_gene else None)
+            twin = table.twin_of(color) if is_column else None
+            column = ColumnColors(
+                scale,
+                is_column and table.is_feature(color),
+                table.gene_source if is_gene else None,
+                None if twin is None else title_of(twin),
+            )
             return replace(state, color=color, column_colors=column)
         if isinstance(self.computed[key].source, Follower) and (lack := state.level.scope.lack_of_features):
             raise Refusal(lack)

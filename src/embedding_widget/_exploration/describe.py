@@ -63,7 +63,7 @@ def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) 
     scale, source = colorings.scale_and_source(state, exact=exact)
     described = {**scale.to_wire(), "computed": colorings.shown(state)}
     if isinstance(source, ColumnColors):
-        return described | {"is_feature": source.is_feature, "gene_source": source.gene_source}
+        return described | {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
     if isinstance(source, Clusters):
         return described | {"separation": source.separation.round(3).tolist(), "separate": source.separate.tolist()}
     return described

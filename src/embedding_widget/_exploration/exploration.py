@@ -189,6 +189,13 @@ class Exploration:
         with self._command() as state:
             self._adopt(_with_groups(state, edit(state.groups)))
 
+    def rename_group(self, old: str, new: str, *, merge: bool) -> None:
+        with self._command() as state:
+            renamed = _with_groups(state, state.groups.renamed(old, new, merge=merge))
+            if new not in state.groups.names:
+                renamed = replace(renamed, palette=state.palette.following_rename(old, new))
+            self._adopt(renamed)
+
     def set_groups(self, groups: Any) -> None:
         """From a dict of rows, a column's name, one value per row, the clusters, or None."""
         state = self.state

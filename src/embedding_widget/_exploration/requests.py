@@ -22,6 +22,7 @@ EXPLAINED_FEATURES = 8
 LISTED_NEIGHBORS = 15
 # Sets the keys of computed colourings apart from those of columns, one of which may have the same name.
 COMPUTED = "computed:"
+SUGGESTED = {"key": COMPUTED + "suggested", "name": "neighbours suggest", "numeric": False}
 
 
 class Requests:
@@ -34,6 +35,7 @@ class Requests:
         self._exploration = exploration
         # A column's name can be any hashable, so the view gets a key that stands for it.
         self._names: dict[str, Hashable] = {}
+        self._suggested: dict[int, str] = {}  # for the doubtful rows that were last asked for
 
     # The run.
 
@@ -67,10 +69,18 @@ class Requests:
 
     def on_rows(self, sort: Any, descending: object, start: Any, count: Any) -> object:
         rows, descending = np.flatnonzero(self._level.selected_on_map), checks.flag("descending", descending)
+        are_doubtful = 0 < len(rows) == len(self._suggested) and rows.tolist() == list(self._suggested)
+        if are_doubtful and sort == SUGGESTED["key"]:
+            rows, sort = rows[np.argsort(list(self._suggested.values()), kind="stable")], None
         with refusing():
-            return self._exploration.state.details.page(
+            page = self._exploration.state.details.page(
                 rows, sort=sort, descending=descending, start=start, count=count
             )
+        if are_doubtful:
+            page["columns"].insert(0, SUGGESTED)
+            for row in page["rows"]:
+                row["cells"].insert(0, self._suggested[row["row"]])
+        return page
 
     def on_nearest(self, row: object) -> object:
         rows, distances = answers.nearest(self._level, self._position(row), LISTED_NEIGHBORS)
@@ -173,23 +183,25 @@ class Requests:
 
     def on_select_doubtful(self) -> object:
         state = self._exploration.state
-        rows = answers.doubtful_rows(state.level, self._exploration.colorings.scale(state))
-        if len(rows := rows[state.level.rows.mask[rows]]):
-            self._exploration.select(rows)
-        return {"count": len(rows)}
+        self._suggested = answers.doubtful_rows(state.level, self._exploration.colorings.scale(state))
+        if self._suggested:
+            self._exploration.select(list(self._suggested))
+        return {"count": len(self._suggested)}
 
-    def on_keep_clusters(self, name: Any) -> None:
+    def on_keep_clusters(self, name: Any) -> object:
         """The clusters that the view shows: the one with this name, or all."""
         if (clusters := self._exploration.colorings.clusters.latest(self._exploration.state)) is None:
             raise Refusal("The clusters are not known yet.")
         kept = clusters.as_groups() if name is None else clusters.as_groups().only(name)
+        before = self._exploration.state.groups.names
         self._exploration.edit_groups(lambda groups: groups.with_groups(kept))
+        return {"replaced": [each for each in before if each not in self._exploration.state.groups.names]}
 
     def on_clear_placed(self) -> None:
         self._exploration.mark(None)
 
     def on_rename_group(self, old: Any, new: Any, merge: object = False) -> None:
-        self._exploration.edit_groups(lambda groups: groups.renamed(old, new, merge=checks.flag("merge", merge)))
+        self._exploration.rename_group(old, new, merge=checks.flag("merge", merge))
 
     def on_remove_group(self, name: Any) -> None:
         self._exploration.edit_groups(lambda groups: groups.without(name))

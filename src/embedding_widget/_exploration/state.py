@@ -27,6 +27,7 @@ class ColumnColors(NamedTuple):
     scale: ColorScale
     is_feature: bool = False  # the map was made from this column, so it is no finding that the map shows it
     gene_source: str | None = None
+    twin: str | None = None  # the feature that names the same classes, if that is why `is_feature` holds
 
 
 NO_COLORS = ColumnColors(ColorScale("none"))

@@ -67,7 +67,14 @@ def _wrapped(name: str) -> str:
     breaks = [gap.end() for gap in re.finditer(r"[ _/-]+(?=.)", name)]
     if len(name) <= LONGEST_LINE or not breaks:
         return name
-    middle = min(breaks, key=lambda place: abs(2 * place - len(name)))
+
+    def awkwardness(place: int) -> int:
+        """A break after a comma reads best, and one within a column's name or a condition worst."""
+        before, after = name[:place], name[place:]
+        is_within = not before.endswith(" ") or before.endswith("= ") or after.startswith("=")
+        return abs(2 * place - len(name)) + (0 if before.endswith(", ") else 24 if is_within else 12)
+
+    middle = min(breaks, key=awkwardness)
     return f"{name[:middle].rstrip()}\n{name[middle:]}"
 
 

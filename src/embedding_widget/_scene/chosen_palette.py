@@ -57,6 +57,12 @@ class Palette:
         notice = f"palette has {len(self.colors):,} colours for {count:,} categories, so the others get default ones."
         return replace(scale, palette=[*self.colors, *spare][:count], notices=[*scale.notices, notice])
 
+    def following_rename(self, old: str, new: str) -> "Palette":
+        """The old name keeps its colour too, since undo may bring it back."""
+        if old not in self.by_label or new in self.by_label:
+            return self
+        return Palette.read({**self.given, new: self.by_label[old]})
+
     def with_swatch(self, scale: ColorScale, label: str, color: str) -> dict[Any, Any]:
         """What `palette` must be for one category of this scale, as it is shown, to change and no other."""
         if label not in scale.labels:

@@ -358,7 +358,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def rename_group(self, old: str, new: str, *, merge: bool = False) -> None:
         """Give a group a name that no other group has or, with `merge`, join it to the group of that name."""
-        self._exploration.edit_groups(lambda groups: groups.renamed(old, new, merge=flag("merge", merge)))
+        self._exploration.rename_group(old, new, merge=flag("merge", merge))
 
     def remove_group(self, name: str) -> None:
         """Dissolve a group. Its rows stay on the map."""
