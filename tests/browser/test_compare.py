@@ -56,6 +56,11 @@ def test_a_split_greys_the_other_rows_and_shares_the_camera(notebook):
     for one, own in zip(maps, ("ant", "bee", "cat"), strict=True):
         assert [kind for kind in ("ant", "bee", "cat") if count_of(one, kind) > 0] == [own]
 
+    maps[1].canvas.press("a")
+    notebook.until("w.selection == list(range(1, 300, 3))")
+    maps[1].canvas.press("Escape")
+    view.at_rest()
+
     before = maps[2].centre_of("cat")
     shift = np.sign(maps[2].size / 2 - before) * 15
     maps[0].drag([(100, 100), 100 + shift], "Control")

@@ -16,14 +16,15 @@ export function rowAt(stage: Stage, point: Point, reach = reachOf(stage)): numbe
   return nearestOf(stage.marked.peek(), screen, point, stage.markRadius + 3) ?? nearest(screen, point, reach);
 }
 
-/** An outline may leave the canvas, but takes only what can be seen. */
+/** An outline may leave the canvas, but takes only what can be seen. In a split map it leaves the grey rows. */
 export function selectInside(store: Store, stage: Stage, outline: readonly Point[], how: Combine): void {
   const inside = insideTest(outline);
   const { screen } = stage.motion;
   const { width, height } = stage.size;
+  const shown = store.shown.peek();
   const taken = (x: number, y: number) => x >= 0 && x <= width && y >= 0 && y <= height && inside(x, y);
   store.select(
-    maskOf(store.rows.peek(), (row) => taken(screen[2 * row], screen[2 * row + 1])),
+    maskOf(store.rows.peek(), (row) => (!shown || has(shown, row)) && taken(screen[2 * row], screen[2 * row + 1])),
     how,
   );
 }

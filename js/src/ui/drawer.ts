@@ -66,7 +66,7 @@ export function drawer(store: Store): HTMLElement {
         class: numeric && "ew-numeric",
         "aria-sort": sort === key && (descending ? "descending" : "ascending"),
       },
-      repeatable(h("button", { type: "button", onclick }, name)),
+      repeatable(h("button", { type: "button", onclick, title: key === null && "In the order of the data" }, name)),
     );
   }
 

@@ -112,7 +112,8 @@ export function mapMessages(store: Store): HTMLElement[] {
       liveText(store, h("output", { class: "ew-message ew-passive" }), () => {
         const [first] = store.awaited.value;
         return (
-          first && `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. A cell may be running.`
+          first &&
+          `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy, perhaps with a cell.`
         );
       }),
       alert(store),

@@ -30,7 +30,9 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
   const hasRow = () => store.lensRow.value !== null;
   const hasSelection = () => store.selected.value > 1 || store.selectedOffMap.value > 0;
   store.on([store.selection, store.selectedOffMap, store.lensRow], () => {
-    if (store.inspectedRow.value === null && hasSelection()) store.panel.value = "selection";
+    // Maps with legends of their own cannot be read without them, so those stay until the user turns to another tab.
+    if (legends) store.panel.value = "colour";
+    else if (store.inspectedRow.value === null && hasSelection()) store.panel.value = "selection";
     else store.panel.value = hasRow() ? "row" : "colour";
   });
 

@@ -21,6 +21,7 @@ KINDS = ("features", "categories", "words")
 # A column with too many texts is sampled anew for each explanation, so the sample is this many times below the limit.
 _SAMPLED_PART = 8
 # The panel leaves out a level or a word that is not this much more common in the selection.
+_LEAST_SHOWN_AUC = 0.05  # as a distance from 0.5
 _LEAST_SHOWN_LEAD = 0.1
 _NOTHING = {
     "categories": "There is no column of categories to explain a selection.",
@@ -61,7 +62,11 @@ def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> lis
         for kind, places in columns.items()
     ]
     sources = [clues.numbers(numeric) if numeric else None, clues.array_columns]
-    by_kind += [number_differences(features, selected, rest, top) for features in sources if features is not None]
+    by_kind += [
+        [each for each in number_differences(features, selected, rest, top) if abs(each.auc - 0.5) >= _LEAST_SHOWN_AUC]
+        for features in sources
+        if features is not None
+    ]
     if clues.genes is None:
         return _mixed(by_kind, top)
     others = _mixed([[each for each in found if _is_strong(each)] for found in by_kind], top // 3)

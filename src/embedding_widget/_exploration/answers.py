@@ -53,7 +53,7 @@ def sides(state: State, versus: object) -> tuple[Rows, Rows]:
     with refusing():
         others = state.groups.rows(versus) if isinstance(versus, str) else state.table.positions(versus)
     if not len(rest := np.intersect1d(rest, others, assume_unique=True)):
-        raise Refusal("There is nothing to compare with: each row of versus is selected itself, or off the map.")
+        raise Refusal("There is nothing to compare with: the other rows are all selected too, or off the map.")
     return selected, rest
 
 
