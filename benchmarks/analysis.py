@@ -9,6 +9,8 @@ import pandas as pd
 from embedding_widget import score
 from embedding_widget._analysis.explain import explain
 from embedding_widget._analysis.fidelity import fidelity
+from embedding_widget._neighbors.lists import Neighborhoods
+from embedding_widget._neighbors.points import Points
 from embedding_widget._table.read import read_table
 
 
@@ -27,7 +29,9 @@ def main() -> None:
         halves = np.array_split(np.arange(n), 2)
         report(f"explain {size}", explain, read_table(X), *halves, 10)
         if width == 50:
-            report(f"fidelity {n:,}", fidelity, rng.integers(0, n, (n, 10)), X[:, :2].copy())
+            lists, distances = rng.integers(0, n, (n, 10), np.uint32), Points.from_coordinates(X).distances
+            truth = Neighborhoods(lists, np.zeros(n, bool), np.arange(n, dtype=np.uint32), distances)
+            report(f"fidelity {n:,}", fidelity, truth, X[:, :2].copy())
             report(f"score {size}", score, X, X[:, :2])
 
 

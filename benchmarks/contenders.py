@@ -68,7 +68,7 @@ def _intelex(X, metric, threads, brief):
 def _manifolds_tsne(X, metric, threads, brief):
     from manifolds_rs import TSNE
 
-    # Its faster mode, and as many iterations as openTSNE and we make.
+    # Its faster mode, and as many iterations as openTSNE makes.
     return TSNE(metric=metric, approx="fft", n_epochs=20 if brief else 750).fit_transform(X)
 
 
