@@ -38,7 +38,7 @@ def test_a_script_that_ends_mid_run_exits_quietly(moment):
 
 def test_the_first_picture_needs_no_heavy_import():
     code = "import sys; EmbeddingWidget(X, autostart=False).embedding; print(*sys.modules)"
-    assert not {"numba", "sklearn", "matplotlib", "dask", "anndata"} & set(run_script(code).split())
+    assert not {"numba", "sklearn", "matplotlib", "dask", "anndata", "scipy.spatial"} & set(run_script(code).split())
 
 
 def test_it_runs_with_nowhere_to_write(tmp_path):

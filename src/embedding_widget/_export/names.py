@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from .._numeric.arrays import Doubles, Rows
 from .._scene import palettes
@@ -54,7 +53,7 @@ def names_on_map(panel: Panel) -> list[Name]:
     codes = np.argsort(-counts, kind="stable")[: min(MOST_NAMES, np.count_nonzero(counts))].tolist()
     for code, label in zip(codes, told_apart([scale.labels[code] for code in codes]), strict=True):
         sample = positions[members[code][:SAMPLE]]
-        closeness = np.maximum(1 - cdist(sample, sample) / (2 * reach), 0)
+        closeness = np.maximum(1 - np.linalg.norm(sample[:, None] - sample, axis=2) / (2 * reach), 0)
         around = closeness[closeness.sum(axis=1).argmax()]
         x, y = sample[around > 0.5].mean(axis=0).tolist()
         radius = float(np.quantile(np.hypot(*(sample[around > 0] - (x, y)).T), 0.8))
