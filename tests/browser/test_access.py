@@ -30,7 +30,7 @@ def test_axe_finds_nothing_in_any_panel(notebook, violations, theme):
         expect(view.root.get_by_role("img", name="p(j|i)")).to_be_visible()
         view.button("Settings").click()
         assert violations() == []
-        notebook.execute("w.selection = range(100)")
+        notebook.execute("w.selection = range(0, 300, 3)")
         expect(view.root.locator(".ew-explanation button").first).to_be_attached()
         view.status_line.get_by_role("button", name="notice").click()
         assert violations() == []

@@ -1,5 +1,7 @@
 """Clusters, explanations, the table of rows, neighbours, new rows and doubtful labels."""
 
+import re
+
 import numpy as np
 from playwright.sync_api import expect
 from support.browser import until
@@ -30,6 +32,7 @@ def test_clusters_follow_the_drag_and_become_groups_that_merge(notebook, view):
         view.page.keyboard.press(key)
     notebook.until(f"list(w.groups) == [{second!r}]")
     view.button("Keep all as groups").click()
+    expect(view.root.get_by_role("combobox", name="Colour by")).to_have_value(re.compile("group", re.IGNORECASE))
     view.button(f"Rename {third}").click()
     view.page.keyboard.type(first)
     view.button("Merge").click()

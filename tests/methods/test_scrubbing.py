@@ -19,7 +19,7 @@ from support.solvers import (
     student,
 )
 
-from embedding_widget._methods import graph
+from embedding_widget._methods import layout
 from embedding_widget._methods.settings import Settings
 from embedding_widget._neighbors.space import Space
 from embedding_widget._numeric.work import Progress, finish
@@ -145,14 +145,14 @@ def test_the_old_graph_drives_the_map_during_a_search_and_scrubbing_down_needs_n
 
 def test_a_drag_keeps_its_search_and_shows_new_graphs_on_the_way(searches, monkeypatch):
     engine = run_to(engine_for(DATA, perplexity=10), 5)
-    shown, symmetrize = [], graph.symmetrize
+    shown, symmetrize = [], layout.symmetrize
 
     def recorded(indices, k, *rest):
         result = yield from symmetrize(indices, k, *rest)
         shown.append(k)
         return result
 
-    monkeypatch.setattr(graph, "symmetrize", recorded)
+    monkeypatch.setattr(layout, "symmetrize", recorded)
     for perplexity in np.linspace(20, 29, 60):
         engine.update(Settings(perplexity=perplexity))
         engine.step()

@@ -40,6 +40,10 @@ class Door(AnyTrait):
         with as_trait_errors():
             self.command(obj._exploration, self._validate(obj, value))
 
+    def check(self, obj: Any, value: object) -> None:
+        """Raises if a validator that a subclass or the user has added refuses the value."""
+        self._validate(obj, value)
+
 
 def _setting(name: str, help: str) -> Door:
     door = Door(

@@ -14,6 +14,7 @@ from .._exploration.describe import describe_colors, describe_scene
 from .._exploration.exploration import Exploration
 from .._exploration.panes import Showing
 from .._methods.checks import Number, flag
+from .doors import Door
 from .messages import Handler, Messages
 from .presence import Presence
 from .publisher import Publisher
@@ -116,8 +117,12 @@ class LiveWidget(anywidget.AnyWidget):
         """Take the view's changes one by one. A refused one is undone there, with the reason."""
         for name in sync_data.keys() & self.trait_names(from_view=True):
             before, value = getattr(self, name), sync_data[name]
+            value = bytes(value) if isinstance(value, memoryview) else value
             try:
-                super().set_state({name: bytes(value) if isinstance(value, memoryview) else value})
+                # ipywidgets would call validators only after the change, when the run has already followed it.
+                if isinstance(trait := self.traits()[name], Door):
+                    trait.check(self, value)
+                super().set_state({name: value})
             except Exception as error:
                 cause = f"{type(error).__name__}: {error}"
                 if getattr(self, name) != before:
