@@ -125,7 +125,7 @@ def test_the_matrix_is_the_only_copy(make, monkeypatch):
 
 
 def test_a_million_empty_columns_are_neither_made_dense_nor_listed():
-    narrow = sparse.random_array((400, 300), density=0.05, rng=0, format="lil")
+    narrow = sparse.random_array((400, 300), density=0.05, random_state=0, format="lil")
     narrow[:, 7] = np.random.default_rng(0).normal(0, 1000, (400, 1))
     narrow, width = narrow.tocsr(), 1 << 20
     table = read_table(sparse.csr_array((narrow.data, narrow.indices * 3000, narrow.indptr), shape=(400, width)))

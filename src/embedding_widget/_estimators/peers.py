@@ -28,7 +28,7 @@ SCIKIT_LEARN_TSNE = Peer(
             "A fit ends when its loss stops falling. To end it sooner, lower max_iter or n_iter_without_progress.",
             lambda value: isinstance(value, Real) and float(value) <= 1e-7,
         ),
-        "n_iter": Refused("As in scikit-learn since 1.5, its name is max_iter."),
+        "n_iter": Refused("As in scikit-learn since 1.5, its name is max_iter.", lambda value: value == "deprecated"),
     },
     absent={},
 )
