@@ -79,7 +79,7 @@ class Publisher:
             mapped = dict(zip(self._frame_traits, panes, strict=False))
             busy, phases = is_busy(panes), [_phase(pane) for pane in mapped.values()]
             frames = {
-                trait: (pane.level.run.number, snapshot.iteration, _is_coarse(pane), busy and len(mapped) > 1)
+                trait: (pane.level.run.number, snapshot.iteration, _is_coarse(pane), _facing(pane))
                 for trait, pane in mapped.items()
                 if (snapshot := pane.level.run.report.snapshot).positions is not None
             }
@@ -110,6 +110,11 @@ def _phase(pane: Pane) -> tuple[object, ...]:
     run = pane.level.run
     report = run.report
     return run.number, report.status, report.progress and report.progress.label, report.snapshot.positions is None
+
+
+def _facing(pane: Pane) -> bytes:
+    """A finished map still turns with the one that it faces."""
+    return b"" if pane.turn is None else pane.turn.tobytes()
 
 
 def _is_coarse(pane: Pane) -> bool:
