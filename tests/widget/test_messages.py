@@ -55,6 +55,23 @@ def test_work_stops_when_the_host_closes_the_comm_and_can_still_be_asked_for(end
     assert endless.wait(timeout=120).status == "converged"
 
 
+def test_a_restart_by_an_observer_waits_for_a_view_and_the_users_own_does_not(endless):
+    view, restarted = endless.comm, []
+
+    def restart_after_the_view_has_left(change):
+        if change.new == "converged" and not restarted:
+            view.tell({"type": "detach", "view": "first"})
+            endless.restart()
+            restarted.append(endless.status)
+
+    endless.observe(restart_after_the_view_has_left, "status")
+    view.set(_paced=False)
+    until(lambda: restarted)
+    assert restarted == ["paused"]
+    endless.restart()
+    until(lambda: endless.status == "converged")
+
+
 def test_a_new_view_does_not_undo_the_users_pause(endless):
     endless.comm.ask("pause")
     endless.comm.tell({"type": "detach", "view": "first"})

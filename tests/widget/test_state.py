@@ -82,7 +82,9 @@ def test_a_step_shows_its_preparation_and_a_map_at_rest_shows_none(make, held):
     assert w.comm.traits["_run"]["progress"]["label"]
 
 
-@pytest.mark.parametrize("name", ["missing", "hover", "random_state", "init", "n_jobs", "pca_components", "images"])
+@pytest.mark.parametrize(
+    "name", ["data", "missing", "hover", "random_state", "init", "n_jobs", "pca_components", "images"]
+)
 def test_an_argument_that_is_no_trait_cannot_be_set(make, name):
     with pytest.raises(AttributeError, match=f"{name} is fixed"):
         setattr(make(autostart=False), name, 1)

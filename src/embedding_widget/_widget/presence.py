@@ -98,6 +98,12 @@ class Presence:
         with self._change():
             self._views_left = False
 
+    def stop_if_deserted(self) -> None:
+        """Work has been started, but not by the user."""
+        with self._lock:
+            if self._deserted:
+                self._attend(False)
+
     @contextmanager
     def waiting(self) -> Iterator[None]:
         with self._change():

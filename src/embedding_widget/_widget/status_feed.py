@@ -1,5 +1,6 @@
 """Brings each change of status to the user's observers, in order and never on the worker's thread."""
 
+import threading
 from collections import deque
 from collections.abc import Callable
 
@@ -16,7 +17,12 @@ class StatusFeed:
         self._changes: deque[tuple[str, str]] = deque()
         self._noting = Lock()
         self._delivering = Lock()
-        self._inside_observer = False
+        self._observing_thread: threading.Thread | None = None
+
+    @property
+    def inside_observer(self) -> bool:
+        """Whether the caller is an observer of the status."""
+        return self._observing_thread is threading.current_thread()
 
     def note(self, read_status: Callable[[], str]) -> None:
         with self._noting:
@@ -29,11 +35,11 @@ class StatusFeed:
             return
         try:
             # What an observer itself causes waits until every observer has heard of the change before it.
-            while self._changes and not self._inside_observer:
-                self._inside_observer = True
+            while self._changes and not self.inside_observer:
+                self._observing_thread = threading.current_thread()
                 try:
                     self._notify(*self._changes.popleft())
                 finally:
-                    self._inside_observer = False
+                    self._observing_thread = None
         finally:
             self._delivering.release()

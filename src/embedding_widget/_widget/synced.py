@@ -70,6 +70,13 @@ class SyncedWidget(Doors, LiveWidget):
         state = self._exploration.state
         return describe_placed(state, self._exploration.placement.latest(state))
 
+    def _set_going(self, command: Callable[[], None]) -> None:
+        """A user may ask for work that no view shows. An observer of the status would go on asking for ever."""
+        if not self._status_feed.inside_observer:
+            self._presence.work_without_view()
+        command()
+        self._presence.stop_if_deserted()
+
     def _edited(self) -> None:
         try:
             self._announce_edits()

@@ -48,7 +48,7 @@ KEYWORD_TRAITS = (
 )
 AS_IN_THE_VIEW: Any = ...
 FIXED_ARGUMENTS = (
-    "metadata", "hover", "images", "missing", "pca_components", "init", "random_state", "n_jobs", "autostart",
+    "data", "metadata", "hover", "images", "missing", "pca_components", "init", "random_state", "n_jobs", "autostart",
 )  # fmt: skip
 
 
@@ -252,8 +252,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def resume(self) -> None:
         """Go on with a paused run."""
-        self._presence.work_without_view()
-        self._exploration.play(True)
+        self._set_going(partial(self._exploration.play, True))
 
     def step(self, n: int = 1) -> None:
         """Run `n` iterations, block until they are done, and stay paused."""
@@ -261,8 +260,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def restart(self) -> None:
         """Run from scratch. The result equals that of a new widget with the same parameters."""
-        self._presence.work_without_view()
-        self._exploration.restart()
+        self._set_going(self._exploration.restart)
 
     # Understanding the map.
 
