@@ -7,14 +7,13 @@
 
 scrub    a map after one change to a slider's end, and after the way back, against a fresh map. Without --data it runs
          on digits and the playground's cases
-busy     a fit by the estimator and by the widget while this thread runs a Python loop, against the same fit when idle
+busy     a widget's fit while this thread runs a Python loop, against the same fit when idle
 threads  a fit on all cores against one
 serial   the share of a t-SNE fit's work that only one thread can do
 """
 
 import argparse
 import statistics
-import threading
 import time
 from collections import Counter
 from dataclasses import replace
@@ -41,7 +40,7 @@ CHANGES = {
     "tsne": {"perplexity": (2, 10, 25, 50, 200), "exaggeration": (0.5, 4, 12)},
     "umap": {"n_neighbors": (2, 11, 22, 200), "min_dist": (0, 0.5, 1)},
 }
-REPEATS = 5
+BUSY_REPEATS = 9
 
 
 def converged(solver):
@@ -94,24 +93,24 @@ def seconds(work) -> float:
     return time.perf_counter() - began
 
 
-def busy(X: np.ndarray, method: str) -> pd.DataFrame:
+def busy(X: np.ndarray, method: str) -> pd.Series:
     deadline = time.perf_counter() + 1
     cell_alone = loop_while(lambda: time.perf_counter() < deadline)
-    fits = {
-        "estimator": lambda: ESTIMATORS[method](random_state=0).fit(X),
-        "widget": lambda: EmbeddingWidget(X, method=method).wait().close(),
-    }
-    rows = {}
-    for name, fit in fits.items():
-        fit()
-        idle, beside, speeds = statistics.median(seconds(fit) for _ in range(REPEATS)), [], []
-        for _ in range(REPEATS):
-            thread = threading.Thread(target=lambda fit=fit, beside=beside: beside.append(seconds(fit)))
-            thread.start()
-            speeds.append(loop_while(thread.is_alive))
-        loaded, kept = statistics.median(beside), statistics.median(speeds) / cell_alone
-        rows[name] = {"idle, s": idle, "busy, s": loaded, "×": loaded / idle, "the cell's speed": kept}
-    return pd.DataFrame(rows).T.round(2)
+
+    def fit_idle() -> None:
+        EmbeddingWidget(X, method=method).wait().close()
+
+    def fit_beside_loop() -> None:
+        """As in a kernel, where one cell makes the widget and the next one runs."""
+        widget = EmbeddingWidget(X, method=method)
+        speeds.append(loop_while(lambda: widget.status != "converged"))
+        widget.close()
+
+    fit_idle()
+    speeds = []
+    idle, loaded = np.median([(seconds(fit_idle), seconds(fit_beside_loop)) for _ in range(BUSY_REPEATS)], axis=0)
+    kept = statistics.median(speeds) / cell_alone
+    return pd.Series({"idle, s": idle, "busy, s": loaded, "×": loaded / idle, "the cell's speed": kept}).round(2)
 
 
 def threads(X: np.ndarray, method: str) -> pd.Series:
