@@ -1,5 +1,6 @@
-"""Names for the array types that cross module borders."""
+"""Names for the array types that cross module borders, and arrays for kernels to work in."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,3 +15,11 @@ Mask = NDArray[np.bool_]
 
 # Keeps a kernel's scalar in 32 bits. To a type checker the result is a plain float, as kernels annotate it.
 single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip : skip + size].view(dtype).reshape(shape)
