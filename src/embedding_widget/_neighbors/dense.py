@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._numeric.jit import inline, kernel
+from .._numeric.arrays import aligned
+from .._numeric.jit import inline, kernel, leaf
 from .._numeric.tiles import (
     PANEL,
     SQUARED,
@@ -18,14 +19,17 @@ from .._numeric.tiles import (
     address_of,
     dense_tile,
     lowest_bit,
+    prefetch,
     subtract,
     transpose_strip,
 )
 from .points import MEAN, SCALE, Points
-from .select import SELECTION, aligned, offer, passing
+from .select import SELECTION, offer, passing
 
 # An outlier is pulled in to here, where the sum of its squares still fits float32.
 FARTHEST = 2.0**50
+# Candidates lie scattered in memory, so each is asked for this many rows before it is read.
+_AHEAD = 8
 _POINTS = "Tuple((f4[:, ::1], f8[:, ::1], f8[:, ::1]))"
 _SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1]))"
 
@@ -58,7 +62,13 @@ def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any
     out[slot, width] = scale == 0
 
 
-@kernel(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
+@inline
+def _fetch_row(values: Any, terms: Any, row: Any) -> None:
+    prefetch(address_of(values) + row * values.strides[0], values.strides[0])
+    prefetch(address_of(terms) + row * terms.strides[0], terms.shape[0] > 0)
+
+
+@leaf(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
 def scan(
     queries: Any,
     rows: Any,
@@ -85,6 +95,8 @@ def scan(
         for start in range(visits[visit, 0], stop, PANEL):
             used = stop - start if stop - start < PANEL else PANEL
             for lane in range(used):
+                if start + lane + _AHEAD < len(order):
+                    _fetch_row(values, terms, order[start + lane + _AHEAD])
                 _write_coordinates(
                     values, columns, terms, order[start + lane], coordinates, np.uint64(len(rows) + lane)
                 )
@@ -120,6 +132,8 @@ def measure_pairs(points: Any, rows: Any, others: Any, sums: Any) -> None:
         _write_coordinates(values, columns, terms, rows[line], pair, np.uint64(0))
         for place in range(others.shape[1]):
             other, squared = others[line, place], np.float32(0)
+            if place + 2 < others.shape[1]:
+                _fetch_row(values, terms, others[line, place + 2])
             if plain:
                 for column in range(values.shape[1]):
                     gap = pair[0, column] - values[other, column]

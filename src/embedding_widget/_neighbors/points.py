@@ -161,17 +161,19 @@ class Points:
         return np.sqrt(sums) if self.metric in ("euclidean", "hellinger") else sums
 
     def weighted(self, rows: slice | Rows) -> Any:
+        if not (self.is_sparse or self.plain):
+            return np.multiply(self.values[rows], self.weights)
         block = self.values[rows].astype(np.float64)
         if self.is_sparse:
             block.data *= self.weights[block.indices]
-        elif not self.plain:
-            block *= self.weights
         return block
 
     def _coordinates(self, weighted: Doubles, rows: slice | Rows) -> Doubles:
         if self.metric in ANGULAR:
-            weighted += self.shift
-            weighted -= self.row_terms[rows, MEAN, None]
+            if self.shift.any():
+                weighted += self.shift
+            if self.metric == "correlation":
+                weighted -= self.row_terms[rows, MEAN, None]
             weighted *= self.row_terms[rows, SCALE, None]
             weighted -= self.origin
         return weighted

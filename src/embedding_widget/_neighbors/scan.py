@@ -21,7 +21,8 @@ LABEL = "Finding neighbours"
 # Each block of queries loads its candidates anew, which costs as much as dozens of queries. So blocks are large, up to
 # this many lane operations (about 0.1 s with AVX2) and this many bytes of coordinates and buffers.
 _BLOCK_COST, _BLOCK_BYTES = 1 << 32, 1 << 24
-# A block of fewer queries than this may cost more, up to a bound that still lets a search be dropped promptly.
+# A block in which fewer queries than this meet a candidate may cost more, up to a bound that still lets a search be
+# dropped promptly.
 _FEW_QUERIES, _LONGEST_BLOCK = 192, 3 << 32
 # Less work than this is not worth waking another thread.
 _SHARED_COST = 1 << 29
@@ -156,10 +157,11 @@ def nearest(
         indices[part], sums = scanner(rows[part], k, None if selves is None else selves[part], visits)
         np.divide(points.to_distances(sums), np.float32(unit), out=distances[part])
 
-    cost = query_cost(points, route.candidates if route else len(scanner.order), k, shortlist)
+    candidates = route.candidates if route else len(scanner.order)
+    cost, few = query_cost(points, candidates, k, shortlist), _FEW_QUERIES * len(scanner.order) / candidates
     scanned, kept = (shortlist.sketch, shortlist.length) if shortlist else (points, k)
     threads = min(thread_count(n_jobs), 1 + int(len(rows) * cost / _SHARED_COST))
-    affordable = max(_BLOCK_COST / cost, min(_FEW_QUERIES, _LONGEST_BLOCK / cost))
+    affordable = max(_BLOCK_COST / cost, min(few, _LONGEST_BLOCK / cost))
     largest = max(TILE, min(affordable, _BLOCK_BYTES / (4 * scanned.row_cost + 16 * kept + 256)))
     # As many equal blocks for each thread. A query's answer does not depend on its block.
     block = max(1, math.ceil(len(rows) / (threads * max(1, math.ceil(len(rows) / (threads * largest))))))

@@ -5,11 +5,11 @@ tie to the lower number whatever k is. Keys below a query's limit are appended t
 which lowers the limit. That costs a few cycles a candidate, where a heap would mispredict a branch at every level.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
+from .._numeric.arrays import aligned
 from .._numeric.jit import inline
 from .._numeric.tiles import PANEL, TILE, address_of, lanes_below, lowest_bit
 
@@ -27,14 +27,6 @@ def selection(selves: Any, k: int) -> tuple[Any, ...]:
     keys = np.full((len(selves), 2 * k + 8), np.iinfo(np.uint64).max, np.uint64)
     limits = np.full(len(selves), np.inf, np.float32).view(np.int32)
     return keys, np.zeros(len(selves), np.int64), limits, selves, aligned((2 * TILE, PANEL), np.uint32), k
-
-
-def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
-    skip = -raw.ctypes.data % 64
-    return raw[skip : skip + size].view(dtype).reshape(shape)
 
 
 @inline

@@ -4,7 +4,7 @@ import numpy as np
 
 from .._numeric.arrays import Mask
 from .._numeric.components import Components, principal_components
-from .._numeric.encoding import sample_rows
+from .._numeric.encoding import row_blocks, sample_rows
 from .._numeric.work import Work
 from .points import Points
 
@@ -37,12 +37,13 @@ def sketch_axes(points: Points, count: int) -> Work[Components]:
 
 
 def _ordinary(points: Points) -> Mask:
-    block = points.block(slice(None))
     if points.is_sparse:
-        radii = np.sqrt(block.power(2).sum(axis=1))
+        radii = np.sqrt(points.block(slice(None)).power(2).sum(axis=1))
     else:
-        few = np.sort(block[sample_rows(len(block), _MIDDLE_ROWS)], axis=0)
-        block -= few[len(few) // 2]
-        radii = np.sqrt(np.einsum("ij,ij->i", block, block))
+        few, radii = np.sort(points.block(sample_rows(len(points), _MIDDLE_ROWS)), axis=0), np.empty(len(points))
+        for rows in row_blocks(*points.shape):
+            gaps = points.block(rows)
+            gaps -= few[len(few) // 2]
+            radii[rows] = np.sqrt(np.einsum("ij,ij->i", gaps, gaps))
     ordinary: Mask = radii <= (OUTLIER * np.sort(radii)[int(0.95 * (len(radii) - 1))] or np.inf)
     return ordinary

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .._numeric.jit import inline, kernel
+from .._numeric.arrays import aligned
+from .._numeric.jit import inline, leaf
 from .._numeric.tiles import PANEL, SQUARED, address_of, sparse_row
 from .points import CROSS, MEAN, NORM, SCALE, Points
-from .select import SELECTION, aligned, offer
+from .select import SELECTION, offer
 
 # A further kind of term, beside those of the tiles: the share of two rows' columns that only one of them has.
 UNSHARED = -1
@@ -90,7 +91,7 @@ def _write_distances(totals: Any, lane_terms: Any, terms: Any, row: Any, width: 
         sums[0, lane] = np.float32(total if total < _FARTHEST else _FARTHEST).view(np.uint32)
 
 
-@kernel(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
+@leaf(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
 def scan(
     queries: Any,
     rows: Any,

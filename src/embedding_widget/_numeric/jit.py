@@ -27,37 +27,34 @@ def _add_cache(dispatcher: Any, function: Any) -> None:
         dispatcher._cache = KernelCache(function)
 
 
-@overload
-def kernel(function: F, /) -> F: ...
-@overload
-def kernel(argument_types: str, /) -> Callable[[F], F]: ...
-def kernel(target: Any, /) -> Any:
-    """Compile a function on first use, to run without the GIL.
+class _Compiler:
+    """A decorator that compiles a function on first use, to run without the GIL.
 
     `@kernel("i8, i8, f4[:, ::1]")` also names the usual argument types, so that `compiling` can do it ahead of use.
     """
 
-    def decorate(function: Any) -> Any:
-        dispatcher = numba.njit(**_OPTIONS)(function)
-        _add_cache(dispatcher, function)
-        dispatcher.argument_types = target
-        return dispatcher
+    def __init__(self, **options: bool) -> None:
+        self._options = _OPTIONS | options
 
-    return decorate if isinstance(target, str) else decorate(target)
+    @overload
+    def __call__(self, function: F, /) -> F: ...
+    @overload
+    def __call__(self, argument_types: str, /) -> Callable[[F], F]: ...
+    def __call__(self, target: Any, /) -> Any:
+        def decorate(function: Any) -> Any:
+            dispatcher = numba.njit(**self._options)(function)
+            _add_cache(dispatcher, function)
+            dispatcher.argument_types = target
+            return dispatcher
+
+        return decorate if isinstance(target, str) else decorate(target)
 
 
-def leaf(function: F) -> F:
-    """A kernel that allocates nothing and returns no array. Without reference counts it compiles faster."""
-    dispatcher = numba.njit(**_OPTIONS, _nrt=False)(function)
-    _add_cache(dispatcher, function)
-    return cast(F, dispatcher)
-
-
-def stage(function: F) -> F:
-    """A kernel that only a `Routine` calls. It cannot allocate, so threads need not share reference counts."""
-    dispatcher = numba.njit(**_OPTIONS | {"no_cfunc_wrapper": False}, no_cpython_wrapper=True, _nrt=False)(function)
-    _add_cache(dispatcher, function)
-    return cast(F, dispatcher)
+kernel = _Compiler()
+# A kernel that allocates nothing and returns no array. Without reference counts it compiles faster.
+leaf = _Compiler(_nrt=False)
+# A kernel that only a `Routine` calls. It cannot allocate, so threads need not share reference counts.
+stage = _Compiler(no_cfunc_wrapper=False, no_cpython_wrapper=True, _nrt=False)
 
 
 def inline(function: F) -> F:

@@ -229,6 +229,20 @@ def lowest_bit(_: Any, mask: Any) -> Any:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
+def prefetch(_: Any, address: Any, size: Any) -> Any:
+    """Ask for `size` bytes to be brought into the second-level cache, and go on without waiting for them."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        (address, size), byte = arguments, ir.IntType(8)
+        hint = ir.FunctionType(ir.VoidType(), [byte.as_pointer(), _INT, _INT, _INT])
+        function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
+        with cgutils.for_range_slice(builder, _LONG(0), builder.add(size, _LONG(63)), _LONG(64)) as (offset, _):
+            builder.call(function, [_pointer(builder, address, byte, offset), _INT(0), _INT(2), _INT(1)])
+
+    return types.void(types.int64, types.int64), emit
+
+
+@intrinsic  # type: ignore[untyped-decorator]
 def address_of(_: Any, array: Any) -> Any:
     """`array.ctypes.data`, without the reference counting."""
 
