@@ -8,7 +8,8 @@ SUITE = --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorde
 ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/test_exact.py tests/neighbors/test_metrics.py \
 	tests/methods/test_tsne.py tests/methods/test_umap.py
 # Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
-TEST_SETTINGS = OMP_NUM_THREADS=1
+# uv compiles no bytecode, so Python must be free to keep that of the modules it imports.
+TEST_SETTINGS = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 
 # Without Node the front end's own tests cannot run, and the committed bundle is used as it is.
 HAS_NODE := $(shell command -v npm 2>/dev/null)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._numeric.arrays import Doubles, Floats
 from .._numeric.jit import inline
-from .._numeric.lanes import larger, smaller
+from .._numeric.lanes import WIDTH, larger, smaller
 from .._numeric.pool import run_blocks
 
 # The search is over log₂ of the rate, with distances as shares of the row's longest. A row whose nearest distances
@@ -34,8 +34,10 @@ def calibrate_rows(
     """Weights for each row's first k distances, and each row's σ."""
     weights, sigmas = np.empty((len(distances), k), np.float32), np.empty(len(distances))
     distances = np.ascontiguousarray(distances, np.float32)
-    block = max(1, _PAIRS_PER_BLOCK // k)
-    run_blocks(
-        calibrate, len(distances), distances, float(target), weights, sigmas, *options, block=block, n_jobs=n_jobs
-    )
+
+    def calibrate_block(start: int, stop: int) -> None:
+        gaps, terms = np.empty((2, k + WIDTH), np.float32)
+        calibrate(start, stop, distances, float(target), weights, sigmas, gaps, terms, *options)
+
+    run_blocks(calibrate_block, len(distances), block=max(1, _PAIRS_PER_BLOCK // k), n_jobs=n_jobs)
     return weights, sigmas

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from .._numeric.arrays import Floats, Indices, single
-from .._numeric.jit import inline, kernel
+from .._numeric.jit import inline, leaf
 from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH, larger
 from .._numeric.pool import on_this_thread, run_blocks, thread_count
 from .._numeric.work import Progress, Work
@@ -79,14 +79,14 @@ def _unpack(word: int, index_mask: int) -> Any:
     return np.uint32((word & ~index_mask) >> DROPPED_BITS | DROPPED_VALUE).view(np.float32)
 
 
-@kernel("i8, i8, u4[:, ::1], i8, u4[::1]")
+@leaf("i8, i8, u4[:, ::1], i8, u4[::1]")
 def _count_incoming(start: int, stop: int, indices: Indices, k: int, counts: Indices) -> None:
     for i in range(start, stop):
         for rank in range(k):
             counts[indices[i, rank]] += 1
 
 
-@kernel("i8, u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], u4[::1]")
+@leaf("i8, u4[:, ::1], f4[:, ::1], i8, i8[::1], u4[::1], u4[::1]")
 def _file_both_ways(
     start: int, indices: Indices, weights: Floats, index_mask: int, starts: Offsets, filed: Indices, edges: Indices
 ) -> None:
@@ -101,7 +101,7 @@ def _file_both_ways(
             filed[j] += 1
 
 
-@kernel("i8, i8, i8, i8, i8[::1], i8, f4, u4[::1], i8[::1], u4[::1], f4[::1]")
+@leaf("i8, i8, i8, i8, i8[::1], i8, f4, u4[::1], i8[::1], u4[::1], f4[::1]")
 def _merge_pairs(
     start: int,
     stop: int,

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._numeric.jit import inline, kernel
+from ..._numeric.jit import inline, leaf
 
 _GRAPH = "i8[::1], u4[::1], f4[::1]"
 # As a share of a node's strength. A smaller gain may be round-off, for which nodes could move back and forth for ever.
@@ -26,7 +26,7 @@ def _add_link(group: Any, weight: Any, links: Any, met: Any, count: Any) -> Any:
     return count
 
 
-@kernel(f"u4[::1], {_GRAPH}, f8[::1], f8, u4[::1], f8[::1], b1[::1], f8[::1], u4[::1]")
+@leaf(f"u4[::1], {_GRAPH}, f8[::1], f8, u4[::1], f8[::1], b1[::1], f8[::1], u4[::1]")
 def move_nodes(
     nodes: Any,
     offsets: Any,
@@ -66,7 +66,7 @@ def move_nodes(
                 waiting[targets[at]] |= groups[targets[at]] != best
 
 
-@kernel(f"u4[::1], {_GRAPH}, f8[::1], f8, u4[::1], u4[::1], f8[::1], b1[::1], f8[::1], u4[::1]")
+@leaf(f"u4[::1], {_GRAPH}, f8[::1], f8, u4[::1], u4[::1], f8[::1], b1[::1], f8[::1], u4[::1]")
 def grow_parts(
     nodes: Any,
     offsets: Any,
@@ -102,7 +102,7 @@ def grow_parts(
             alone[node] = alone[best] = False
 
 
-@kernel("u4[::1], i8[::1], u4[::1]")
+@leaf("u4[::1], i8[::1], u4[::1]")
 def file_members(parts: Any, places: Any, members: Any) -> None:
     """A counting sort of the nodes by part. `places` goes from where each part starts to where it ends."""
     for node in range(len(parts)):
@@ -110,7 +110,7 @@ def file_members(parts: Any, places: Any, members: Any) -> None:
         places[parts[node]] += 1
 
 
-@kernel(f"i8, i8, {_GRAPH}, u4[::1], u4[::1], i8[::1], {_GRAPH}, f8[::1], u4[::1]")
+@leaf(f"i8, i8, {_GRAPH}, u4[::1], u4[::1], i8[::1], {_GRAPH}, f8[::1], u4[::1]")
 def merge_parts(
     start: int,
     stop: int,
@@ -143,7 +143,7 @@ def merge_parts(
         new_offsets[part + 1] = end
 
 
-@kernel("i8[::1], u4[::1], u4[::1], i8[::1], u4[::1]")
+@leaf("i8[::1], u4[::1], u4[::1], i8[::1], u4[::1]")
 def number_pieces(offsets: Any, targets: Any, groups: Any, pieces: Any, queue: Any) -> None:
     """Number the connected pieces of the groups from 0. `pieces` starts as -1."""
     count = 0

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
-from ..._numeric.jit import kernel
+from ..._numeric.jit import leaf
 from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, store, total
 from ..bandwidth import FASTEST, MAX_ROUNDS, SLOWEST, next_guess
 
@@ -13,10 +13,18 @@ _LN2 = math.log(2)
 _TOLERANCE = 2e-5  # bits of entropy
 
 
-@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1]")
-def calibrate(start: int, stop: int, distances: Floats, perplexity: float, weights: Floats, sigmas: Doubles) -> None:
+@leaf("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1], f4[::1], f4[::1]")
+def calibrate(
+    start: int,
+    stop: int,
+    distances: Floats,
+    perplexity: float,
+    weights: Floats,
+    sigmas: Doubles,
+    gaps: Floats,
+    terms: Floats,
+) -> None:
     k = weights.shape[1]
-    gaps, terms = np.empty(k + WIDTH, np.float32), np.empty(k + WIDTH, np.float32)
     for i in range(start, stop):
         count = k
         while count > 0 and distances[i, count - 1] == np.inf:

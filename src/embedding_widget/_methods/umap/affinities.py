@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
-from ..._numeric.jit import kernel
+from ..._numeric.jit import leaf
 from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, smaller, store, total
 from ..bandwidth import MAX_ROUNDS, SLOWEST, calibrate_rows, next_guess
 from ..settings import Settings
@@ -15,12 +15,19 @@ _TOLERANCE = 1e-5
 _NARROWEST = 1e-5  # σ as a share of the mean distance: below it, round-off would tell tied neighbours apart
 
 
-@kernel("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1], f8")
+@leaf("i8, i8, f4[:, ::1], f8, f4[:, ::1], f8[::1], f4[::1], f4[::1], f8")
 def calibrate(
-    start: int, stop: int, distances: Floats, n_neighbors: float, weights: Floats, sigmas: Doubles, connectivity: float
+    start: int,
+    stop: int,
+    distances: Floats,
+    n_neighbors: float,
+    weights: Floats,
+    sigmas: Doubles,
+    gaps: Floats,
+    terms: Floats,
+    connectivity: float,
 ) -> None:
     k = weights.shape[1]
-    gaps, terms = np.empty(k + WIDTH, np.float32), np.empty(k + WIDTH, np.float32)
     target = math.log(n_neighbors) / _LN2
     for i in range(start, stop):
         count, rho, longest, summed, unmet = 0, 0.0, 1e-37, 1e-37, connectivity
