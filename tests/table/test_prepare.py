@@ -205,6 +205,8 @@ def test_no_advice_for_an_outlier_cell_or_once_standardized():
 def test_many_duplicate_rows_are_noticed(form):
     assert noticed(read_table(form(DIGITS[np.arange(200) % 150])), "50 of 200 rows are duplicates")
     assert not noticed(read_table(form(DIGITS[np.arange(200) % 195])), "duplicates")
+    far_apart = np.random.default_rng(0).normal(size=(1000, 3)) + 1e8 * (np.arange(1000) % 2)[:, None]
+    assert not noticed(read_table(form(far_apart), prepare=None), "duplicates")
 
 
 def test_a_colour_that_is_a_feature_under_another_name_is_known():

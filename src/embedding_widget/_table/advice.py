@@ -65,6 +65,8 @@ def _drowning(mapped: Mapped) -> str | None:
 
 
 def duplicate_notices(matrix: Matrix) -> list[str]:
+    if matrix.is_blurred:  # rows that differ may be stored alike, and that has a notice of its own
+        return []
     n_rows, width = matrix.shape
     # Rows that differ in a few columns differ, which settles most data at a fraction of the cost.
     for columns in (sample_rows(width, 16), slice(None)):
