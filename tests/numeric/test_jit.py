@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from embedding_widget._numeric.hashing import below, mix, uniform
+from embedding_widget._numeric.hashing import below, mix
 from embedding_widget._numeric.jit import compiling, kernel
 from embedding_widget._numeric.lanes import WIDTH, exp2, first, load, log2, maximum, store, total
 
@@ -115,7 +115,7 @@ def test_compiling_reports_progress_once_and_lanes_match_numpy():
 @kernel
 def draw(seed, numbers, counts):
     for i in range(len(numbers)):
-        numbers[i] = uniform(mix(seed, i))
+        numbers[i] = below(mix(seed, i), 2**24) / 2**24
         counts[below(mix(seed, i), len(counts))] += 1
 
 

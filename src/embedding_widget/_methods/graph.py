@@ -17,7 +17,7 @@ from scipy import sparse
 
 from .._numeric.arrays import Floats, Indices, single
 from .._numeric.jit import inline, leaf
-from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH, larger
+from .._numeric.lanes import DROPPED_BITS, DROPPED_VALUE, WIDTH, bits_of, float_of, larger
 from .._numeric.pool import on_this_thread, run_blocks, thread_count
 from .._numeric.work import Progress, Work
 
@@ -70,13 +70,13 @@ class Graph:
 
 @inline
 def _pack(weight: float, index_mask: int) -> int:
-    bits = int(np.float32(weight).view(np.uint32)) << DROPPED_BITS
+    bits = int(bits_of(weight)) << DROPPED_BITS
     return (bits + (index_mask >> 1)) & ~index_mask & 0xFFFFFFFF
 
 
 @inline
 def _unpack(word: int, index_mask: int) -> Any:
-    return np.uint32((word & ~index_mask) >> DROPPED_BITS | DROPPED_VALUE).view(np.float32)
+    return float_of((word & ~index_mask) >> DROPPED_BITS | DROPPED_VALUE)
 
 
 @leaf("i8, i8, u4[:, ::1], i8, u4[::1]")

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._numeric.arrays import aligned
 from .._numeric.jit import inline, kernel, leaf
+from .._numeric.lanes import bits_of
 from .._numeric.tiles import (
     PANEL,
     SQUARED,
@@ -119,7 +120,7 @@ def scan(
                         other = np.int64(lowest_bit(unsure))
                         unsure &= unsure - 1
                         squared = subtract(asking + visitor * row_bytes, met + other * row_bytes, padded, spare)
-                        sums[slot, other] = np.float32(squared).view(np.uint32)
+                        sums[slot, other] = bits_of(squared)
                     offer(keys, counts, limits, selves[visitor], visitor, sums, slot, (start, used), k)
 
 

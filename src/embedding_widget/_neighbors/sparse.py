@@ -10,6 +10,7 @@ import numpy as np
 
 from .._numeric.arrays import aligned
 from .._numeric.jit import inline, leaf
+from .._numeric.lanes import bits_of
 from .._numeric.tiles import PANEL, SQUARED, address_of, sparse_row
 from .points import CROSS, MEAN, NORM, SCALE, Points
 from .select import SELECTION, offer
@@ -80,7 +81,7 @@ def _write_distances(totals: Any, lane_terms: Any, terms: Any, row: Any, width: 
         for lane in range(PANEL):
             either = np.float32(lane_terms[NORM, lane] + norm - totals[lane])
             share = (either - np.float32(totals[lane])) / (either if either > 0 else np.float32(1))
-            sums[0, lane] = np.float32(share).view(np.uint32)
+            sums[0, lane] = bits_of(share)
         return
     for lane in range(PANEL):
         dot = totals[lane] + lane_terms[CROSS, lane] + cross - width * lane_terms[MEAN, lane] * mean
@@ -88,7 +89,7 @@ def _write_distances(totals: Any, lane_terms: Any, terms: Any, row: Any, width: 
         norms = lane_terms[NORM, lane] + norm
         total = norms - 2 * dot if term == SQUARED else lane_terms[NORM, lane] + totals[lane]
         total = total if total > _ROUND_OFF * norms else 0.0
-        sums[0, lane] = np.float32(total if total < _FARTHEST else _FARTHEST).view(np.uint32)
+        sums[0, lane] = bits_of(total if total < _FARTHEST else _FARTHEST)
 
 
 @leaf(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")

@@ -210,6 +210,17 @@ def _chooser(comparison: str) -> Any:
 smaller, larger = _chooser("<"), _chooser(">")
 
 
+@primitive(types.uint32, types.float32)
+def bits_of(builder: Any, number: Any) -> Any:
+    """What `view` gives, which numba would compile as a function of its own."""
+    return builder.bitcast(number, INTEGER)
+
+
+@primitive(types.float32, types.uint32)
+def float_of(builder: Any, bits: Any) -> Any:
+    return builder.bitcast(bits, ir.FloatType())
+
+
 @primitive(LANES, LANES)
 def sqrt(builder: Any, values: Any) -> Any:
     root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), "llvm.sqrt.v16f32")
