@@ -4,6 +4,7 @@ python scripts/record_demo.py
 """
 
 import base64
+import json
 import shutil
 import subprocess
 import sys
@@ -26,19 +27,25 @@ IMAGES = ROOT / "docs" / "images"
 FRAMES_A_SECOND = 12
 MOST_BYTES = 2_000_000
 
-SET_UP = """
+DIGITS = """
 from sklearn.datasets import load_digits
 from embedding_widget import EmbeddingWidget
 
 digits = load_digits(as_frame=True)
 df = digits.frame.rename(columns={"target": "digit"})
+EmbeddingWidget(df, color="digit", images=digits.images, height=440, layout={"width": "880px"}).wait()
+"""
 
+# The film is of the quickstart's table.
+QUICKSTART = json.loads((ROOT / "notebooks" / "quickstart.ipynb").read_text(encoding="utf-8"))
+HOMES = next("".join(cell["source"]) for cell in QUICKSTART["cells"] if cell["cell_type"] == "code")
+SET_UP = """
 def make(**options):
-    return EmbeddingWidget(df, color="digit", images=digits.images, height=440, layout={"width": "880px"}, **options)
+    return EmbeddingWidget(df, prepare="auto", color="map_cluster", height=440, layout={"width": "880px"}, **options)
 
 # Compile now, so that the film does not.
 warm = make(selection=range(100)).wait()
-warm.explain()
+warm.explain(by="map_cluster")
 warm.close()
 """
 
@@ -78,12 +85,12 @@ def glide(view: MapView, path: np.ndarray, seconds: float) -> None:
         view.page.mouse.move(*(float(np.interp(share, np.linspace(0, 1, len(path)), axis)) for axis in path.T))
 
 
-def drag_perplexity(view: MapView) -> None:
-    """Down until the clusters break up, and then beyond where it began."""
-    slider = view.slider("Perplexity")
+def drag_slider(view: MapView, name: str, *goals: float) -> None:
+    """To each goal in turn, as a share of its track."""
+    slider = view.slider(name)
     box = slider.bounding_box()
-    shares = np.array([int(slider.input_value()) / int(slider.get_attribute("max")), 0.05, 0.8])
-    stops = np.c_[box["x"] + 8 + shares * (box["width"] - 16), np.full(3, box["y"] + box["height"] / 2)]
+    shares = np.array([int(slider.input_value()) / int(slider.get_attribute("max")), *goals])
+    stops = np.c_[box["x"] + 8 + shares * (box["width"] - 16), np.full(len(shares), box["y"] + box["height"] / 2)]
     view.page.mouse.move(*stops[0].tolist(), steps=5)
     view.page.mouse.down()
     for leg in pairwise(stops):
@@ -106,10 +113,11 @@ def perform(view: MapView) -> None:
     view.page.wait_for_timeout(300)
     view.button("Play").click()
     view.converged()
-    drag_perplexity(view)
+    drag_slider(view, "Resolution", 0.1)
+    drag_slider(view, "Perplexity", 0.8)
     view.converged()
-    lasso(view, *view.circle_around("6"))
-    expect(view.panel.get_by_role("img", name="Picture of").first).to_be_visible()
+    lasso(view, *view.circle_around(view.legend.last.locator("[title]").last.get_attribute("title")))
+    expect(view.root.locator(".ew-explanation button").first).to_be_visible()
     view.page.wait_for_timeout(300)
 
 
@@ -137,12 +145,11 @@ def main() -> None:
     IMAGES.mkdir(exist_ok=True)
 
     with open_lab(device_scale_factor=2) as notebook:
-        notebook.execute(SET_UP)
-        view = notebook.show("make().wait()").converged()
+        view = notebook.show(DIGITS).converged()
         view.root.screenshot(path=IMAGES / "widget.png")
 
     with open_lab(viewport={"width": 1060, "height": 760}) as notebook:
-        notebook.execute(SET_UP)
+        notebook.execute(HOMES + SET_UP)
         view = notebook.show("make(autostart=False)")
         expect(view.state).to_have_text("Paused")
         view.at_rest().page.evaluate(DRAW_POINTER)
