@@ -181,6 +181,7 @@ describe("names", () => {
     ["short", ["short"]],
     ["lost_or_stolen_card", ["lost_or_", "stolen_card"]],
     ["sex = female, high fare, young", ["sex = female,", "high fare, yo…"]],
+    ["outdoors\u00a0=\u00a0balcony", ["outdoors", "= balcony"]],
     ["Donaudampfschifffahrt", ["Donaudampfsch…"]],
     ["🙂".repeat(20), [`${"🙂".repeat(13)}…`]],
   ])("%s wraps between words, and is cut between letters", (name, lines) => {

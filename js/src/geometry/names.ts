@@ -131,6 +131,8 @@ export function wrapped(name: string, fits: Fits): string[] {
   const splits = [...name.slice(0, LONGEST_LINE).matchAll(/(?:[^\S\u00a0]|[_/-])+(?=.)/g)]
     .map(({ 0: gap, index }) => [name.slice(0, index + gap.length).trimEnd(), name.slice(index + gap.length)])
     .filter(([first]) => first && fits(first));
+  // Words that should stay together are better parted than cut.
+  if (!splits.length && name.includes("\u00a0")) return wrapped(name.replaceAll("\u00a0", " "), fits);
   // A break after a comma reads best, and one within a column's name worst.
   const awkwardness = (first: string) => (first.endsWith(",") ? 0 : /[_/-]$/.test(first) ? 24 : 12);
   const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length) + awkwardness(first);

@@ -8,7 +8,7 @@ import type { Neighborhood } from "../state/wire";
 import type { Points } from "./raster";
 import type { Theme } from "./theme";
 
-const NAME_WIDTH = 124;
+const NAME_WIDTH_EM = 11.8;
 const NAME_LINE = 14;
 /** Past this many names, or this many letters in all, they are set smaller. */
 const MUCH = { names: 24, letters: 240 };
@@ -36,7 +36,8 @@ export class Overlay {
     const { context, theme } = this;
     context.save();
     const crowded = labels.length > MUCH.names || labels.join("").length > MUCH.letters;
-    context.font = `600 ${crowded ? 10.5 : 12}px ${theme.font}`;
+    const fontSize = crowded ? 10.5 : 12;
+    context.font = `600 ${fontSize}px ${theme.font}`;
     context.textAlign = "center";
     context.textBaseline = "middle";
     context.lineWidth = 3.5;
@@ -45,7 +46,7 @@ export class Overlay {
     const { emphasis } = this.points;
     const widthOf = (text: string) => context.measureText(text).width;
     const letter = (code: number) => {
-      const lines = wrapped(keptTogether(labels[code]), (text) => widthOf(text) <= NAME_WIDTH);
+      const lines = wrapped(keptTogether(labels[code]), (text) => widthOf(text) <= NAME_WIDTH_EM * fontSize);
       return { lines, width: Math.max(...lines.map(widthOf)) + 10 };
     };
     const boxes = [...anchors].flatMap(([code, rows]) => {
