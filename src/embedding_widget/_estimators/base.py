@@ -45,12 +45,6 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Declared):  # 
     def _place(self, rows: Any) -> Floats:
         raise NotImplementedError
 
-    def _place_chunk(self, chunk: Any) -> Floats:
-        """`transform` for a part of a collection whose columns were checked as a whole."""
-        if chunk.shape[0] == 0:
-            return self.embedding_[:0]
-        return self._place(check_array(chunk, estimator=self, input_name="X", **self._input_rules))
-
     @property
     def _takes_distances(self) -> bool:
         return False

@@ -5,7 +5,7 @@ import uuid
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._numeric.arrays import Floats
 from .._numeric.dask_guard import is_dask_collection
@@ -27,6 +27,12 @@ class LazyTransform:
         if getattr(X, "ndim", None) != 2 or not (hasattr(X, "map_partitions") or hasattr(X, "map_blocks")):
             raise TypeError(f"transform takes a 2-D Dask array or a Dask DataFrame, not this {type(X).__name__}.")
         return _transform_frame(self, X) if hasattr(X, "map_partitions") else _transform_array(self, X)
+
+    def _place_chunk(self: Any, chunk: Any) -> Any:
+        """`transform` for a part of a collection whose columns were checked as a whole."""
+        if chunk.shape[0] == 0:
+            return self.embedding_[:0]
+        return self._place(check_array(chunk, estimator=self, input_name="X", **self._input_rules))
 
 
 def _as_task(estimator: Any) -> Any:
