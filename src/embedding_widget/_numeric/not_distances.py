@@ -62,7 +62,10 @@ def refuse_similar_edges(graph: Any, diagonal: Doubles, unit: float) -> None:
     greatest = np.maximum.reduceat(sample.data, sample.indptr[:-1])
     if np.mean((diagonal[rows] >= 0.999 * greatest) & np.isfinite(diagonal[rows])) > 0.9:
         found = "each row's greatest value is on the diagonal"
-    elif np.isclose(greatest * unit, 1, rtol=1e-4).mean() > 0.9 and np.median(sample.data) * unit < 0.45:
+    elif (
+        np.isclose(greatest.astype(np.float64) * unit, 1, rtol=1e-4).mean() > 0.9
+        and float(np.median(sample.data)) * unit < 0.45
+    ):
         found = "they run up to 1 in every row, as the connectivities of UMAP and scanpy do"
     elif _close_rows_have_long_edges(graph, sample):
         found = "the more neighbours two rows share, the greater their value"
