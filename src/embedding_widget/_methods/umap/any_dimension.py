@@ -45,7 +45,7 @@ class _Descent:
         self._sides, self._steps, self._windows = _padded(positions, 2), 0, windows
         self._dimensions, self._targets = positions.shape[1], self._sides if targets is None else targets
         _, n, stride = self._sides.shape
-        self._moments = aligned((n, stride), np.float32), np.zeros(n, np.float32)
+        self._means, self._powers = aligned((n, stride), np.float32), np.zeros(n, np.float32)
         self._scratch = aligned((row_blocks(n), 4, stride * WIDTH), np.float32)
 
     def positions(self, epochs_ago: int = 0) -> Floats:
@@ -59,9 +59,22 @@ class _Descent:
         pool = aligned((drawn.shape[1] // WIDTH, self._dimensions, WIDTH), np.float32)
         entropies, routine = np.empty((len(epochs), blocks)), None
         for part in runs_of(len(epochs), self._sides[0].size, _VALUES_PER_CALL):
-            points = self._sides, self._steps % 2, self._targets, *self._moments
-            forces = *graph.arrays, graph.strengths, shape(settings), epochs[part], drawn[part], pool, self._windows
-            state = State(*points, *forces, self._scratch, entropies[part])
+            state = State(
+                self._sides,
+                self._steps % 2,
+                self._targets,
+                self._means,
+                self._powers,
+                *graph.arrays,
+                graph.strengths,
+                shape(settings),
+                epochs[part],
+                drawn[part],
+                pool,
+                self._windows,
+                self._scratch,
+                entropies[part],
+            )
             routine = routine or Routine([[Part(fill_pool)], split(move, blocks)], state)
             routine.run(state, len(state.epochs), crew_size(n, settings.n_jobs))
             self._steps += len(state.epochs)
