@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { type Camera, fit, followed, type Point, zoomed } from "../src/geometry/camera";
-import { centreOf, densestSpots, withoutOverlap, wrapped } from "../src/geometry/names";
+import { centreOf, densestSpots, toldApart, withoutOverlap, wrapped } from "../src/geometry/names";
 import { insideTest, nearest, nearestOf, rectangle } from "../src/geometry/pick";
 import { findPiles, othersAt } from "../src/geometry/piles";
 import { automaticOpacity, automaticRadius, pixelRatio } from "../src/geometry/sizing";
@@ -186,5 +186,15 @@ describe("names", () => {
     ["🙂".repeat(20), [`${"🙂".repeat(13)}…`]],
   ])("%s wraps between words, and is cut between letters", (name, lines) => {
     expect(wrapped(name, (text) => [...text].length <= 14)).toEqual(lines);
+  });
+
+  test("names that differ only past the cut get more lines", () => {
+    const fits = (text: string) => text.length <= 14;
+    const names = ["high price, balcony, with gas", "high price, balcony, with wood", "low price, balcony, with gas"];
+    expect(names.map((name) => toldApart(name, names, fits))).toEqual([
+      ["high price,", "balcony, with", "gas"],
+      ["high price,", "balcony, with", "wood"],
+      ["low price,", "balcony, with…"],
+    ]);
   });
 });

@@ -117,6 +117,7 @@ type Fits = (text: string) => boolean;
 
 /** No line is wider than this many characters, so a name of any length is quick to fit. */
 const LONGEST_LINE = 60;
+const MOST_LINES = 4;
 
 export function shortened(text: string, fits: Fits): string {
   if (fits(text)) return text;
@@ -138,6 +139,17 @@ export function wrapped(name: string, fits: Fits): string[] {
   const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length) + awkwardness(first);
   const whole = splits.filter(([, second]) => fits(second)).sort((a, b) => unevenness(a) - unevenness(b));
   return (whole[0] ?? splits.at(-1) ?? [name]).map((line) => shortened(line, fits));
+}
+
+/** Like `wrapped`, but with more lines where the cut would leave it the same as the start of another name. */
+export function toldApart(name: string, others: readonly string[], fits: Fits): string[] {
+  const lines = wrapped(name, fits);
+  const letters = (text: string) => text.replace(/[\s…]/g, "");
+  const [shown, whole] = [letters(lines.join("")), letters(name)];
+  const alike = shown !== whole && others.map(letters).some((other) => other !== whole && other.startsWith(shown));
+  if (!alike) return lines;
+  const all = brokenIntoLines(name.slice(0, MOST_LINES * LONGEST_LINE), fits).map((line) => line.trimEnd());
+  return all.length > MOST_LINES ? lines : all;
 }
 
 /** The whole text, on as many lines as it takes. They break between words where they can. */

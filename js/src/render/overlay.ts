@@ -1,6 +1,6 @@
 /** What is drawn over the points, in CSS pixels. */
 import type { Point, Size } from "../geometry/camera";
-import { type Anchors, type Box, centreOf, withoutOverlap, wrapped } from "../geometry/names";
+import { type Anchors, type Box, centreOf, toldApart, withoutOverlap } from "../geometry/names";
 import { cssColor } from "../state/coloring";
 import { keptTogether } from "../state/format";
 import { has } from "../state/mask";
@@ -45,8 +45,9 @@ export class Overlay {
     context.fillStyle = theme.text;
     const { emphasis } = this.points;
     const widthOf = (text: string) => context.measureText(text).width;
+    const inSight = [...anchors.keys()].map((code) => labels[code]);
     const letter = (code: number) => {
-      const lines = wrapped(keptTogether(labels[code]), (text) => widthOf(text) <= NAME_WIDTH_EM * fontSize);
+      const lines = toldApart(keptTogether(labels[code]), inSight, (text) => widthOf(text) <= NAME_WIDTH_EM * fontSize);
       return { lines, width: Math.max(...lines.map(widthOf)) + 10 };
     };
     const boxes = [...anchors].flatMap(([code, rows]) => {

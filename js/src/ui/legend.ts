@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals-core";
 import type { Ramp } from "../state/coloring";
-import { formatCount, formatOnRamp, keptTogether } from "../state/format";
+import { formatCount, formatOnRamp } from "../state/format";
 import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
@@ -17,7 +17,7 @@ const SLICE_HELP =
 export function entryParts({ color, label, count, slice }: Omit<Entry, "holds">, wraps = false): Child[] {
   return [
     swatch(color),
-    wraps ? h("span", { class: "ew-wrapped", title: label }, keptTogether(label)) : clipped(label),
+    wraps ? h("span", { class: "ew-wrapped", title: label }, label.replaceAll(" = ", "\u00a0= ")) : clipped(label),
     slice && h("span", { class: "ew-quiet", role: "img", "aria-label": "slice of a continuum" }, SLICE_MARK),
     span("ew-count", formatCount(count)),
   ];

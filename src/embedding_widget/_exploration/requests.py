@@ -111,7 +111,7 @@ class Requests:
 
     def on_features(self, query: object) -> object:
         wanted = checks.text("query", query).strip().casefold()
-        choices = self._level.table.feature_choices(self._level.settings.standardize)
+        choices = self._level.table.feature_choices(self._level.settings.standardize, self._level.scope.part)
         found = [choice for choice in choices if wanted in choice.title.casefold()]
         listed = [
             {"key": self._key(name), "name": title, "used": used, "share": share, "reason": reason, "alone": alone}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from .._methods.checks import Refusal, refusing
 from .._methods.dataset import Dataset
 from .._numeric.arrays import Mask, Rows
+from .._table.mapped import Mapped
 from .._table.table import Table
 
 
@@ -92,6 +93,14 @@ class Scope:
     @property
     def lack_of_features(self) -> str | None:
         return self.table.lack_of_features
+
+    @cached_property
+    def part(self) -> Mapped | None:
+        """In a drill-down, what advice and the features' shares are about."""
+        mapped, measured = self.table.mapped, self.measured
+        if mapped is None or measured is None or len(measured.rows) == len(mapped.usable):
+            return None
+        return mapped.part(measured.dataset.matrix)
 
     @cached_property
     def given(self) -> RowSet:

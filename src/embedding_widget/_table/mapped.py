@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -62,6 +62,15 @@ class Mapped:
     @cached_property
     def looks(self) -> Looks:
         return Looks(self.numbers, are_genes=self.choice.are_genes)
+
+    def part(self, matrix: Matrix) -> "Mapped":
+        """Some of the rows, only to judge their `looks` and `shares`. These no longer read the user's own values."""
+
+        def read(rows: Any, columns: Rows | None) -> Any:
+            return matrix.decoded(rows)[:, slice(len(self.numbers.names)) if columns is None else columns]
+
+        numbers = replace(self.numbers, n_rows=matrix.shape[0], read=read, is_sparse=matrix.is_sparse)
+        return replace(self, matrix=matrix, numbers=numbers, dropped=0)
 
     def shares(self, standardize: bool) -> dict[Hashable, float]:
         """Each number's and category's share of the squared distances."""

@@ -18,6 +18,7 @@ from .catalog import Catalog
 from .checklist import FeatureChoice, feature_choices
 from .coordinates import Coordinates
 from .features import Features
+from .mapped import Mapped
 from .search import search
 from .selection import positions_of
 from .to_numpy import native
@@ -123,20 +124,20 @@ class Table(Catalog):
     def prepared(self) -> str | None:
         return self.mapped.prepared if self.mapped else None
 
-    def feature_choices(self, standardize: bool) -> list[FeatureChoice]:
+    def feature_choices(self, standardize: bool, part: Mapped | None = None) -> list[FeatureChoice]:
         if self.metric == "precomputed":
             return []
         return feature_choices(
-            self.source, self.mapped, standardize, parse=self.arguments["prepare"] in ("auto", "table")
+            self.source, part or self.mapped, standardize, parse=self.arguments["prepare"] in ("auto", "table")
         )
 
-    def advice(self, standardize: bool, metric: str | None = None) -> Advice | None:
-        """The most important piece of advice, if any. `metric` is the one in use, if it has changed."""
-        return advise(self.mapped, standardize, metric or self.metric) if self.mapped else None
+    def advice(self, standardize: bool, metric: str | None = None, part: Mapped | None = None) -> Advice | None:
+        """The most important piece of advice, if any. `metric` is the one in use, and `part` that of a drill-down."""
+        return advise(part or self.mapped, standardize, metric or self.metric) if self.mapped else None
 
-    def notices(self, standardize: bool, metric: str | None = None) -> list[str]:
+    def notices(self, standardize: bool, metric: str | None = None, part: Mapped | None = None) -> list[str]:
         return self._reading_notices + (
-            scale_notices(self.mapped, standardize, metric or self.metric) if self.mapped else []
+            scale_notices(part or self.mapped, standardize, metric or self.metric) if self.mapped else []
         )
 
     @cached_property
