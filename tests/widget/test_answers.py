@@ -147,6 +147,17 @@ def test_keeping_clusters_names_the_groups_that_it_replaces(w):
     assert w.comm.ask("keep_clusters", name=None) == {"replaced": []}
 
 
+def test_undoing_the_first_groups_takes_their_colouring_back_too(w):
+    w.color = "map_cluster"
+    w.cluster()
+    w.comm.ask("keep_clusters", name=None)
+    w.color = "map_group"
+    w.comm.ask("undo")
+    assert (w.groups, w.color) == ({}, "map_cluster")
+    w.comm.ask("redo")
+    assert (len(w.groups), w.color) == (3, "map_group")
+
+
 def test_the_view_lists_a_rows_neighbours_under_any_method(w, frame):
     apart = np.nan_to_num(cdist(frame.iloc[[7], :5], frame.iloc[:, :5])[0], nan=np.inf)
     found = w.comm.ask("nearest", row=7)

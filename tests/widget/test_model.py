@@ -56,7 +56,7 @@ class Model:
             self.undos, self.redos = [*self.undos, step], []
 
     def change_level(self):
-        self.undos, self.redos = ([step for step in steps if step[0] == "groups"] for steps in (self.undos, self.redos))
+        self.undos, self.redos = [], []
 
 
 class Session(RuleBasedStateMachine):

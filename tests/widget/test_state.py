@@ -9,6 +9,7 @@ import weakref
 from dataclasses import fields
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from support.waiting import until, widget_threads
@@ -88,6 +89,32 @@ def test_a_step_shows_its_preparation_and_a_map_at_rest_shows_none(make, held):
 def test_an_argument_that_is_no_trait_cannot_be_set(make, name):
     with pytest.raises(AttributeError, match=f"{name} is fixed"):
         setattr(make(autostart=False), name, 1)
+
+
+def test_undo_in_a_drill_down_leaves_the_earlier_maps_groups_alone(make):
+    w = make(method="pca", groups={"left": [0, 1, 2]})
+    w.groups = {"left": [0, 1, 2], "right": [3]}
+    w.selection = range(50, 100)
+    w.drill_down()
+    w.comm.ask("undo")
+    assert w.groups == {"left": [0, 1, 2], "right": [3]}
+
+
+def test_advice_and_shares_in_a_drill_down_are_of_its_rows(make):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)) * [1, 2, 1], columns=["fare", "age", "size"])
+    table.loc[100:, "fare"] *= 100
+    table.loc[200:, "size"] *= 10_000
+    table.loc[5, "age"] = np.nan
+    w = make(table, method="pca")
+    for rows, dominant in ((300, ["size"]), (200, ["fare"]), (100, [])):
+        if rows < 300:
+            w.selection = range(rows)
+            w.drill_down()
+        variances = table[:rows].dropna().var()
+        shares = [each["share"] for each in w.comm.ask("features", query="")["features"]]
+        assert shares == pytest.approx(list(variances / variances.sum()), rel=1e-3)
+        assert [notice.split("'")[1] for notice in w.notices if "of the variance" in notice] == dominant
+        assert bool(w.wait().comm.traits["_scene"]["advice"]) == bool(dominant)
 
 
 def test_a_rolled_back_hold_leaves_the_traits_and_the_view_as_they_were(make):

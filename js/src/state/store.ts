@@ -76,7 +76,7 @@ export class Store {
   readonly placed = computed(() => readPlaced(this.traits._placed.value));
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
   /** Python or a link may select rows that are off the map. The view shows and acts on only those on the map. */
-  private readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
+  readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
   readonly selection = computed(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
   readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals-core";
 import { formatCount, onAndOff, plural } from "../state/format";
+import type { Mask } from "../state/mask";
 import type { Store } from "../state/store";
 import { LATE_MS, newestOnly } from "../state/timing";
 import type { Result } from "../state/wire";
@@ -19,13 +20,18 @@ export function searchBox(store: Store): HTMLElement {
   const enqueue = newestOnly();
   let timer: ReturnType<typeof setTimeout> | undefined;
   let answeredAt = 0;
+  // The start of a word may match where the whole does not. Until Enter, the selection from before can come back.
+  let replaced: Mask | undefined;
 
-  function search(): void {
+  function search(final: boolean): void {
     clearTimeout(timer);
     const text = input.value;
     enqueue(async () => {
+      const before = replaced ?? store.wholeSelection.peek();
       const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
       answeredAt = performance.now();
+      if (replaced && !result?.count) store.select(replaced.slice());
+      replaced = result?.count && !final && input.matches(":focus") ? before : undefined;
       if (text === input.value) found.value = result;
     });
   }
@@ -37,14 +43,16 @@ export function searchBox(store: Store): HTMLElement {
     oninput: () => {
       found.value = undefined;
       clearTimeout(timer);
-      timer = setTimeout(search, TYPING_PAUSE_MS);
+      timer = setTimeout(() => search(false), TYPING_PAUSE_MS);
     },
+    onblur: () => (replaced = undefined),
   });
-  onEnter(input, search);
+  onEnter(input, () => search(true));
   store.on([store.selection], () => {
     // A host may hand over the search's own selection just after its answer.
-    const own = store.selected.value === found.value?.count && performance.now() - answeredAt < LATE_MS;
-    if (!own) found.value = undefined;
+    const expected = found.value?.count === 0 || store.selected.value === found.value?.count;
+    const own = expected && performance.now() - answeredAt < LATE_MS;
+    if (!own) found.value = replaced = undefined;
   });
   const outcome = liveText(store, h("output", { class: "ew-quiet" }), () => found.value && outcomeText(found.value));
   return h("div", { class: "ew-search" }, input, outcome);

@@ -212,11 +212,11 @@ class Exploration:
 
     def undo(self) -> None:
         with self._command() as state:
-            self._adopt(state.undone())
+            self._adopt(self._recolored(state.undone(), state, state.undos))
 
     def redo(self) -> None:
         with self._command() as state:
-            self._adopt(state.redone())
+            self._adopt(self._recolored(state.redone(), state, state.redos))
 
     def set_color(self, color: object) -> None:
         with self._command() as state:
@@ -362,6 +362,15 @@ class Exploration:
             return self.colorings.colored(state, state.color)
         except Refusal:
             return state if state.column_colors else self.colorings.colored(state, None)
+
+    def _recolored(self, state: State, before: State, steps: tuple[Step, ...]) -> State:
+        """The view colours by the first groups as it makes them. Left on without them, that is a grey map."""
+        if steps and bool(state.groups.names) != bool(before.groups.names):
+            color = steps[-1].color
+            if same(color if state.groups.names else before.color, GROUP_COLUMN):
+                with suppress(Refusal):
+                    return self.colorings.colored(state, color)
+        return state
 
     def _refuse_if_closed(self) -> None:
         if self.state.closed:

@@ -44,6 +44,7 @@ class Step(NamedTuple):
 
     selection: Mask | None = None
     groups: Groups | None = None
+    color: Any = None  # that was shown with those groups
 
     @property
     def label(self) -> str:
@@ -77,24 +78,25 @@ class State:
         return self.level.table
 
     def notices(self) -> list[str]:
-        level = self.level
-        of_table = [*self.table.notices(level.settings.standardize, level.settings.metric), *self.reading_notices]
+        level, settings = self.level, self.level.settings
+        of_table = [*self.table.notices(settings.standardize, settings.metric, level.scope.part), *self.reading_notices]
         of_colors = self.palette.applied_to(self.column_colors.scale).notices if self.column_colors else ()
         return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
 
     def advice(self) -> Advice | None:
         """The advice to show, if any. It is about the features, so a given map gets none."""
+        if self.level.method.is_given:
+            return None
         settings = self.level.settings
-        advice = None if self.level.method.is_given else self.table.advice(settings.standardize, settings.metric)
+        advice = self.table.advice(settings.standardize, settings.metric, self.level.scope.part)
         return None if advice is None or advice.key in self.dismissed_advice else advice
 
     def with_level(self, **changes: Any) -> "State":
         return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))
 
     def with_levels(self, levels: tuple[Level, ...]) -> "State":
-        """A selection belongs to its level, so only edits of the groups can still be undone."""
-        undos, redos = (tuple(step for step in steps if step.selection is None) for steps in (self.undos, self.redos))
-        return replace(self, levels=levels, undos=undos, redos=redos)
+        """Undo starts afresh, or it would take back edits of rows that cannot be seen."""
+        return replace(self, levels=levels, undos=(), redos=())
 
     def edited(self, step: Step) -> "State":
         """With another selection or other groups, as one step that can be undone."""
@@ -115,5 +117,5 @@ class State:
 
     def _taking(self, step: Step) -> "tuple[State, Step]":
         if step.groups is not None:
-            return replace(self, groups=step.groups), Step(groups=self.groups)
+            return replace(self, groups=step.groups), Step(groups=self.groups, color=self.color)
         return self.with_level(selection=step.selection), Step(selection=self.level.selection)
