@@ -69,9 +69,9 @@ def test_cells_run_again_on_a_selection_but_not_on_frames(view):
     expect(view.page.get_by_text("Run 1: perplexity 30, 0 rows")).to_be_visible()
     view.lasso(*view.circle_around("bee"))
     expect(view.page.get_by_text("Run 2: perplexity 30, 100 rows of {'bee'}")).to_be_visible()
-    expect(view.root.locator(".ew-explanation button").first).to_have_accessible_name(
-        "a: higher in the selection, AUC 1.00"
-    )
+    reasons = view.root.locator(".ew-explanation").get_by_role("button")
+    expect(reasons.first).to_have_accessible_name("kind = bee: in 100% of the selection and 0% of the rest")
+    expect(reasons.nth(1)).to_have_accessible_name("a: higher in the selection, AUC 1.00")
     view.type_number("Perplexity", 12)
     expect(view.root.locator(".ew-mark")).to_contain_text("perplexity")
     view.converged()
