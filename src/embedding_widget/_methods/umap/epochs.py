@@ -15,6 +15,8 @@ _EARLY_REPULSION, _EARLY_SHARE = 0.02, 0.3
 _HANDFUL, _PACE_FOR_A_HANDFUL = 30, 1 / 3
 # The most that the pace may rise in an epoch. Raised at once, it jolted a settled map.
 _EASING = 0.05
+# A map that is drawn in and arranged anew is small, and the full pace would shake it.
+_PACE_WHILE_SMALL = 0.5
 # After changes up to these, settling ends within about 2 % of a fresh run's loss. Beyond them the gap was up to 6 %.
 _NEAR_FACTOR, _NEAR_MIN_DIST = 1.5, 0.4
 # Clusters drift apart for as long as a run goes on, so one that only settles is held to this much of its old size.
@@ -76,11 +78,11 @@ class UMAPSchedule(Schedule):
         weakest = 1.0 if handful else _EARLY_REPULSION
         pace, repulsion, growth = self.budget / length, 1.0, self.growth
         if self.phase == GATHERING:
-            pace, repulsion, growth = 0.5, weakest, math.exp(-GATHERING_RATE)
+            pace, repulsion, growth = _PACE_WHILE_SMALL, weakest, math.exp(-GATHERING_RATE)
         elif self.phase == ARRANGING:
             repulsion = weakest ** (1 - (length - self.budget) / (_EARLY_SHARE * length))
+            pace = min(pace, max(self.pace, _PACE_WHILE_SMALL))
         self.epoch += 1
-        # Under weak repulsion the map is small, and a pace that rose to the full would shake it.
-        self.pace = min(pace, self.pace + _EASING, max(self.pace, (1 + repulsion) / 2))
+        self.pace = min(pace, self.pace + _EASING)
         self.repulsion = max(repulsion, self.repulsion * math.exp(-2 * GATHERING_RATE))
         return self.pace * (_PACE_FOR_A_HANDFUL if handful else 1), self.repulsion, growth, self.epoch - 1
