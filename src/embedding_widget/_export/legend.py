@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +90,8 @@ def told_apart(labels: Sequence[str], cut: Callable[[str], str] = one_line) -> l
     for place, text in enumerate(short):
         alike[text].append(place)
     for places in alike.values():
-        shared = commonprefix([labels[place] for place in places])  # noqa: RUF071 (these are no paths)
+        columns = zip(*(labels[place] for place in places), strict=False)
+        shared = "".join(letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, columns))
         start = max(shared.rfind(" ") + 1, len(shared) - 6)
         if start and len({labels[place] for place in places}) > 1:
             for place in places:
