@@ -51,6 +51,8 @@ def test_the_whole_job_gets_done_where_pushes_are_dropped(page, w):
     view.button("Drill down").click()
     expect(view.status_line).to_contain_text("100 rows")
     view.converged().button("All 300 rows").click()
+    # The selection comes back with the whole map, and turns the panel to its tab.
+    expect(view.button("a: higher in the selection, AUC 1.00")).to_be_visible()
     view.button("Colour by").click()
     view.color_by("Clusters")
     expect(view.legend.filter(has_text="high a").first).to_be_visible()

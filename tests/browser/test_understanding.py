@@ -118,13 +118,19 @@ def test_groups_are_named_renamed_selected_and_removed(notebook, view):
     notebook.until("not w.groups")
 
 
+def shows_mean_fidelity(notebook, view) -> None:
+    mean = notebook.value("float(np.nanmean(w.fidelity()))")
+    # A mean of tenths can be exactly 0.625, which rounds either way.
+    expect(view.status_line).to_contain_text(re.compile(f"mean fidelity ({mean - 1e-6:.2f}|{mean + 1e-6:.2f})"))
+
+
 def test_fidelity_colours_the_map_and_its_mean_is_in_the_status_line(notebook, view):
     view.color_by("Fidelity")
-    expect(view.status_line).to_contain_text(f"mean fidelity {notebook.value('float(w.fidelity().mean())'):.2f}")
+    shows_mean_fidelity(notebook, view)
     expect(view.root.get_by_role("img", name="Colour bar")).to_be_visible()
     notebook.execute("w.selection = range(150); w.drill_down(); w.wait()")
     expect(view.status_line).to_contain_text("150 rows")
-    expect(view.status_line).to_contain_text(f"mean fidelity {notebook.value('float(np.nanmean(w.fidelity()))'):.2f}")
+    shows_mean_fidelity(notebook, view)
     expect(view.panel).not_to_contain_text("(missing)")
 
 
