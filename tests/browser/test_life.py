@@ -32,11 +32,13 @@ def test_a_reload_shows_the_map_selection_and_controls_and_renews_the_stored_pic
 
 
 def test_closing_the_notebooks_tab_stops_the_run(notebook):
-    view = notebook.show("w = looping(EmbeddingWidget(blobs())); heard = []; w")
+    view = notebook.show("w = looping(EmbeddingWidget(blobs())); w")
     expect(view.state).to_have_text("Running")
-    notebook.execute("w.on_msg(lambda _widget, message, _buffers: heard.append(message['type']))")
+    sent = notebook.record_messages()
     with notebook.closed():
-        notebook.until("'detach' in heard and w.status == 'paused'")
+        # The server may drop the last message of a connection that closes. The roll call then stops the run.
+        until(lambda: "detach" in sent(), "the view to say that it has gone")
+        notebook.until("w.status == 'paused'")
 
 
 def test_a_reload_in_mid_run_goes_on(notebook):

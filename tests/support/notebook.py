@@ -1,7 +1,7 @@
 """A notebook in JupyterLab or Notebook 7, driven as its user would."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,6 +71,19 @@ class Notebook:
 
     def until(self, expression: str):
         return until(lambda: self.value(expression), expression)
+
+    def record_messages(self) -> Callable[[], list[str]]:
+        """Gives a function that lists the type of each message that views have sent to the kernel from now on."""
+        self.page.evaluate(
+            f"""() => {{
+                window.sentTypes = [];
+                {KERNEL}.anyMessage.connect((kernel, {{msg, direction}}) => {{
+                    if (direction === "send" && kernel.connectionStatus === "connected")
+                        sentTypes.push(msg.content.data?.content?.type);
+                }});
+            }}"""
+        )
+        return lambda: self.page.evaluate("sentTypes.filter(Boolean)")
 
     def add(self, source: str) -> int:
         """Put a cell at the end, and give its number."""
