@@ -55,6 +55,18 @@ test("selected rows that are off the map are counted apart, and a gesture that a
   expect([firstRows(store.selection.value, 9), store.selectedOffMap.value]).toEqual([[0, 2], 2]);
 });
 
+test("a map that arrives after its selection is no change of the selection", () => {
+  const frame = (mapId: number, ...xy: number[]) =>
+    misaligned(Uint32Array.of(1, mapId, 4, 4), Float32Array.of(0, 0, 1, 1), Float64Array.of(0), Float32Array.from(xy));
+  const _selection = misaligned(Uint8Array.of(0b101));
+  const { store } = storeWith({ _frame: frame(1, 0, 0, NaN, NaN, 1, 1, NaN, NaN), _selection });
+  const heard: number[][] = [];
+  store.on([store.selection], () => heard.push(firstRows(store.selection.value, 9)));
+  store.traits._frame.value = frame(2, 0, 0, 0, 1, 1, 1, 1, 0);
+  store.traits._frame.value = frame(3, 0, 0, 0, 1, NaN, NaN, 1, 0);
+  expect(heard).toEqual([[0, 2], [0]]);
+});
+
 test("a late command shows as awaited, and only a repeatable one is sent again meanwhile", async () => {
   vi.useFakeTimers();
   const { store, asked } = storeWith();

@@ -14,6 +14,16 @@ type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
+/** A derived mask that counts as changed only when its rows have. */
+function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
+  let last: Mask = new Uint8Array();
+  return computed(() => {
+    const rows = compute();
+    if (!sameRows(rows, last)) last = rows;
+    return last;
+  });
+}
+
 /** All that one view knows. Derived values are lazy: a view that does not draw does not decode frames either. */
 export class Store {
   readonly traits: TraitSignals;
@@ -77,19 +87,16 @@ export class Store {
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
   /** Python or a link may select rows that are off the map. The view shows and acts on only those on the map. */
   readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
-  readonly selection = computed(() => intersection(this.wholeSelection.value, this.onMap.value));
+  readonly selection = computedRows(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
   readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);
   readonly anySelected = computed(() => this.selected.value + this.selectedOffMap.value > 0);
 
   /** Rows come and go only when the map is replaced, and mostly not even then, so this does not follow every frame. */
-  readonly onMap: ReadonlySignal<Mask> = computed(() => {
+  readonly onMap: ReadonlySignal<Mask> = computedRows(() => {
     const xy = this.mapId.value === null ? undefined : this.frame.peek()?.xy;
-    const rows = maskOf(this.rows.value, (row) => !Number.isNaN(xy?.[2 * row]));
-    if (!sameRows(rows, this.lastOnMap)) this.lastOnMap = rows;
-    return this.lastOnMap;
+    return maskOf(this.rows.value, (row) => !Number.isNaN(xy?.[2 * row]));
   });
-  private lastOnMap: Mask = new Uint8Array();
 
   /** The rows that stay bright while the others dim. */
   readonly emphasis = computed(() => {
@@ -124,7 +131,7 @@ export class Store {
     this.traits = Object.fromEntries(
       Object.entries(BLANK_TRAITS).map(([name, blank]) => [name, this.trait(name, blank)]),
     ) as TraitSignals;
-    this.on([this.selection, this.dataVersion], () => (this.inspectedRow.value = null));
+    this.on([this.selection, this.onMap, this.dataVersion], () => (this.inspectedRow.value = null));
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;

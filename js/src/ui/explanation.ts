@@ -48,7 +48,7 @@ export function explanation(store: Store, wanted: () => boolean): HTMLElement {
   const versus = computed(() => group()?.name ?? null);
   const geneSource = computed(() => _scene.value.gene_source);
   const answer = store.query(() => (asked.value ? { type: "explain", versus: versus.value } : null), {
-    afresh: [store.selection, store.mapped, store.dataVersion, computed(() => group()?.count)],
+    afresh: [store.selection, store.onMap, store.dataVersion, computed(() => group()?.count)],
     again: [layer, geneSource, computed(() => _scene.value.prepared), computed(() => _scene.value.features)],
   });
   const features = () => answer.value?.value?.features;

@@ -48,7 +48,7 @@ export function searchBox(store: Store): HTMLElement {
     onblur: () => (replaced = undefined),
   });
   onEnter(input, () => search(true));
-  store.on([store.selection], () => {
+  store.on([store.selection, store.onMap], () => {
     // A host may hand over the search's own selection just after its answer.
     const expected = found.value?.count === 0 || store.selected.value === found.value?.count;
     const own = expected && performance.now() - answeredAt < LATE_MS;
