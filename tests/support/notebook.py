@@ -56,11 +56,15 @@ class Notebook:
 
     def execute(self, code: str = "", expression: str = "None"):
         """Run code outside any cell, then give the value of an expression that is a Python literal."""
-        reply = self.page.evaluate(
-            f"""async ([code, value]) => (await (window.kernelOfClosed ?? {KERNEL}).requestExecute(
-                {{code, user_expressions: {{value}}, store_history: false}}).done).content""",
-            [code, f"repr({expression})"],
-        )
+        request = f"""async ([code, value]) => (await (window.kernelOfClosed ?? {KERNEL}).requestExecute(
+            {{code, user_expressions: {{value}}, store_history: false}}).done).content"""
+
+        def run():
+            # Just after a cell has failed, a kernel turns requests away without running them.
+            reply = self.page.evaluate(request, [code, f"repr({expression})"])
+            return reply["status"] != "aborted" and reply
+
+        reply = until(run, "the kernel to take a request")
         outcome = reply["user_expressions"]["value"] if reply["status"] == "ok" else reply
         if outcome["status"] != "ok":
             raise RuntimeError("\n".join(outcome.get("traceback", [outcome["status"]])))
