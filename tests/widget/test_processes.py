@@ -111,3 +111,31 @@ def test_a_cell_run_again_before_its_view_appears_leaves_no_orphan(run_cell):
         run_cell("made.append(EmbeddingWidget(X)); made[-1]", cell="same")
     assert run_cell("print([w.status for w in made[:-1]], made[-1].status != 'paused')") == f"{['paused'] * 3} True"
     assert run_cell("print(made[0].wait().status)") == "converged"
+
+
+def test_cells_that_begin_and_end_while_the_engine_loads_do_not_fail_the_run():
+    """IPython changes `builtins` around each cell. Here that happens whenever numba reads one name from there."""
+    code = """
+import builtins
+from IPython.core.interactiveshell import InteractiveShell
+
+trap = InteractiveShell.instance().builtin_trap
+changes = [trap.deactivate, trap.activate]
+
+class Watched(type):
+    @property
+    def __name__(cls):
+        if changes:
+            changes.pop()()
+        return "Marker"
+
+builtins.Marker = Watched("Marker", (Exception,), {})
+print(EmbeddingWidget(X).wait().status, len(changes) < 2)
+"""
+    assert run_script(code).split() == ["converged", "True"]
+
+
+def test_the_next_cell_finds_numba_whole_and_may_import_any_part_of_it(run_cell):
+    run_cell(SETUP + "import sys; w = EmbeddingWidget(X); w")
+    assert run_cell("print(hasattr(sys.modules.get('numba'), 'njit'))") == "True"
+    assert run_cell("from numba.typed import List; print(w.wait().status)") == "converged"

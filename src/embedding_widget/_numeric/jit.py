@@ -19,6 +19,24 @@ _OPTIONS = {
 }
 
 
+def _start_numba() -> None:
+    """Make the process's first dispatcher here, where the import lock lets only one thread do so.
+
+    numba then loops over `builtins`, which IPython changes at the start and end of each cell. On a background thread
+    that can break the loop, which is safe to run again.
+    """
+    while True:
+        try:
+            numba.njit(lambda: None)
+            return
+        except RuntimeError as error:
+            if "during iteration" not in str(error):
+                raise
+
+
+_start_numba()
+
+
 def _add_cache(dispatcher: Any, function: Any) -> None:
     """With no writable folder, or a numba whose private classes have changed, every process compiles for itself."""
     with suppress(Exception):

@@ -15,6 +15,7 @@ from .._exploration.exploration import Exploration
 from .._exploration.panes import Showing
 from .._methods.checks import Number, flag
 from .doors import Door
+from .engine_import import import_engine_after_cell
 from .messages import Handler, Messages
 from .presence import Presence
 from .publisher import Publisher
@@ -65,6 +66,8 @@ class LiveWidget(anywidget.AnyWidget):
         messages = Messages(exploration, self._presence, self._publisher, self._picture, handlers)
         self.on_msg(lambda _widget, content, _buffers: messages.receive(content, self.send))
         self._picture.stand_in_for(self)
+        if self._presence.in_kernel:
+            import_engine_after_cell(self._presence.shell)
 
     def close(self) -> None:
         """Stop for good and remove the view. The results stay readable."""

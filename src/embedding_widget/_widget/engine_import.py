@@ -1,0 +1,18 @@
+"""Keeps the next cell from running while a background thread is halfway through importing numba.
+
+Python would let that cell import a part of the unfinished package, as in `from numba.typed import List`. Both imports
+can then fail, and leave numba unusable until the kernel restarts.
+"""
+
+from importlib import import_module
+from typing import Any
+
+
+def import_engine_after_cell(shell: Any) -> None:
+    """By then the view is on its way, so the first picture does not wait for numba."""
+
+    def finish_import(_result: object) -> None:
+        shell.events.unregister("post_run_cell", finish_import)
+        import_module(".._numeric.jit", __package__)
+
+    shell.events.register("post_run_cell", finish_import)
