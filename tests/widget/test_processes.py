@@ -139,3 +139,18 @@ def test_the_next_cell_finds_numba_whole_and_may_import_any_part_of_it(run_cell)
     run_cell(SETUP + "import sys; w = EmbeddingWidget(X); w")
     assert run_cell("print(hasattr(sys.modules.get('numba'), 'njit'))") == "True"
     assert run_cell("from numba.typed import List; print(w.wait().status)") == "converged"
+
+
+@pytest.mark.parametrize("table", ["frame", "pyarrow.table(frame)"])
+def test_background_work_goes_on_while_a_cell_is_halfway_through_importing_other_libraries(table):
+    """Until its import ends, a library is in `sys.modules` without its names."""
+    code = f"""
+import sys, types
+import pandas as pd, pyarrow
+frame = pd.DataFrame(X, columns=list("abcde")).assign(kind=np.where(X[:, 0] > 0, "high", "low"))
+w = EmbeddingWidget({table}, color="map_cluster", autostart=False)
+for name in ("anndata", "polars", "dask", "torch", "jax", "duckdb"):
+    sys.modules.setdefault(name, types.ModuleType(name))
+print(w.wait().status, w.cluster()["size"].sum(), w.get_state()["_scene"]["rows"])
+"""
+    assert run_script(code).split() == ["converged", "300", "300"]

@@ -23,8 +23,8 @@ _MAP_KEYS = ("umap", "tsne", "draw_graph", "phate", "pacmap", "trimap", "mde", "
 
 
 def is_anndata(data: object) -> bool:
-    # Whoever has an AnnData has imported the package.
-    return "anndata" in sys.modules and isinstance(data, sys.modules["anndata"].AnnData)
+    # Whoever has an AnnData has imported the package. For anyone else, another thread may be halfway through that.
+    return isinstance(data, getattr(sys.modules.get("anndata"), "AnnData", ()))
 
 
 def numbers_of(matrix: Any) -> Any:

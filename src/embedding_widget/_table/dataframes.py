@@ -184,11 +184,19 @@ def _kind_of_dtype(dtype: Any) -> Kind:
     return next((kind for base, kind in kinds.items() if dtype == base), Kind.OTHER)
 
 
+def recognized(data: Any) -> Any:
+    """A DataFrame in a form that follows changes in place, and that `as_frame` can take on any thread.
+
+    To recognise a table narwhals asks each loaded library, which fails if a cell is halfway through importing one.
+    """
+    return data if isinstance(data, pd.DataFrame) else nw.from_native(data, eager_only=True, pass_through=True)
+
+
 def as_frame(data: object) -> Frame | None:
     """An in-memory DataFrame as a Frame, or None for anything else."""
-    if isinstance(data, pd.DataFrame):
-        return PandasFrame(data)
-    frame: Any = nw.from_native(data, eager_only=True, pass_through=True)
+    frame = recognized(data)
+    if isinstance(frame, pd.DataFrame):
+        return PandasFrame(frame)
     return NarwhalsFrame(frame) if isinstance(frame, nw.DataFrame) else None
 
 

@@ -13,7 +13,7 @@ from .._numeric.precomputed import is_sparse, rows_among
 from . import annotated
 from .choose import every_column
 from .columns import NUMERIC, Kind, kind_of
-from .dataframes import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame
+from .dataframes import ALL, Frame, NarwhalsFrame, PandasFrame, as_frame, recognized
 from .features import Features, array_features, frame_features
 from .to_numpy import as_array, refuse_lazy
 from .witness import Witness
@@ -38,6 +38,7 @@ class Source:
     distances: Any = None
 
     def __post_init__(self) -> None:
+        self._recognized = recognized(self.original)
         self._first_colors = {} if self.adata is None else annotated.stored_colors(self.adata)
         self.notices = _repeat_notices(getattr(self._live(), "columns", ()), "columns")
         self.notices += _repeat_notices(getattr(self.adata, "var_names", ()), "genes")
@@ -50,7 +51,7 @@ class Source:
         return self.original if annotated.is_anndata(self.original) else None
 
     def _live(self) -> Any:
-        return self.original if self.adata is None else self.adata.obs
+        return self._recognized if self.adata is None else self.adata.obs
 
     def frame_now(self, only: object = None) -> Frame | None:
         """The user's table as it is now, or `only` one column of it. Its rows may be others."""
@@ -64,7 +65,8 @@ class Source:
         return None if place is None else PandasFrame(live.iloc[:, place].to_frame().set_axis([names[place]], axis=1))
 
     def has_now(self, name: object) -> bool:
-        return (now := self.frame_now(name)) is not None and Names(now.names).find(name) is not None
+        names = list(getattr(self._live(), "columns", ()))
+        return Names(distinct_names(names)).find(name) is not None
 
     def latest(self, name: object) -> Frame:
         """A frame with the newest values of this column that line up with the map, if there is such a column."""
