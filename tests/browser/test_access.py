@@ -117,3 +117,19 @@ def test_everything_fits_and_works_at_480_pixels(notebook, violations, widget):
     assert view.size[0] > 470
     assert sticking_out == []
     assert violations() == []
+
+
+def test_the_status_line_shows_each_figure_whole_or_not_at_all(notebook):
+    view = notebook.show("w = EmbeddingWidget(blobs(), perplexity=500).wait(); w.selection = range(200); w").converged()
+    cut_at = view.root.evaluate(
+        """(root) => Array.from({length: 60}, (_, step) => 360 + 10 * step).filter((width) => {
+            root.style.width = `${width}px`;
+            const course = root.querySelector(".ew-course"), room = course.getBoundingClientRect();
+            return [...course.children].some((part) => {
+                const box = part.getBoundingClientRect();
+                return box.width > 0 && box.top < room.bottom && box.right > room.right + 1;
+            });
+        })"""
+    )
+    assert cut_at == []
+    expect(view.status_line.get_by_text("iteration")).to_be_in_viewport()

@@ -15,7 +15,7 @@ const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
 /** A derived mask that counts as changed only when its rows have. */
-function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
+export function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
   let last: Mask = new Uint8Array();
   return computed(() => {
     const rows = compute();

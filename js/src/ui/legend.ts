@@ -14,7 +14,9 @@ const MOST_ENTRIES = 1000;
 const SLICE_HELP =
   "No gap in the data sets such a cluster apart from those next to it. A lower resolution may join them.";
 
-export function entryParts({ color, label, count, slice }: Omit<Entry, "holds">, wraps = false): Child[] {
+export function entryParts(store: Store, { color, label, count, slice }: Omit<Entry, "holds">): Child[] {
+  // The names of clusters, and of the groups kept from them, often differ only at the end.
+  const wraps = ["map_cluster", "map_group"].includes(store.colorSource.value ?? "");
   return [
     swatch(color),
     wraps ? h("span", { class: "ew-wrapped", title: label }, label.replaceAll(" = ", "\u00a0= ")) : clipped(label),
@@ -77,7 +79,7 @@ export function legend(store: Store): HTMLElement {
           store.panel.value = "colour";
         },
       },
-      ...entryParts(entry, ["map_cluster", "map_group"].includes(store.colorSource.value ?? "")),
+      ...entryParts(store, entry),
     );
   }
 

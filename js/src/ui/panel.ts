@@ -1,6 +1,6 @@
 /** The side panel: the legend, or else the selection or the neighbourhood that the user just asked for. */
-import type { ReadonlySignal } from "@preact/signals-core";
-import type { Store } from "../state/store";
+import { computed, type ReadonlySignal } from "@preact/signals-core";
+import { computedRows, type Store } from "../state/store";
 import { aboveLegend, belowLegend, placedKey } from "./around-legend";
 import { button, choice, pressedWhen } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
@@ -29,12 +29,15 @@ function pageColor(store: Store): HTMLElement {
 export function panel(store: Store, legends?: HTMLElement): HTMLElement {
   const hasRow = () => store.lensRow.value !== null;
   const hasSelection = () => store.selected.value > 1 || store.selectedOffMap.value > 0;
-  store.on([store.selection, store.selectedOffMap, store.lensRow], () => {
+  const fitting = computed<Page>(() => {
     // Maps with legends of their own cannot be read without them, so those stay until the user turns to another tab.
-    if (legends) store.panel.value = "colour";
-    else if (store.inspectedRow.value === null && hasSelection()) store.panel.value = "selection";
-    else store.panel.value = hasRow() ? "row" : "colour";
+    if (legends) return "colour";
+    if (store.inspectedRow.value === null && hasSelection()) return "selection";
+    return hasRow() ? "row" : "colour";
   });
+  // The whole selection, since selected rows that only join or leave the map are no reason to turn the page.
+  const chosen = computedRows(() => store.wholeSelection.value);
+  store.on([chosen, store.lensRow, fitting], () => (store.panel.value = fitting.value));
 
   const tab = (page: Page, text: () => string | false) => {
     const element = button("", () => (store.panel.value = page), "ew-tab");

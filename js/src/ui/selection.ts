@@ -34,7 +34,7 @@ function makeUp(store: Store): HTMLElement {
     const more = `${formatCount(entries.length - shown.length)} more`;
     fill(
       element,
-      ...shown.map((entry) => div("ew-entry", ...entryParts({ ...entry, slice: false }))),
+      ...shown.map((entry) => div("ew-entry", ...entryParts(store, { ...entry, slice: false }))),
       entries.length > shown.length &&
         (expanded.value ? div("ew-note", more) : button(more, () => (expanded.value = true), "ew-link")),
     );
