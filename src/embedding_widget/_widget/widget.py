@@ -220,7 +220,10 @@ class EmbeddingWidget(SyncedWidget):
         return self._exploration.state.notices()
 
     def to_frame(self) -> Any:
-        """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, if any, ``map_cluster`` and ``map_group``."""
+        """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, if any, ``map_cluster`` and ``map_group``.
+
+        The coordinates are the current ones. For the final ones, call `wait` first.
+        """
         return results.labelled_table(self._exploration.state, self._exploration.colorings)
 
     def write_to(self, adata: Any, key: str = "map") -> None:
@@ -365,7 +368,7 @@ class EmbeddingWidget(SyncedWidget):
     # Keeping work.
 
     def plot(self, ax: Any = None, *, color: Any = AS_IN_THE_VIEW, names: bool | None = AS_IN_THE_VIEW) -> "Figure":
-        """Draw the map with matplotlib, with its legend and selection, and return the figure.
+        """Draw the map as it is now with matplotlib, with its legend and selection, and return the figure.
 
         `color` is one colouring, or a list for panels, and then `ax` needs an Axes for each. `names` says whether
         categories are named on the map. Both are as in the view by default.
