@@ -119,14 +119,15 @@ def test_everything_fits_and_works_at_480_pixels(notebook, violations, widget):
     assert violations() == []
 
 
-def test_the_status_line_shows_each_figure_whole_or_not_at_all(notebook):
-    view = notebook.show("w = EmbeddingWidget(blobs(), perplexity=500).wait(); w.selection = range(200); w").converged()
+@pytest.mark.parametrize("selection", ["range(10, 200)", "range(200)"])
+def test_the_status_line_shows_each_figure_whole_or_not_at_all(notebook, selection):
+    notebook.execute("gaps = blobs(); gaps.iloc[:10, 0] = np.nan")
+    view = notebook.show(f"w = EmbeddingWidget(gaps).wait(); w.selection = {selection}; w").converged()
     cut_at = view.root.evaluate(
         """(root) => Array.from({length: 60}, (_, step) => 360 + 10 * step).filter((width) => {
             root.style.width = `${width}px`;
-            const course = root.querySelector(".ew-course"), room = course.getBoundingClientRect();
-            return [...course.children].some((part) => {
-                const box = part.getBoundingClientRect();
+            return [...root.querySelectorAll(".ew-status > *, .ew-course > *")].some((part) => {
+                const box = part.getBoundingClientRect(), room = part.parentElement.getBoundingClientRect();
                 return box.width > 0 && box.top < room.bottom && box.right > room.right + 1;
             });
         })"""
