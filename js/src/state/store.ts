@@ -15,7 +15,7 @@ const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
 /** A derived mask that counts as changed only when its rows have. */
-export function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
+function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
   let last: Mask = new Uint8Array();
   return computed(() => {
     const rows = compute();
@@ -86,7 +86,7 @@ export class Store {
   readonly placed = computed(() => readPlaced(this.traits._placed.value));
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
   /** Python or a link may select rows that are off the map. The view shows and acts on only those on the map. */
-  readonly wholeSelection = computed<Mask>(() => new Uint8Array(aligned(this.traits._selection.value)));
+  readonly wholeSelection = computedRows(() => new Uint8Array(aligned(this.traits._selection.value)));
   readonly selection = computedRows(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
   readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);

@@ -1,6 +1,6 @@
 /** The side panel: the legend, or else the selection or the neighbourhood that the user just asked for. */
 import { computed, type ReadonlySignal } from "@preact/signals-core";
-import { computedRows, type Store } from "../state/store";
+import type { Store } from "../state/store";
 import { aboveLegend, belowLegend, placedKey } from "./around-legend";
 import { button, choice, pressedWhen } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
@@ -36,8 +36,7 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
     return hasRow() ? "row" : "colour";
   });
   // The whole selection, since selected rows that only join or leave the map are no reason to turn the page.
-  const chosen = computedRows(() => store.wholeSelection.value);
-  store.on([chosen, store.lensRow, fitting], () => (store.panel.value = fitting.value));
+  store.on([store.wholeSelection, store.lensRow, fitting], () => (store.panel.value = fitting.value));
 
   const tab = (page: Page, text: () => string | false) => {
     const element = button("", () => (store.panel.value = page), "ew-tab");
