@@ -8,10 +8,13 @@ from support.browser import until
 
 
 def test_frames_arrive_while_another_cell_runs(notebook):
-    view = notebook.show("w = looping(EmbeddingWidget(blobs(), color='kind')); done = threading.Event(); w")
-    busy = notebook.add("done.wait()")
+    view = notebook.show("w = looping(EmbeddingWidget(blobs(), color='kind')); w")
+    # In slices, since a signal that reaches another thread does not wake an endless wait.
+    busy = notebook.add("print('begun', flush=True)\nwhile True: time.sleep(0.1)")
     notebook.run(busy, wait=False)
     expect(notebook.cell(busy).locator(".jp-InputPrompt")).to_have_text("[*]:")
+    # The prompt also shows for a cell that is only queued, and a kernel ignores an interrupt until the cell has begun.
+    expect(notebook.cell(busy).locator(".jp-OutputArea")).to_contain_text("begun")
     view.bring_into_view()
     iterations = set()
     while len(iterations) < 3:
