@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { Changes, valueFields } from "../src/bridge/changes";
 import { Kernel } from "../src/bridge/kernel";
 import { renewStill } from "../src/bridge/model";
 import { Page } from "../src/bridge/page";
@@ -78,6 +79,39 @@ test("a late command shows as awaited, and only a repeatable one is sent again m
   for (const { answer } of asked) answer(null);
   await vi.runAllTimersAsync();
   expect(store.awaited.value).toEqual([]);
+});
+
+test("a command that comes again after another command or a change is no repeat", () => {
+  const { store, asked } = storeWith();
+  for (const type of ["pause", "resume", "pause"] as const) store.command({ type });
+  store.set("knob", true);
+  store.command({ type: "pause" });
+  expect(asked.map(({ request }) => request.type)).toEqual(["pause", "resume", "pause", "pause"]);
+});
+
+test("only passing values wait for an answer, and a trait is settled once its last change is answered", async () => {
+  const [sent, answers, settled]: [unknown[], (() => void)[], string[]] = [[], [], []];
+  const send = (_name: string, value: unknown) => {
+    sent.push(value);
+    return new Promise<void>((answer) => answers.push(answer));
+  };
+  const changes = new Changes(send, (name) => settled.push(name));
+  for (const value of [1, 2, 3]) changes.add("knob", value, true);
+  expect(sent).toEqual([1]);
+  answers[0]();
+  await turn();
+  changes.add("knob", 4, true);
+  changes.add("other", "a", false);
+  changes.add("other", "b", false);
+  expect(sent).toEqual([1, 3, 4, "a", "b"]);
+  for (const answer of answers.slice(0, -1)) answer();
+  await turn();
+  expect([settled, changes.underWay("knob"), changes.underWay("other")]).toEqual([["knob"], false, true]);
+});
+
+test("bytes go as base64, and only those of their own window", () => {
+  const bytes = new DataView(Uint8Array.of(9, 0, 255, 128, 9).buffer, 1, 3);
+  expect([valueFields(bytes), valueFields(null)]).toEqual([{ base64: "AP+A" }, { value: null }]);
 });
 
 test("the view answers a roll call, and takes an error without text for an error", async () => {

@@ -1,5 +1,6 @@
 """The browser's end of the wire, for tests that need no pixels."""
 
+import base64
 import functools
 import itertools
 import json
@@ -42,6 +43,13 @@ class FakeView(comm.DummyComm):
             self.updates.append(data["state"])
 
     def set(self, **traits):
+        """As the view does."""
+        for name, value in traits.items():
+            fields = {"base64": base64.b64encode(value).decode()} if isinstance(value, memoryview) else {"value": value}
+            self.tell({"type": "set", "name": name, **fields})
+
+    def update(self, **traits):
+        """As the host does, for `_edits` or a `jslink`."""
         self.handle_msg({"content": {"data": {"method": "update", "state": traits}}, "buffers": []})
 
     def tell(self, content):

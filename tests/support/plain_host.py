@@ -25,10 +25,9 @@ MOUNT = """async ({code, styles, hostStyles, first}) => {
     for (const name in state) emit(`change:${name}`);
   }
   const toKernel = (message) => window.toKernel(message).then((messages) => messages.forEach(receive));
-  const plain = (value) => (value instanceof DataView ? {bytes: [...new Uint8Array(value.buffer)]} : value);
   const model = {
     get: (name) => traits[name],
-    set(name, value) { traits[name] = value; unsaved[name] = plain(value); },
+    set(name, value) { traits[name] = unsaved[name] = value; },
     save_changes() { toKernel({state: unsaved}); unsaved = {}; },
     send: (content) => void toKernel({content}),
     on: (name, hear) => listeners.push([name, hear]),
@@ -59,8 +58,7 @@ class Wire(FakeView):
     def exchange(self, message):
         if "content" in message:
             self.tell(message["content"])
-        for name, value in message.get("state", {}).items():
-            self.set(**{name: memoryview(bytes(value["bytes"])) if isinstance(value, dict) else value})
+        self.update(**message.get("state", {}))
         return [self.outbox.popleft() for _ in range(len(self.outbox))]
 
 

@@ -108,6 +108,7 @@ class Session(RuleBasedStateMachine):
     @rule(name=st.sampled_from([*PARAMETERS, "height", "_selection", "_paced", "_frame", "_run", "?"]), value=JUNK)
     def set_junk_from_the_view(self, name, value):
         self.view.set(**{name: value})
+        self.view.update(**{name: value})
 
     @rule(bits=st.binary(min_size=7, max_size=9))
     def brush(self, bits):

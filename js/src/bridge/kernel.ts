@@ -1,6 +1,7 @@
 import { Store } from "../state/store";
 import type { Backend, Request } from "../state/wire";
-import { listenUntil, type MimeBundle, type Model, renewStill } from "./model";
+import { Changes, valueFields } from "./changes";
+import { listenUntil, type MimeBundle, type Model, renewStill, traitsApplied } from "./model";
 import { pollWhenSilent, reportFrames } from "./stream";
 
 type Reply = { type: "reply"; id: string; result?: unknown; error?: string };
@@ -9,8 +10,6 @@ type Incoming = Reply | { type: "alert"; text: string } | { type: "roll_call" } 
 const CONNECTION_CHECK_MS = 500;
 const ENDINGS = ["restarting", "autorestarting", "dead"];
 const GONE = "The kernel is gone. Run the cell again to go on.";
-/** These do not depend on a trait that the view may just have set. */
-const UNORDERED: readonly Request["type"][] = ["row", "columns", "poll", "pause"];
 /** These change what Python can read from the widget. */
 const EDITS: readonly Request["type"][] = [
   "search",
@@ -46,8 +45,12 @@ export class Kernel implements Backend {
   private readonly waiting = new Map<string, { resolve(result: unknown): void; reject(error: Error): void }>();
   private requests = 0;
   private attached = false;
-  private unconfirmed = false;
-  private confirmed: Promise<unknown> = Promise.resolve();
+  private readonly followers = new Map<string, (value: unknown) => void>();
+  private readonly changes = new Changes(
+    (name, value) => this.sendChange(name, value),
+    // Without a kernel the view's own value is the only one.
+    (name) => this.store.kernelGone.peek() || this.takeFromKernel(name),
+  );
   private readonly expectNews: () => void;
 
   constructor(
@@ -61,40 +64,44 @@ export class Kernel implements Backend {
     this.watchConnection(host);
     reportFrames(this.store, (report) => this.attached && this.send({ type: "seen", view: this.view, ...report }));
     this.expectNews = pollWhenSilent(this.store);
+    this.store.on([this.store.scrubbing], () => this.changes.flush());
   }
 
   follow(name: string, changed: (value: unknown) => void): unknown {
-    this.listen(`change:${name}`, () => {
-      const value = this.model.get(name);
-      // An echo of the view's own selection is a new object, and must not count as a change.
-      if (name !== "_selection" || !sameBytes(value as DataView, this.store.traits._selection.peek())) changed(value);
-    });
+    this.followers.set(name, changed);
+    this.listen(`change:${name}`, () => this.changes.underWay(name) || this.takeFromKernel(name));
     return this.model.get(name);
   }
 
   set(name: string, value: unknown): void {
-    this.unconfirmed = true;
-    this.transmit(() => {
-      this.model.set(name, value);
-      this.model.save_changes();
-    });
+    this.changes.add(name, value, this.store.scrubbing.peek());
   }
 
-  /**
-   * ipywidgets holds back a trait's update while the one before is in flight, and lets messages overtake it. One round
-   * trip later it has been sent, so that `explain` is about the new selection and `lens` about the new perplexity.
-   */
+  /** The changes go first, so that `lens` is about the perplexity that the slider shows. */
   async ask(request: Request): Promise<unknown> {
-    if (!UNORDERED.includes(request.type)) {
-      if (this.unconfirmed) this.confirmed = this.roundTrip({ type: "ping" }).catch(() => {});
-      this.unconfirmed = false;
-      await this.confirmed;
-    }
+    if (request.type !== "poll") this.changes.flush();
     const result = await this.roundTrip(request);
     // A reply without a result is to a command, and any command may have started the run.
     if (result === null && request.type !== "poll") this.expectNews();
     if (EDITS.includes(request.type)) this.countEdit();
     return result;
+  }
+
+  private async sendChange(name: string, value: unknown): Promise<void> {
+    try {
+      await this.roundTrip({ type: "set", name, ...valueFields(value) });
+      this.countEdit();
+      await traitsApplied();
+    } catch (error) {
+      if (!this.store.kernelGone.peek()) this.store.alert.value = { text: (error as Error).message };
+    }
+  }
+
+  private takeFromKernel(name: string): void {
+    const value = this.model.get(name);
+    // An echo of the view's own selection is a new object, and must not count as a change.
+    if (name === "_selection" && sameBytes(value as DataView, this.store.traits._selection.peek())) return;
+    this.followers.get(name)?.(value);
   }
 
   /** marimo runs dependent cells again only when the view sets a trait, and not when it sends a message. */

@@ -42,6 +42,11 @@ export function listenUntil<Value>(
   end.addEventListener("abort", () => signal?.disconnect(listener));
 }
 
+/** ipywidgets hands over a reply at once, but applies the traits that were sent before it a turn later. */
+export function traitsApplied(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
 /** After a reload the kernel's `update_display` no longer finds the stored picture, so the view renews it. */
 export function renewStill(context: NotebookContext | null | undefined, id: string, data: MimeBundle): void {
   for (const { outputs } of context?.model?.cells ?? []) {

@@ -2,6 +2,7 @@
 import { readHeader } from "../state/frame";
 import type { Store } from "../state/store";
 import { throttled } from "../state/timing";
+import { traitsApplied } from "./model";
 
 const REPORT_MS = 500;
 const FIRST_PATIENCE_MS = 1500;
@@ -60,8 +61,7 @@ export function pollWhenSilent(store: Store): () => void {
     polling = true;
     newsDue = false;
     await store.ask({ type: "poll" }).catch(() => {});
-    // ipywidgets hands over a reply at once, but applies the traits sent before it a turn later.
-    await new Promise((resolve) => setTimeout(resolve));
+    await traitsApplied();
     polling = false;
     heardAt = performance.now();
   }, POLL_MS / 2);

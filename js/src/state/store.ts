@@ -10,8 +10,8 @@ export type Tool = "lasso" | "box" | "pan";
 export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;
 type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 
-/** These requests are sent even while an identical one is unanswered, since each one counts. */
-const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo"];
+/** These requests are sent even straight after an identical one that is unanswered, since each one counts. */
+const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo", "search"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
 /** A derived mask that counts as changed only when its rows have. */
@@ -47,7 +47,10 @@ export class Store {
   readonly alert = signal<{ text: string } | null>(null);
   /** The user's commands whose answers are late, as they are while a host holds them for a running cell. */
   readonly awaited = signal<readonly Request[]>([]);
-  private readonly inFlight = new Set<string>();
+  /** The user's last act, if that was a command and it is unanswered. */
+  private lastCommand: Request | null = null;
+  /** Whether a slider is held, by the pointer or a key, so that more values will follow. */
+  readonly scrubbing = signal(false);
   readonly kernelGone = signal(false);
   /** Counts the times that the host may have changed its theme. */
   readonly restyles = signal(0);
@@ -167,6 +170,7 @@ export class Store {
   }
 
   set<Name extends string>(name: Name, value: Name extends keyof Traits ? Traits[Name] : unknown): void {
+    this.lastCommand = null;
     // One batch, so that the backend has the value before anything that depends on it asks a question.
     batch(() => {
       this.trait(name).value = value;
@@ -209,12 +213,11 @@ export class Store {
 
   /**
    * Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. So does a repeat
-   * while the first is unanswered, but with no alert.
+   * straight after the first, while that is unanswered, but with no alert.
    */
   async command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
-    const key = JSON.stringify(request);
-    if (this.inFlight.has(key) && !REPEATABLE.includes(request.type)) return;
-    this.inFlight.add(key);
+    if (JSON.stringify(request) === JSON.stringify(this.lastCommand) && !REPEATABLE.includes(request.type)) return;
+    this.lastCommand = request;
     const timer = setTimeout(() => (this.awaited.value = [...this.awaited.peek(), request]), LATE_MS);
     try {
       return await this.ask(request);
@@ -222,7 +225,7 @@ export class Store {
       this.alert.value = { text: (error as Error).message };
     } finally {
       clearTimeout(timer);
-      this.inFlight.delete(key);
+      if (this.lastCommand === request) this.lastCommand = null;
       this.awaited.value = this.awaited.peek().filter((other) => other !== request);
     }
   }

@@ -270,7 +270,7 @@ export interface Difference {
 }
 
 export type Request =
-  | { type: "ping" | "poll" | "pause" | "resume" | "step" | "restart" | "preview" | "drill_down" | "code" }
+  | { type: "poll" | "pause" | "resume" | "step" | "restart" | "preview" | "drill_down" | "code" }
   | { type: "undo" | "redo" | "default_features" | "select_doubtful" | "clear_placed" }
   | { type: "row" | "lens" | "nearest"; row: number }
   | { type: "rows"; sort: string | null; descending: boolean; start: number; count: number }
@@ -282,6 +282,7 @@ export type Request =
   | { type: "keep_clusters"; name: string | null }
   | { type: "color"; key: string | null }
   | { type: "search"; text: string }
+  | ({ type: "set"; name: string } & ({ value: unknown } | { base64: string }))
   | { type: "back"; levels: number }
   | { type: "adopt"; index: number }
   | { type: "name_selection" | "remove_group" | "select_group"; name: string }

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals-core";
 import { formatCount, onAndOff, plural } from "../state/format";
 import type { Mask } from "../state/mask";
 import type { Store } from "../state/store";
-import { LATE_MS, newestOnly } from "../state/timing";
+import { LATE_MS } from "../state/timing";
 import type { Result } from "../state/wire";
 import { onEnter } from "./controls";
 import { h, liveText } from "./dom";
@@ -17,23 +17,24 @@ function outcomeText({ count, off_map: offMap }: Result<"search">): string {
 
 export function searchBox(store: Store): HTMLElement {
   const found = signal<Result<"search"> | undefined>(undefined);
-  const enqueue = newestOnly();
+  let searches = 0;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let answeredAt = 0;
   // The start of a word may match where the whole does not. Until Enter, the selection from before can come back.
   let replaced: Mask | undefined;
 
-  function search(final: boolean): void {
+  async function search(final: boolean): Promise<void> {
     clearTimeout(timer);
-    const text = input.value;
-    enqueue(async () => {
-      const before = replaced ?? store.wholeSelection.peek();
-      const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
-      answeredAt = performance.now();
-      if (replaced && !result?.count) store.select(replaced.slice());
-      replaced = result?.count && !final && input.matches(":focus") ? before : undefined;
-      if (text === input.value) found.value = result;
-    });
+    const [text, before, number] = [input.value, replaced ?? store.wholeSelection.peek(), ++searches];
+    const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
+    answeredAt = performance.now();
+    if (result?.count) replaced = !final && input.matches(":focus") ? before : undefined;
+    if (number !== searches) return;
+    if (replaced && !result?.count) {
+      store.select(replaced.slice());
+      replaced = undefined;
+    }
+    if (text === input.value) found.value = result;
   }
 
   const input = h("input", {

@@ -10,6 +10,8 @@ const DRAG_INTERVAL_MS = 70;
 const NOTE_MS = 6000;
 const ARROWS: Record<string, 1 | -1> = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 };
 
+type Holder = "pointer" | "key";
+
 interface SliderOptions {
   label: string;
   track: () => Track;
@@ -32,7 +34,7 @@ function clampNote(store: Store, value: () => number, used: () => number): () =>
   return () => settled.value && boxText(used()) !== boxText(value()) && `The map uses ${boxText(used())}`;
 }
 
-/** A range with a number box. It acts during the drag, and until that ends it ignores what the kernel echoes. */
+/** A range with a number box. It acts during a drag, and until that ends it ignores what the kernel echoes. */
 export function slider(store: Store, { label, track, limits, value, used, set }: SliderOptions): HTMLElement {
   const id = uniqueId();
   const range = h("input", { type: "range", id, min: 0, "aria-label": label });
@@ -49,13 +51,13 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
   let remarkTimer: ReturnType<typeof setTimeout> | undefined;
   const sender = throttled(DRAG_INTERVAL_MS, set);
   let shown = value();
-  let dragging = false;
+  let heldBy: Holder | null = null;
   let typing = false;
 
   function show(number: number): void {
     shown = number;
     range.max = String(track().steps);
-    if (!dragging) range.value = String(track().position(number));
+    if (heldBy !== "pointer") range.value = String(track().position(number));
     range.setAttribute("aria-valuetext", String(number));
     range.style.setProperty("--ew-filled", String(range.valueAsNumber / track().steps));
     box.setAttribute("aria-valuenow", String(number));
@@ -68,17 +70,25 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
     remark.value = undefined;
     show(number);
     if (changed) sender.push(number);
+    if (!heldBy) sender.flush();
   }
 
-  function endDrag(): void {
-    if (!dragging) return;
+  function hold(holder: Holder): void {
+    heldBy = holder;
+    store.scrubbing.value = true;
+  }
+
+  function release(holder: Holder): void {
+    if (heldBy !== holder) return;
     sender.flush();
-    dragging = false;
+    heldBy = null;
+    store.scrubbing.value = false;
     show(value());
   }
 
   function nudge(event: KeyboardEvent): void {
     event.preventDefault();
+    if (event.repeat) hold("key");
     choose(nudged(track(), shown, ARROWS[event.key]));
   }
 
@@ -98,8 +108,11 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
     choose(shown);
   }
 
-  range.addEventListener("pointerdown", () => (dragging = true));
-  for (const type of ["pointerup", "pointercancel", "blur"]) range.addEventListener(type, endDrag);
+  range.addEventListener("pointerdown", () => hold("pointer"));
+  for (const type of ["pointerup", "pointercancel", "blur"]) range.addEventListener(type, () => release("pointer"));
+  for (const input of [range, box]) {
+    for (const type of ["keyup", "blur"]) input.addEventListener(type, () => release("key"));
+  }
   range.addEventListener("input", () => choose(track().value(range.valueAsNumber)));
   range.addEventListener("keydown", (event) => event.key in ARROWS && nudge(event));
   box.addEventListener("keydown", onBoxKey);
@@ -109,7 +122,7 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
   store.watch(() => {
     const current = value();
     track();
-    if (!dragging) show(current);
+    if (heldBy !== "pointer") show(current);
   });
   const clamped = used && clampNote(store, value, used);
   const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value ?? clamped?.());

@@ -1,6 +1,7 @@
 """What the widget and a comparison have in common: the views, who watches them, and the stored picture."""
 
 import uuid
+from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from .._exploration.background import BackgroundTask, log
 from .._exploration.describe import describe_colors, describe_scene
 from .._exploration.exploration import Exploration
 from .._exploration.panes import Showing
-from .._methods.checks import Number, flag
+from .._methods.checks import Choice, Number, flag, refusing, text
 from .doors import Door
 from .engine_import import import_engine_after_cell
 from .messages import Handler, Messages
@@ -63,7 +64,9 @@ class LiveWidget(anywidget.AnyWidget):
         except BaseException:
             self.close()
             raise
-        messages = Messages(exploration, self._presence, self._publisher, self._picture, handlers)
+        messages = Messages(
+            exploration, self._presence, self._publisher, self._picture, {"set": self._on_set, **handlers}
+        )
         self.on_msg(lambda _widget, content, _buffers: messages.receive(content, self.send))
         self._picture.stand_in_for(self)
         if self._presence.in_kernel:
@@ -115,6 +118,14 @@ class LiveWidget(anywidget.AnyWidget):
 
     def _wants_pace(self) -> bool:
         return bool(self._paced) and self._presence.watched and not self._presence.awaited
+
+    def _on_set(self, name: object, value: object = None, base64: object = None) -> None:
+        """A change that the view made. It then shows what the trait holds, whether or not that is its own value."""
+        trait = Choice(tuple(self.trait_names(from_view=True)))("name", name)
+        with refusing():
+            value = value if base64 is None else b64decode(text("base64", base64))
+        self.set_state({trait: value})
+        self.send_state(trait)
 
     def set_state(self, sync_data: dict[str, Any]) -> None:
         """Take the view's changes one by one. A refused one is undone there, with the reason."""

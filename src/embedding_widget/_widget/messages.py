@@ -60,9 +60,6 @@ class Messages(Requests):
     def on_seen(self, view: object, sequence: object, lag: object) -> None:
         self._heard(view, Number(0)("lag", lag))
 
-    def on_ping(self) -> None:
-        """The reply alone tells the view that all it sent before has been handled."""
-
     def on_poll(self, view: object) -> None:
         self._heard(view)
         self._publisher.publish(polled=True)
