@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Changes, valueFields } from "../src/bridge/changes";
+import { Changes, changeRequest } from "../src/bridge/changes";
 import { Kernel } from "../src/bridge/kernel";
 import { renewStill } from "../src/bridge/model";
 import { Page } from "../src/bridge/page";
@@ -91,18 +91,20 @@ test("a command that comes again after another command or a change is no repeat"
 
 test("only passing values wait for an answer, and a trait is settled once its last change is answered", async () => {
   const [sent, answers, settled]: [unknown[], (() => void)[], string[]] = [[], [], []];
-  const send = (_name: string, value: unknown) => {
-    sent.push(value);
+  const send = (change: Request) => {
+    sent.push("value" in change && change.value);
     return new Promise<void>((answer) => answers.push(answer));
   };
   const changes = new Changes(send, (name) => settled.push(name));
-  for (const value of [1, 2, 3]) changes.add("knob", value, true);
+  const add = (name: string, value: unknown, passing: boolean) =>
+    changes.add(name, changeRequest(name, value), passing);
+  for (const value of [1, 2, 3]) add("knob", value, true);
   expect(sent).toEqual([1]);
   answers[0]();
   await turn();
-  changes.add("knob", 4, true);
-  changes.add("other", "a", false);
-  changes.add("other", "b", false);
+  add("knob", 4, true);
+  add("other", "a", false);
+  add("other", "b", false);
   expect(sent).toEqual([1, 3, 4, "a", "b"]);
   for (const answer of answers.slice(0, -1)) answer();
   await turn();
@@ -111,7 +113,9 @@ test("only passing values wait for an answer, and a trait is settled once its la
 
 test("bytes go as base64, and only those of their own window", () => {
   const bytes = new DataView(Uint8Array.of(9, 0, 255, 128, 9).buffer, 1, 3);
-  expect([valueFields(bytes), valueFields(null)]).toEqual([{ base64: "AP+A" }, { value: null }]);
+  expect(changeRequest("_selection", bytes)).toEqual({ type: "set", name: "_selection", base64: "AP+A" });
+  const gesture = { picked: Uint8Array.of(255), how: "add" } as const;
+  expect(changeRequest("_selection", bytes, gesture)).toEqual({ type: "select", base64: "/w==", how: "add" });
 });
 
 test("the view answers a roll call, and takes an error without text for an error", async () => {

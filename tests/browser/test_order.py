@@ -81,3 +81,31 @@ def test_the_last_search_counts_even_if_it_repeats_an_earlier_one(notebook, view
             view.page.keyboard.press("Enter")
     assert printed == ["item-299"]
     expect(view.root.locator(".ew-search output")).to_have_text("1 row found")
+
+
+def test_shift_adds_to_what_the_kernel_has_selected_by_then(notebook, view, busy):
+    view.lasso_left_half()
+    left = set(notebook.until("w.selection"))
+    other = min(set(range(300)) - left)
+    notebook.execute(f"w.selection = [{other}]; w.selection = range(300)")
+    expect(view.status_line).to_contain_text("300 selected")
+    width, height = view.at_rest().size
+    with busy("w.selection") as printed:
+        view.canvas.press("Control+z")
+        view.drag([(4, 4), (width / 2, 4), (width / 2, height - 4), (4, height - 4)], "Shift")
+    assert printed == sorted(left | {other})
+    expect(view.status_line).to_contain_text(f"{len(left) + 1} selected")
+
+
+def test_a_held_arrow_key_loses_no_step_to_the_kernels_answers(notebook, view):
+    view.type_number("Perplexity", 5)
+    view.slider("Perplexity").focus()
+    for _ in range(50):
+        view.page.keyboard.down("ArrowRight")
+        view.page.evaluate("new Promise(requestAnimationFrame)")
+    view.page.keyboard.up("ArrowRight")
+    held = notebook.value("w.perplexity")
+    view.type_number("Perplexity", 5)
+    for _ in range(50):
+        view.slider("Perplexity").press("ArrowRight")
+    assert notebook.value("w.perplexity") == held > 5

@@ -1,6 +1,7 @@
 """Whatever is done to the selection, the groups and the levels, every way of reading them agrees with a plain model."""
 
 import logging
+from base64 import b64encode
 
 import comm
 import numpy as np
@@ -90,11 +91,12 @@ class Session(RuleBasedStateMachine):
         self.w.selection += [row]
         self.model.edit("selection", self.model.selection | {row})
 
-    @rule(rows=ROWS)
-    def lasso(self, rows):
-        self.view.set(_selection=memoryview(bits(rows & self.model.on_map)))
-        self.view.traits["_selection"] = bits(rows & self.model.on_map)
-        self.model.edit("selection", rows & self.model.on_map)
+    @rule(rows=ROWS, how=st.sampled_from(["replace", "add", "subtract"]))
+    def lasso(self, rows, how):
+        """The view may still show a map that has been left, so the rows can be any."""
+        self.view.ask("select", base64=b64encode(bits(rows)).decode(), how=how)
+        picked, before = rows & self.model.on_map, self.model.selection
+        self.model.edit("selection", {"replace": picked, "add": before | picked, "subtract": before - picked}[how])
 
     @rule(text=st.sampled_from(["birch", "cedar", "elm"]))
     def search(self, text):

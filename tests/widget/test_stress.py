@@ -1,5 +1,6 @@
 """Any order of controls, traits and messages, well formed or not, must leave a widget that settles."""
 
+import base64
 import contextlib
 import inspect
 import logging
@@ -62,6 +63,9 @@ FIELDS = {
     "label": NAMES | st.just("ash"),
     "color": st.sampled_from(["#102030", "nonsense"]),
     "count": st.integers(0, N),
+    "value": st.integers(0, 9),
+    "base64": st.none() | st.binary(min_size=7, max_size=9).map(lambda bits: base64.b64encode(bits).decode()),
+    "how": st.sampled_from(["replace", "add", "subtract"]),
 }
 HANDLERS = {name[3:]: handler for name, handler in inspect.getmembers(Messages) if name.startswith("on_")}
 HANDLERS["code"] = lambda _widget: None

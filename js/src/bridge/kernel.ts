@@ -1,6 +1,7 @@
+import type { Gesture } from "../state/mask";
 import { Store } from "../state/store";
-import type { Backend, Request } from "../state/wire";
-import { Changes, valueFields } from "./changes";
+import { type Backend, type Request, sameBytes } from "../state/wire";
+import { Changes, changeRequest } from "./changes";
 import { listenUntil, type MimeBundle, type Model, renewStill, traitsApplied } from "./model";
 import { pollWhenSilent, reportFrames } from "./stream";
 
@@ -31,12 +32,6 @@ const EDITS: readonly Request["type"][] = [
   "adopt",
 ];
 
-function sameBytes(a: DataView, b: DataView): boolean {
-  if (a.byteLength !== b.byteLength) return false;
-  for (let i = 0; i < a.byteLength; i++) if (a.getUint8(i) !== b.getUint8(i)) return false;
-  return true;
-}
-
 /** One view's connection to the kernel. */
 export class Kernel implements Backend {
   readonly live = true;
@@ -47,7 +42,7 @@ export class Kernel implements Backend {
   private attached = false;
   private readonly followers = new Map<string, (value: unknown) => void>();
   private readonly changes = new Changes(
-    (name, value) => this.sendChange(name, value),
+    (request) => this.sendChange(request),
     // Without a kernel the view's own value is the only one.
     (name) => this.store.kernelGone.peek() || this.takeFromKernel(name),
   );
@@ -73,8 +68,8 @@ export class Kernel implements Backend {
     return this.model.get(name);
   }
 
-  set(name: string, value: unknown): void {
-    this.changes.add(name, value, this.store.scrubbing.peek());
+  set(name: string, value: unknown, gesture?: Gesture): void {
+    this.changes.add(name, changeRequest(name, value, gesture), this.store.scrubbing.peek() && !gesture);
   }
 
   /** The changes go first, so that `lens` is about the perplexity that the slider shows. */
@@ -87,9 +82,9 @@ export class Kernel implements Backend {
     return result;
   }
 
-  private async sendChange(name: string, value: unknown): Promise<void> {
+  private async sendChange(request: Request): Promise<void> {
     try {
-      await this.roundTrip({ type: "set", name, ...valueFields(value) });
+      await this.roundTrip(request);
       this.countEdit();
       await traitsApplied();
     } catch (error) {

@@ -1,7 +1,7 @@
 import { count, firstRows } from "../state/mask";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
-import type { Backend, Colors, Request, RowDetails, RowPage } from "../state/wire";
+import { type Backend, type Colors, type Request, type RowDetails, type RowPage, sameBytes } from "../state/wire";
 import { type Field, sortedRows, tableColumns } from "./page-table";
 
 export interface Snapshot {
@@ -51,7 +51,7 @@ export class Page implements Backend {
   set(name: string, value: unknown): void {
     if (name === "_coloring")
       this.store.traits._colors.value = withBytes(this.snapshot.colorings[value as number]) as Colors;
-    if (name !== "_selection") return;
+    if (name !== "_selection" || sameBytes(value as DataView, this.selection)) return;
     this.history.undo = [...this.history.undo, this.selection].slice(-MOST_UNDOS);
     this.history.redo = [];
     this.selection = value as DataView;

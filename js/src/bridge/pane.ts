@@ -1,5 +1,6 @@
 /** One of several linked maps. It has a store of its own, fed from that of the whole view. */
 import { computed, type Signal } from "@preact/signals-core";
+import type { Gesture } from "../state/mask";
 import { Store } from "../state/store";
 import { aligned, type Backend, type Request } from "../state/wire";
 
@@ -41,8 +42,8 @@ export class Pane implements Backend {
     return last;
   }
 
-  set(name: string, value: unknown): void {
-    this.whole.set(name, value);
+  set(name: string, value: unknown, gesture?: Gesture): void {
+    this.whole.set(name, value, gesture);
   }
 
   ask(request: Request): Promise<unknown> {

@@ -1,6 +1,8 @@
 /** A set of rows, one bit each, as the selection travels. */
 export type Mask = Uint8Array;
 export type Combine = "replace" | "add" | "subtract";
+/** The rows that the user picked, and what is to be done with them. */
+export type Gesture = { picked: Mask; how: Combine };
 
 export function has(mask: Mask, row: number): boolean {
   return ((mask[row >> 3] >> (row & 7)) & 1) === 1;

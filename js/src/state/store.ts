@@ -1,7 +1,18 @@
 import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
 import { greyedOut, readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
-import { type Combine, combined, count, firstRows, has, intersection, type Mask, maskOf, sameRows } from "./mask";
+import {
+  type Combine,
+  combined,
+  count,
+  firstRows,
+  type Gesture,
+  has,
+  intersection,
+  type Mask,
+  maskOf,
+  sameRows,
+} from "./mask";
 import { readPlaced } from "./placed";
 import { LATE_MS, newestOnly } from "./timing";
 import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "./wire";
@@ -169,19 +180,22 @@ export class Store {
     return this.followed.get(name) as Signal<Value>;
   }
 
-  set<Name extends string>(name: Name, value: Name extends keyof Traits ? Traits[Name] : unknown): void {
+  set<Name extends string>(
+    name: Name,
+    value: Name extends keyof Traits ? Traits[Name] : unknown,
+    gesture?: Gesture,
+  ): void {
     this.lastCommand = null;
     // One batch, so that the backend has the value before anything that depends on it asks a question.
     batch(() => {
       this.trait(name).value = value;
-      this.backend.set(name, value);
+      this.backend.set(name, value, gesture);
     });
   }
 
   select(picked: Mask, how: Combine = "replace"): void {
-    const before = this.wholeSelection.peek();
-    const after = combined(before, picked, how);
-    if (!sameRows(before, after)) this.set("_selection", new DataView(after.buffer));
+    const after = combined(this.wholeSelection.peek(), picked, how);
+    this.set("_selection", new DataView(after.buffer), { picked, how });
   }
 
   /** Shows a row and its neighbours. A selection of one moves to it, and a larger one stays. */
@@ -198,7 +212,9 @@ export class Store {
   /** Returns a function that brings the present selection back. */
   rememberSelection(): () => void {
     const before = this.wholeSelection.peek();
-    return () => this.select(before);
+    return () => {
+      if (!sameRows(before, this.wholeSelection.peek())) this.set("_selection", new DataView(before.buffer));
+    };
   }
 
   /** The rows on the map that pass a test. */

@@ -1,4 +1,5 @@
 /** The types of docs/wire.md. */
+import type { Combine, Gesture } from "./mask";
 
 export type Status = "preparing" | "running" | "paused" | "converged" | "failed" | "closed";
 
@@ -283,6 +284,7 @@ export type Request =
   | { type: "color"; key: string | null }
   | { type: "search"; text: string }
   | ({ type: "set"; name: string } & ({ value: unknown } | { base64: string }))
+  | { type: "select"; base64: string; how: Combine }
   | { type: "back"; levels: number }
   | { type: "adopt"; index: number }
   | { type: "name_selection" | "remove_group" | "select_group"; name: string }
@@ -311,11 +313,18 @@ export interface Backend {
   readonly live: boolean;
   /** Gives a trait's present value, or undefined if there is no such trait, and reports each later one. */
   follow(name: string, changed: (value: unknown) => void): unknown;
-  set(name: string, value: unknown): void;
+  /** A `gesture` is how a selection came about. A kernel repeats it on its own selection, which may be newer. */
+  set(name: string, value: unknown, gesture?: Gesture): void;
   ask(request: Request): Promise<unknown>;
 }
 
 /** A copy that starts at a multiple of 8, as typed arrays need; a host hands over views into a message. */
 export function aligned(bytes: DataView, start = 0): ArrayBuffer {
   return new Uint8Array(bytes.buffer, bytes.byteOffset + start, bytes.byteLength - start).slice().buffer;
+}
+
+export function sameBytes(a: DataView, b: DataView): boolean {
+  if (a.byteLength !== b.byteLength) return false;
+  for (let i = 0; i < a.byteLength; i++) if (a.getUint8(i) !== b.getUint8(i)) return false;
+  return true;
 }

@@ -1,6 +1,5 @@
 import { signal } from "@preact/signals-core";
 import { formatCount, onAndOff, plural } from "../state/format";
-import type { Mask } from "../state/mask";
 import type { Store } from "../state/store";
 import { LATE_MS } from "../state/timing";
 import type { Result } from "../state/wire";
@@ -21,18 +20,18 @@ export function searchBox(store: Store): HTMLElement {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let answeredAt = 0;
   // The start of a word may match where the whole does not. Until Enter, the selection from before can come back.
-  let replaced: Mask | undefined;
+  let bringBack: (() => void) | undefined;
 
   async function search(final: boolean): Promise<void> {
     clearTimeout(timer);
-    const [text, before, number] = [input.value, replaced ?? store.wholeSelection.peek(), ++searches];
+    const [text, before, number] = [input.value, bringBack ?? store.rememberSelection(), ++searches];
     const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
     answeredAt = performance.now();
-    if (result?.count) replaced = !final && input.matches(":focus") ? before : undefined;
+    if (result?.count) bringBack = !final && input.matches(":focus") ? before : undefined;
     if (number !== searches) return;
-    if (replaced && !result?.count) {
-      store.select(replaced.slice());
-      replaced = undefined;
+    if (!result?.count) {
+      bringBack?.();
+      bringBack = undefined;
     }
     if (text === input.value) found.value = result;
   }
@@ -46,14 +45,14 @@ export function searchBox(store: Store): HTMLElement {
       clearTimeout(timer);
       timer = setTimeout(() => search(false), TYPING_PAUSE_MS);
     },
-    onblur: () => (replaced = undefined),
+    onblur: () => (bringBack = undefined),
   });
   onEnter(input, () => search(true));
   store.on([store.selection, store.onMap], () => {
     // A host may hand over the search's own selection just after its answer.
     const expected = found.value?.count === 0 || store.selected.value === found.value?.count;
     const own = expected && performance.now() - answeredAt < LATE_MS;
-    if (!own) found.value = replaced = undefined;
+    if (!own) found.value = bringBack = undefined;
   });
   const outcome = liveText(store, h("output", { class: "ew-quiet" }), () => found.value && outcomeText(found.value));
   return h("div", { class: "ew-search" }, input, outcome);

@@ -34,7 +34,7 @@ function clampNote(store: Store, value: () => number, used: () => number): () =>
   return () => settled.value && boxText(used()) !== boxText(value()) && `The map uses ${boxText(used())}`;
 }
 
-/** A range with a number box. It acts during a drag, and until that ends it ignores what the kernel echoes. */
+/** A range with a number box. It acts while it is held, and until it is let go it ignores the kernel. */
 export function slider(store: Store, { label, track, limits, value, used, set }: SliderOptions): HTMLElement {
   const id = uniqueId();
   const range = h("input", { type: "range", id, min: 0, "aria-label": label });
@@ -122,7 +122,7 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
   store.watch(() => {
     const current = value();
     track();
-    if (heldBy !== "pointer") show(current);
+    if (!heldBy) show(current);
   });
   const clamped = used && clampNote(store, value, used);
   const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value ?? clamped?.());

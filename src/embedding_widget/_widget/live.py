@@ -1,7 +1,6 @@
 """What the widget and a comparison have in common: the views, who watches them, and the stored picture."""
 
 import uuid
-from base64 import b64decode
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from .._exploration.background import BackgroundTask, log
 from .._exploration.describe import describe_colors, describe_scene
 from .._exploration.exploration import Exploration
 from .._exploration.panes import Showing
-from .._methods.checks import Choice, Number, flag, refusing, text
+from .._methods.checks import Choice, Number, flag
 from .doors import Door
 from .engine_import import import_engine_after_cell
 from .messages import Handler, Messages
@@ -64,9 +63,7 @@ class LiveWidget(anywidget.AnyWidget):
         except BaseException:
             self.close()
             raise
-        messages = Messages(
-            exploration, self._presence, self._publisher, self._picture, {"set": self._on_set, **handlers}
-        )
+        messages = Messages(exploration, self._presence, self._publisher, self._picture, self._take_change, handlers)
         self.on_msg(lambda _widget, content, _buffers: messages.receive(content, self.send))
         self._picture.stand_in_for(self)
         if self._presence.in_kernel:
@@ -119,11 +116,9 @@ class LiveWidget(anywidget.AnyWidget):
     def _wants_pace(self) -> bool:
         return bool(self._paced) and self._presence.watched and not self._presence.awaited
 
-    def _on_set(self, name: object, value: object = None, base64: object = None) -> None:
-        """A change that the view made. It then shows what the trait holds, whether or not that is its own value."""
+    def _take_change(self, name: object, value: object) -> None:
+        """The view then shows what the trait holds, whether or not that is its own value."""
         trait = Choice(tuple(self.trait_names(from_view=True)))("name", name)
-        with refusing():
-            value = value if base64 is None else b64decode(text("base64", base64))
         self.set_state({trait: value})
         self.send_state(trait)
 

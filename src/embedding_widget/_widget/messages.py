@@ -1,6 +1,7 @@
-"""Receives the views' messages. Those about the connection are answered here, and the rest by `Requests`."""
+"""Receives the views' messages. It answers those about the connection and the traits, and `Requests` the rest."""
 
 import inspect
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,12 +9,18 @@ from .._exploration.background import log
 from .._exploration.exploration import Exploration
 from .._exploration.requests import Requests
 from .._methods import checks
-from .._methods.checks import Number, Refusal, refusing
+from .._methods.checks import Choice, Number, Refusal, refusing
+from .._scene.frames import pack_mask, unpack_mask
 from .presence import Presence
 from .publisher import Publisher
 from .stored_picture import StoredPicture
 
 Handler = Callable[..., object]
+
+
+def _decoded(base64: object) -> bytes:
+    with refusing():
+        return b64decode(checks.text("base64", base64))
 
 
 class Messages(Requests):
@@ -23,11 +30,13 @@ class Messages(Requests):
         presence: Presence,
         publisher: Publisher,
         picture: StoredPicture,
+        set_trait: Callable[[object, object], None],
         own: Mapping[str, Handler],
     ) -> None:
         """`own` has the handlers of messages that only this kind of widget takes."""
         super().__init__(exploration)
         self._presence, self._publisher, self._picture, self._own = presence, publisher, picture, own
+        self._set_trait = set_trait
 
     def receive(self, message: object, send: Callable[[dict[str, Any]], None]) -> None:
         if not isinstance(message, dict):
@@ -59,6 +68,18 @@ class Messages(Requests):
 
     def on_seen(self, view: object, sequence: object, lag: object) -> None:
         self._heard(view, Number(0)("lag", lag))
+
+    def on_set(self, name: object, value: object = None, base64: object = None) -> None:
+        self._set_trait(name, value if base64 is None else _decoded(base64))
+
+    def on_select(self, base64: object, how: object) -> None:
+        """The gesture is repeated here, since the view may not yet have heard of the newest selection or map."""
+        state = self._exploration.state
+        with refusing():
+            picked = unpack_mask(_decoded(base64), state.table.n_rows) & state.level.rows.mask
+        before = state.level.selection
+        outcomes = {"replace": picked, "add": before | picked, "subtract": before & ~picked}
+        self._set_trait("_selection", pack_mask(outcomes[Choice(tuple(outcomes))("how", how)]))
 
     def on_poll(self, view: object) -> None:
         self._heard(view)
