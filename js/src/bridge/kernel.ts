@@ -1,6 +1,6 @@
 import type { Gesture } from "../state/mask";
 import { Store } from "../state/store";
-import { type Backend, type Request, sameBytes } from "../state/wire";
+import type { Backend, Request } from "../state/wire";
 import { Changes, changeRequest } from "./changes";
 import { listenUntil, type MimeBundle, type Model, renewStill, traitsApplied } from "./model";
 import { pollWhenSilent, reportFrames } from "./stream";
@@ -93,10 +93,7 @@ export class Kernel implements Backend {
   }
 
   private takeFromKernel(name: string): void {
-    const value = this.model.get(name);
-    // An echo of the view's own selection is a new object, and must not count as a change.
-    if (name === "_selection" && sameBytes(value as DataView, this.store.traits._selection.peek())) return;
-    this.followers.get(name)?.(value);
+    this.followers.get(name)?.(this.model.get(name));
   }
 
   /** marimo runs dependent cells again only when the view sets a trait, and not when it sends a message. */

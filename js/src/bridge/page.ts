@@ -1,7 +1,7 @@
-import { count, firstRows } from "../state/mask";
+import { count, firstRows, type Mask, sameRows } from "../state/mask";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
-import { type Backend, type Colors, type Request, type RowDetails, type RowPage, sameBytes } from "../state/wire";
+import type { Backend, Colors, Request, RowDetails, RowPage } from "../state/wire";
 import { type Field, sortedRows, tableColumns } from "./page-table";
 
 export interface Snapshot {
@@ -29,15 +29,15 @@ function withBytes(value: unknown): unknown {
 export class Page implements Backend {
   readonly live = false;
   readonly store: Store;
-  private readonly history = { undo: [] as DataView[], redo: [] as DataView[] };
-  private selection: DataView;
+  private readonly history = { undo: [] as Mask[], redo: [] as Mask[] };
+  private selection: Mask;
 
   constructor(
     private readonly snapshot: Snapshot,
     lifetime: AbortSignal,
   ) {
     this.store = new Store(this, lifetime);
-    this.selection = this.store.traits._selection.peek();
+    this.selection = this.store.wholeSelection.peek();
     this.tellHistory();
   }
 
@@ -51,10 +51,11 @@ export class Page implements Backend {
   set(name: string, value: unknown): void {
     if (name === "_coloring")
       this.store.traits._colors.value = withBytes(this.snapshot.colorings[value as number]) as Colors;
-    if (name !== "_selection" || sameBytes(value as DataView, this.selection)) return;
+    const selection = this.store.wholeSelection.peek();
+    if (sameRows(selection, this.selection)) return;
     this.history.undo = [...this.history.undo, this.selection].slice(-MOST_UNDOS);
     this.history.redo = [];
-    this.selection = value as DataView;
+    this.selection = selection;
     this.tellHistory();
   }
 
@@ -77,11 +78,12 @@ export class Page implements Backend {
     }
   }
 
-  private travel(from: DataView[], to: DataView[]): null {
+  private travel(from: Mask[], to: Mask[]): null {
     const selection = from.pop();
     if (!selection) return null;
     to.push(this.selection);
-    this.store.traits._selection.value = this.selection = selection;
+    this.selection = selection;
+    this.store.traits._selection.value = new DataView(selection.buffer);
     this.tellHistory();
     return null;
   }

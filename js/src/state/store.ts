@@ -25,7 +25,7 @@ type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo", "search"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
-/** A derived mask that counts as changed only when its rows have. */
+/** A derived mask that counts as changed only when its rows have, and so not for the kernel's echo of a selection. */
 function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
   let last: Mask = new Uint8Array();
   return computed(() => {

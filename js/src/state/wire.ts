@@ -322,9 +322,3 @@ export interface Backend {
 export function aligned(bytes: DataView, start = 0): ArrayBuffer {
   return new Uint8Array(bytes.buffer, bytes.byteOffset + start, bytes.byteLength - start).slice().buffer;
 }
-
-export function sameBytes(a: DataView, b: DataView): boolean {
-  if (a.byteLength !== b.byteLength) return false;
-  for (let i = 0; i < a.byteLength; i++) if (a.getUint8(i) !== b.getUint8(i)) return false;
-  return true;
-}
