@@ -17,7 +17,7 @@ from embedding_widget._export.figure import draw_panels
 from embedding_widget._export.legend import told_apart
 from embedding_widget._export.panels import Panel
 from embedding_widget._scene import palettes
-from embedding_widget._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
+from embedding_widget._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
 from embedding_widget._table.read import read_table
 
 POSITIONS = np.array([[0, 0], [1, 0], [2, 1], [3, 0], [np.nan, np.nan]], np.float32)

@@ -10,7 +10,7 @@ from embedding_widget._export.legend import legend_entries
 from embedding_widget._export.panels import Panel
 from embedding_widget._export.still import LEGEND_WIDTH, MAP_WIDTH, PANEL_SIDE, still_png
 from embedding_widget._scene import palettes
-from embedding_widget._scene.colors import ColorScale, fidelity_scale, group_scale
+from embedding_widget._scene.scales import ColorScale, fidelity_scale, group_scale
 
 CORNERS = np.array([[0, 0], [2, 0], [0, 1], [np.nan, np.nan]], np.float32)
 SCALE = group_scale(np.array([0, 1, -1, 2]), ["a", "b\n$é 名", "off the map"])
@@ -83,7 +83,7 @@ def test_it_needs_no_matplotlib():
 import sys; sys.modules["matplotlib"] = None
 import numpy as np
 from embedding_widget._export.still import Panel, still_png
-from embedding_widget._scene.colors import group_scale
+from embedding_widget._scene.scales import group_scale
 scale = group_scale(np.arange(3), ["Zürich", "µg", "α-cell"])
 sys.stdout.buffer.write(still_png([Panel(np.eye(3, 2, dtype="f4"), scale, np.zeros(3, bool))]))
 """

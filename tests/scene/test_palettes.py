@@ -3,7 +3,7 @@ import pytest
 from support.vision import EYES, cielab, closest_pair, contrast
 
 from embedding_widget._scene import palettes
-from embedding_widget._scene.colors import MAX_CATEGORIES
+from embedding_widget._scene.scales import MAX_CATEGORIES
 
 
 @pytest.mark.parametrize("eye", EYES)

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from support.tables import TABLE_KINDS, cells, clusters, flowers, held, survey
 
-from embedding_widget._scene.colors import color_choices
 from embedding_widget._scene.details import RowDetails
+from embedding_widget._scene.scales import color_choices
 from embedding_widget._table.read import read_table
 
 X, LABELS = clusters()

@@ -33,7 +33,7 @@ def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows
     """`new_rows` are as `Space.query` takes them. Each row's result does not depend on the others."""
     space, count = dataset.space(settings), new_rows.shape[0]
     lists = yield from space.side_search(min(_NEIGHBORS, space.max_neighbors), repeatable=True)
-    known = np.sort(_remoteness(lists.distances)[lists.point_of_row])
+    known = np.sort(_knn_distance(lists.distances)[lists.point_of_row])
     placed = Placed(np.empty((count, 2), np.float32), np.empty(count, np.intp), np.empty(count), np.empty(count))
 
     step = int(np.clip(_CELLS_PER_PIECE // dataset.matrix.values.size, _FEWEST_PER_PIECE, _MOST_PER_PIECE))
@@ -42,22 +42,22 @@ def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows
         neighbors, distances = space.query(new_rows[rows], lists.k)
         lengths = space.edge_lengths(distances, distances.shape[1], lists.unit)
         linked = np.isfinite(lengths[:, 0])
-        placed.positions[rows] = _among(positions[neighbors].astype(np.float64), lengths.astype(np.float64))
+        placed.positions[rows] = _weighted_centres(positions[neighbors].astype(np.float64), lengths.astype(np.float64))
         placed.nearest[rows] = np.where(linked, neighbors[:, 0].astype(np.intp), -1)
         placed.distance[rows] = np.where(linked, distances[:, 0].astype(np.float64) * lists.unit, np.nan)
-        placed.novelty[rows] = np.where(linked, known.searchsorted(_remoteness(distances)) / len(known), np.nan)
+        placed.novelty[rows] = np.where(linked, known.searchsorted(_knn_distance(distances)) / len(known), np.nan)
     if settings.method == "pca" and count:
         placed.positions[:] = yield from _projected(space, positions, new_rows)
     return placed
 
 
-def _remoteness(distances: Floats) -> Doubles:
+def _knn_distance(distances: Floats) -> Doubles:
     """The mean distance to the nearest few, as far as a row has them."""
     nearest = np.ma.masked_invalid(distances[:, :_NOVELTY_NEIGHBORS].astype(np.float64))
     return np.asarray(nearest.mean(axis=1).filled(np.inf))
 
 
-def _among(places: Doubles, lengths: Doubles) -> Doubles:
+def _weighted_centres(places: Doubles, lengths: Doubles) -> Doubles:
     """A point amid each row's neighbours. If they lie in several clusters, it is in the one with most weight."""
     usable = np.isfinite(lengths) & np.isfinite(places).all(axis=2)
     places, lengths = np.where(usable[..., None], places, 0), np.where(usable, lengths, np.inf)

@@ -13,7 +13,7 @@ from .._numeric.matrix import Matrix
 from .._table.read import read_numbers
 from .._table.to_numpy import as_array
 from .fidelity import map_neighbors
-from .pairs import Pairs
+from .pairwise import PairwiseDistances
 
 NEIGHBORS = 10
 # (up to this many rows, this many are scored), each against all rows.
@@ -65,7 +65,7 @@ def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, label
     count = min(n, next(count for most_rows, count in QUERIES if n <= most_rows))
     queries = np.random.default_rng(0).choice(n, count, replace=False)
     on_map = map_neighbors(positions, queries, k)
-    pairs = Pairs(matrix, settings.metric, settings.standardize)
+    pairs = PairwiseDistances(matrix, settings.metric, settings.standardize)
     ranks = _ranks_in_data(pairs, n, queries, on_map)
     scores = {
         "knn_recall": float(np.mean(ranks <= k)),
@@ -77,9 +77,9 @@ def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, label
     return scores
 
 
-def _ranks_in_data(pairs: Pairs, n: int, queries: Rows, others: Rows) -> Doubles:
+def _ranks_in_data(pairs: PairwiseDistances, n: int, queries: Rows, others: Rows) -> Doubles:
     """The rank of `others[i, j]` by distance from `queries[i]`. The nearest is 1; ties share the best rank."""
-    from .counting import count_below
+    from .rank_kernel import count_below
 
     parts = row_blocks(len(queries), 1, _QUERY_BLOCK)
     asking = [pairs.block(queries[part]) for part in parts]
@@ -101,7 +101,7 @@ def _ranks_in_data(pairs: Pairs, n: int, queries: Rows, others: Rows) -> Doubles
     return np.where(np.isinf(limits), (closer + n) / 2, closer + 1)
 
 
-def _distance_spearman(pairs: Pairs, positions: NDArray[Any], rows: Rows) -> float:
+def _distance_spearman(pairs: PairwiseDistances, positions: NDArray[Any], rows: Rows) -> float:
     from scipy.spatial.distance import pdist
     from scipy.stats import spearmanr
 

@@ -12,7 +12,7 @@ from .._methods.checks import Refusal, refusing
 from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
 from .._numeric.work import Work
-from .._scene.colors import MAX_CATEGORIES
+from .._scene.scales import MAX_CATEGORIES
 from .follower import Subject
 from .groups import Groups
 from .level import Level

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from .._analysis.audit import audit, doubtful
-from .._analysis.differences import Difference
-from .._analysis.explain import KINDS, explain, explain_each
+from .._analysis.explain import KINDS, Difference, explain, explain_each
 from .._analysis.placing import Placed
 from .._methods.checks import Choice, Refusal, refusing
 from .._methods.registry import Neighborhood
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.work import finish
-from .._scene.colors import ColorScale
+from .._scene.scales import ColorScale
 from .._table.words import counted
 from .analyses import Clusters
 from .colorings import Colorings

@@ -10,8 +10,8 @@ import numpy as np
 from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Floats
 from .._scene import palettes
-from .._scene.chosen_palette import Palette
-from .._scene.colors import ColorScale, color_scale, fidelity_scale, group_scale
+from .._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
+from .._scene.user_palette import Palette
 from .._table.words import title_of
 from .analyses import Clustering, Clusters, Fidelity
 from .follower import Follower

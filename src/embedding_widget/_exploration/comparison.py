@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._methods.checks import Refusal
 from .._numeric.arrays import Mask
-from .._scene.texts import cell_text
+from .._scene.formatting import cell_text
 from .exploration import Exploration
 from .labelings import column_or_values
 from .panes import Pane

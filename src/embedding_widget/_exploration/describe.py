@@ -10,7 +10,7 @@ from .._methods.checks import Choice, Number
 from .._methods.registry import GRAPH_METHODS, METHODS, Method
 from .._methods.settings import PARAMETERS, Parameter
 from .._numeric.work import Progress
-from .._scene.texts import label_text
+from .._scene.formatting import label_text
 from .._table.table import Table
 from .analyses import Clusters
 from .colorings import Colorings

@@ -15,8 +15,8 @@ from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask
-from .._scene.chosen_palette import Palette
 from .._scene.details import RowDetails
+from .._scene.user_palette import Palette
 from .._table.table import Table
 from .._table.words import listed
 from .analyses import Clusters, Placement

@@ -13,8 +13,8 @@ from .._export.page import write_page
 from .._methods.checks import Refusal, optional, text
 from .._methods.registry import LIVE_RULES
 from .._numeric.arrays import Rows
-from .._scene.colors import NO_CATEGORY, ColorScale
 from .._scene.frames import encode_frame, pack_mask
+from .._scene.scales import NO_CATEGORY, ColorScale
 from .colorings import Colorings
 from .describe import describe_colors, describe_run, describe_scene
 from .groups import GROUP_COLUMN

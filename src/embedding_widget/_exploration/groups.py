@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .._methods.checks import Refusal, text
 from .._numeric.arrays import Mask, Rows
-from .._scene.colors import MAX_CATEGORIES
+from .._scene.scales import MAX_CATEGORIES
 from .._table.columns import Column, Kind
 from .._table.table import Table
 from .._table.words import quoted

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Rows
-from .._scene.colors import MAX_CATEGORIES
+from .._scene.scales import MAX_CATEGORIES
 from .._table.columns import Column, Kind
 from .._table.table import Table
 from .._table.words import quoted

@@ -9,7 +9,7 @@ import numpy as np
 from .._analysis.scores import score_map
 from .._numeric.arrays import Floats, Rows
 from .._numeric.encoding import sample_rows
-from .._scene.texts import cell_text
+from .._scene.formatting import cell_text
 from .arguments import VARIED, varied_settings
 from .background import BackgroundTask, Lock
 from .comparison import Comparison

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis.differences import Difference
-from .._analysis.explain import explain_for_panel
+from .._analysis.explain import Difference, explain_for_panel
 from .._methods import checks
 from .._methods.checks import Refusal, refusing
-from .._scene.colors import color_choices
-from .._scene.texts import cell_text
+from .._scene.formatting import cell_text
+from .._scene.scales import color_choices
 from . import answers
 from .arguments import toggled
 from .colorings import CLUSTER_COLUMN

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from .._numeric.arrays import Mask
-from .._scene.chosen_palette import Palette
-from .._scene.colors import ColorScale
 from .._scene.details import RowDetails
+from .._scene.scales import ColorScale
+from .._scene.user_palette import Palette
 from .._table.advice import Advice
 from .._table.table import Table
 from .groups import Groups

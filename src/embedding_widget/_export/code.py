@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._methods.settings import PARAMETERS, Settings
-from .._scene.given_colors import parse_color
+from .._scene.parse_colors import parse_color
 from .._table.table import Table
 
 # Past this many, names or rows that are written out would bury the rest of the call.

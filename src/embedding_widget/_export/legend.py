@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from .._numeric.arrays import Mask
 from .._scene import palettes
-from .._scene.colors import NO_CATEGORY, ColorScale
-from .._scene.texts import MISSING_TEXT, cell_text
+from .._scene.formatting import MISSING_TEXT, cell_text
+from .._scene.scales import NO_CATEGORY, ColorScale
 
 LABEL_LENGTH = 60
 DAY = 86_400_000  # milliseconds

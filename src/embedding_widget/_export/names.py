@@ -7,7 +7,7 @@ import numpy as np
 
 from .._numeric.arrays import Doubles, Rows
 from .._scene import palettes
-from .._scene.colors import NO_CATEGORY
+from .._scene.scales import NO_CATEGORY
 from .legend import told_apart
 from .panels import Panel
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Mask
-from .._scene.colors import ColorScale
+from .._scene.scales import ColorScale
 from .legend import Legend, describe_legend
 
 # Around each of several maps, or their clusters would read as one map's.

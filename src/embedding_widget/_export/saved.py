@@ -16,7 +16,7 @@ from .._methods.registry import LIVE_RULES
 from .._methods.settings import STARTS, Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask, Rows
-from .._scene.colors import MAX_CATEGORIES
+from .._scene.scales import MAX_CATEGORIES
 from .files import FilePath, replacing
 
 FORMAT = "embedding-widget"

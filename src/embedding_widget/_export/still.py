@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .._numeric.arrays import Doubles
-from .._scene.pictures import png_bytes
+from .._scene.thumbnails import png_bytes
 from .legend import Legend, one_line, told_apart
 from .names import Name, leader_lines, names_on_map, without_overlap
 from .painting import describe_points, paint, point_diameter

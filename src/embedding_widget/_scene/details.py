@@ -12,8 +12,8 @@ from .._table.columns import NUMERIC, WORDS, Column, Kind
 from .._table.suspects import is_saved_index
 from .._table.table import Table
 from .._table.words import quoted
-from .pictures import Pictures
-from .texts import MAX_TEXT, cell_text, label_text, shortened
+from .formatting import MAX_TEXT, cell_text, label_text, shortened
+from .thumbnails import Thumbnails
 
 DEFAULT_FIELDS = 8
 # Among more features than this, the first few say nothing about a row.
@@ -34,7 +34,7 @@ class RowDetails:
         self._names = [column.name for column in table.columns(names, slice(0, 1))]
         self._last_sort: tuple[Hashable, bool, Rows, Rows] | None = None
         images = table.pictures if images is None else images
-        self._pictures = None if images is None else Pictures(images, table.n_rows)
+        self._pictures = None if images is None else Thumbnails(images, table.n_rows)
 
     def row(self, position: int) -> dict[str, Any]:
         if isinstance(position, bool) or not isinstance(position, int | np.integer):

@@ -12,8 +12,8 @@ from ..._numeric.work import Progress, Work
 from ..._table.features import Features
 from ..._table.table import Table
 from ..._table.words import title_of
-from ..clues import clues_of
-from ..shares import shares_each
+from ..explain.descriptive_columns import descriptive_columns
+from ..explain.shares import shares_each
 
 _SAMPLED_CELLS = 2_000_000
 _FEWEST_SAMPLED, _MOST_SAMPLED = 2_000, 20_000
@@ -48,17 +48,17 @@ class Conditions:
 
     @staticmethod
     def of_columns(table: Table, numeric: list[int], categories: list[int], rows: Rows) -> Work["Conditions"]:
-        clues, sampled = clues_of(table), _sampled(rows, len({*numeric, *categories}))
+        descriptive, sampled = descriptive_columns(table), _sampled(rows, len({*numeric, *categories}))
 
         def every() -> Iterator[_Condition]:
             for place in categories:
-                title, (levels, holds) = title_of(table.frame.names[place]), clues.levels(place)
+                title, (levels, holds) = title_of(table.frame.names[place]), descriptive.levels(place)
                 holds = holds[rows[sampled]].tocsc()
                 for level in np.argsort(-np.diff(holds.indptr), kind="stable")[:_CANDIDATES]:
                     yield _Condition(title, _level_text(title, levels[level]), holds[:, [level]].toarray().ravel())
             # A column with two values is described by its levels already, and needs no "high" or "low".
-            graded = [place for place in numeric if place not in categories or len(clues.levels(place)[0]) > 2]
-            yield from _extremes(clues.numbers(graded), rows[sampled])
+            graded = [place for place in numeric if place not in categories or len(descriptive.levels(place)[0]) > 2]
+            yield from _extremes(descriptive.numbers(graded), rows[sampled])
 
         return (yield from Conditions._gather(sampled, every()))
 
@@ -83,9 +83,9 @@ class Conditions:
         for cluster, (ours, theirs) in enumerate(shares_each(self.holds, codes, count)):
             fitting = np.flatnonzero((ours >= _LEAST_SHARE) & (ours - theirs >= _LEAST_LEAD))
             candidates = np.sort(fitting[np.argsort((theirs - ours)[fitting], kind="stable")[:_CANDIDATES]])
-            yield self._picking_out(codes == cluster, candidates)
+            yield self._greedy_rule(codes == cluster, candidates)
 
-    def _picking_out(self, inside: Mask, candidates: Rows) -> tuple[list[str], list[str]]:
+    def _greedy_rule(self, inside: Mask, candidates: Rows) -> tuple[list[str], list[str]]:
         """Each condition is the one that best narrows down those before it, so none says the same as another."""
         holds, columns = self.holds[:, candidates], np.array([self.columns[each] for each in candidates], object)
         matched, usable, reached = np.ones(len(inside), np.bool_), np.ones(len(candidates), np.bool_), 0.0

@@ -15,7 +15,7 @@ from ..._numeric.arrays import Doubles, Floats, Indices, Rows
 from ..._numeric.encoding import row_blocks
 from ..._numeric.jit import compiling
 from ..._numeric.work import Progress, T, Work
-from .leiden_kernels import KERNELS, file_members, grow_parts, merge_parts, move_nodes, number_pieces
+from .leiden_kernels import KERNELS, grow_parts, label_components, merge_parts, move_nodes, sort_by_part
 
 _LABEL = "Finding clusters"
 _EDGES_PER_PIECE = 2_000_000  # some tens of milliseconds
@@ -62,7 +62,7 @@ def leiden(weights: Any, strengths: Doubles, resolution: float, seed: int) -> Wo
             yield Progress(_LABEL, done / rounds)
     # Cutting a group where it has no edges can only raise the modularity.
     pieces = np.full(graph.size, -1, np.int64)
-    number_pieces(graph.offsets, graph.targets, groups, pieces, np.empty_like(groups))
+    label_components(graph.offsets, graph.targets, groups, pieces, np.empty_like(groups))
     return pieces
 
 
@@ -120,7 +120,7 @@ class _Search:
     def _merged(self, graph: _Graph, parts: Indices) -> _Steps[_Graph]:
         bounds = np.append(0, np.cumsum(np.bincount(parts)))
         size, members = len(bounds) - 1, np.empty_like(parts)
-        file_members(parts, bounds[:-1].copy(), members)
+        sort_by_part(parts, bounds[:-1].copy(), members)
         offsets = np.zeros(size + 1, np.int64)
         targets, weights = np.empty_like(graph.targets), np.empty_like(graph.weights)
         for piece in graph.pieces(size):

@@ -103,7 +103,7 @@ def grow_parts(
 
 
 @leaf("u4[::1], i8[::1], u4[::1]")
-def file_members(parts: Any, places: Any, members: Any) -> None:
+def sort_by_part(parts: Any, places: Any, members: Any) -> None:
     """A counting sort of the nodes by part. `places` goes from where each part starts to where it ends."""
     for node in range(len(parts)):
         members[places[parts[node]]] = node
@@ -144,7 +144,7 @@ def merge_parts(
 
 
 @leaf("i8[::1], u4[::1], u4[::1], i8[::1], u4[::1]")
-def number_pieces(offsets: Any, targets: Any, groups: Any, pieces: Any, queue: Any) -> None:
+def label_components(offsets: Any, targets: Any, groups: Any, pieces: Any, queue: Any) -> None:
     """Number the connected pieces of the groups from 0. `pieces` starts as -1."""
     count = 0
     for origin in range(len(groups)):
@@ -163,4 +163,4 @@ def number_pieces(offsets: Any, targets: Any, groups: Any, pieces: Any, queue: A
         count += 1
 
 
-KERNELS = (move_nodes, grow_parts, file_members, merge_parts, number_pieces)
+KERNELS = (move_nodes, grow_parts, sort_by_part, merge_parts, label_components)

@@ -10,9 +10,9 @@ from ..._numeric.arrays import Doubles, Rows
 from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.work import Progress, Work
 from ..._table.features import BLOCK_CELLS, Features
-from ..clues import Clues
-from ..shares import shares_each
-from ..vocabulary import Vocabulary
+from ..explain.descriptive_columns import DescriptiveColumns
+from ..explain.shares import shares_each
+from ..explain.vocabulary import Vocabulary
 
 _CANDIDATES = 10
 _CHANCE = 3.0  # standard errors, for a choice among thousands
@@ -24,7 +24,7 @@ _GENE_CELLS = 100_000_000
 _FEWEST_CELLS_SAMPLED, _MOST_CELLS_SAMPLED = 2_000, 10_000
 
 
-def _telling(ours: Doubles, theirs: Doubles, size: int, total: int) -> tuple[Rows, int]:
+def _markers(ours: Doubles, theirs: Doubles, size: int, total: int) -> tuple[Rows, int]:
     """The best columns, by how much more common they are inside and how seldom outside; and how many stand out."""
     raised = np.flatnonzero(ours > theirs)
     if len(raised) == 0:
@@ -38,10 +38,10 @@ def _telling(ours: Doubles, theirs: Doubles, size: int, total: int) -> tuple[Row
     return raised[best], int(np.count_nonzero(scores[best] >= _LEAST_OF_BEST * scores[best].max(initial=0)))
 
 
-def _telling_each(holds: Any, codes: Rows, count: int) -> Iterator[tuple[Rows, int, Doubles]]:
+def _markers_each(holds: Any, codes: Rows, count: int) -> Iterator[tuple[Rows, int, Doubles]]:
     sizes = np.bincount(codes, minlength=count)
     for size, (ours, theirs) in zip(sizes, shares_each(holds, codes, count), strict=True):
-        yield (*_telling(ours, theirs, size, len(codes)), ours)
+        yield (*_markers(ours, theirs, size, len(codes)), ours)
 
 
 @dataclass(frozen=True)
@@ -78,31 +78,31 @@ class MarkerGenes:
         return MarkerGenes(genes, sampled, sparse.vstack(parts, "csr"))
 
     def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
-        for best, strong, _ in _telling_each(self.raised, codes[self.sampled], count):
+        for best, strong, _ in _markers_each(self.raised, codes[self.sampled], count):
             titles = [self.genes.title(place) for place in best.tolist()]
             titles = [f"gene {title}" if title.isdecimal() else title for title in titles]
             yield titles[:strong], titles[strong:]
 
 
 @dataclass(frozen=True)
-class TellingWords:
+class Keywords:
     vocabulary: Vocabulary
     sampled: Rows
     words: Any  # sampled texts by words
     phrases: Any  # and by pairs of words
 
     @staticmethod
-    def of(clues: Clues, place: int, rows: Rows) -> Work["TellingWords"]:
-        sampled = sample_rows(len(rows), clues.most_texts(place))
-        vocabulary, texts = yield from clues.vocabulary(place, rows[sampled])
+    def of(descriptive: DescriptiveColumns, place: int, rows: Rows) -> Work["Keywords"]:
+        sampled = sample_rows(len(rows), descriptive.most_texts(place))
+        vocabulary, texts = yield from descriptive.vocabulary(place, rows[sampled])
         words = vocabulary.word_matrix[texts]
         yield Progress("Reading texts", 1.0)
-        return TellingWords(vocabulary, sampled, words, vocabulary.phrases[1][texts])
+        return Keywords(vocabulary, sampled, words, vocabulary.phrases[1][texts])
 
     def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
         codes = codes[self.sampled]
         words, pairs = self.vocabulary.words, self.vocabulary.phrases[0]
-        both = zip(_telling_each(self.words, codes, count), shares_each(self.phrases, codes, count), strict=True)
+        both = zip(_markers_each(self.words, codes, count), shares_each(self.phrases, codes, count), strict=True)
         for (best, strong, word_shares), (pair_shares, _) in both:
             common = np.flatnonzero(pair_shares >= _PHRASE_SHARE * word_shares[best].min(initial=1))
             common = common[np.argsort(-pair_shares[common], kind="stable")]

@@ -10,9 +10,9 @@ import numpy as np
 from ..._numeric.arrays import Rows
 from ..._numeric.work import Progress, Work
 from ..._table.table import Table
-from ..clues import clues_of
+from ..explain.descriptive_columns import descriptive_columns
 from .conditions import Conditions
-from .markers import MarkerGenes, TellingWords
+from .markers import Keywords, MarkerGenes
 
 _USUAL_TERMS = 3
 _USUAL_LENGTH = 36  # a name takes no further term past this, unless it has to differ from another
@@ -44,19 +44,19 @@ class ClusterNamer:
 
     def _choose_describer(self) -> Work[_Describer | None]:
         """Names come from what the map was made from, so that they never give away a label that was held out."""
-        table, rows, clues = self._table, self._rows, clues_of(self._table)
+        table, rows, descriptive = self._table, self._rows, descriptive_columns(self._table)
         table.check_unchanged()
-        if clues.genes is not None:
-            return (yield from MarkerGenes.of(clues.genes, rows, are_counts=table.prepared == "counts"))
-        numeric = [place for place in clues.measurements if place in clues.features]
-        categories = [place for place in clues.categories if place in clues.features]
+        if descriptive.genes is not None:
+            return (yield from MarkerGenes.of(descriptive.genes, rows, are_counts=table.prepared == "counts"))
+        numeric = [place for place in descriptive.measurements if place in descriptive.features]
+        categories = [place for place in descriptive.categories if place in descriptive.features]
         if numeric or categories:
             return (yield from Conditions.of_columns(table, numeric, categories, rows))
-        if clues.texts:
+        if descriptive.texts:
             # The features are vectors, and most likely those of the longest texts.
-            return (yield from TellingWords.of(clues, max(clues.texts, key=clues.text_length), rows))
-        if clues.array_columns is not None:
-            return (yield from Conditions.of_numbers(clues.array_columns, rows))
+            return (yield from Keywords.of(descriptive, max(descriptive.texts, key=descriptive.text_length), rows))
+        if descriptive.array_columns is not None:
+            return (yield from Conditions.of_numbers(descriptive.array_columns, rows))
         return None
 
 
@@ -64,11 +64,11 @@ def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
     terms = [[_shortened(term) for term in (*best, *spare)] for best, spare in described]
     used = [_fitting(each[: len(best)]) for each, (best, _) in zip(terms, described, strict=True)]
     # The same terms in another order count as the same name.
-    namesakes = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
+    same_name = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
     names: dict[str, None] = {}
     spellings: dict[frozenset[str], str] = {}
     for cluster, (each, count) in enumerate(zip(terms, used, strict=True)):
-        chosen = each[: count + (namesakes[frozenset(each[:count])] > 1)] if count else [f"Cluster {cluster}"]
+        chosen = each[: count + (same_name[frozenset(each[:count])] > 1)] if count else [f"Cluster {cluster}"]
         name = spellings.setdefault(frozenset(chosen), ", ".join(chosen))
         numbered = (f"{name} ({number})" for number in range(2, len(terms) + 2))
         names[next(other for other in chain([name], numbered) if other not in names)] = None

@@ -17,7 +17,7 @@ from .neighbor_graph import NEIGHBORS, ClusterGraph
 # About 1 in 100 clusters of pure noise passes, and Gaussians of 50 rows, five deviations apart, do.
 SEPARATE_FROM = 0.2
 _LABEL = "Checking clusters"
-_RIVALS = 3
+_ADJACENT_CLUSTERS = 3
 _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 1 << 20
 _FEWEST_SAMPLED = 200
@@ -62,9 +62,9 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
     for cluster, size in enumerate(sizes):
         yield Progress(_LABEL, cluster / len(sizes))
         span = slice(*contacts.indptr[cluster : cluster + 2])
-        rivals = contacts.indices[span][np.argsort(-contacts.data[span], kind="stable")[:_RIVALS]].tolist()
+        adjacent = contacts.indices[span][np.argsort(-contacts.data[span], kind="stable")[:_ADJACENT_CLUSTERS]].tolist()
         # A cluster with no edge to any other is fully separate, unless it is too small to fill its rows' lists.
-        found[cluster] = min((depth(*sorted((cluster, rival))) for rival in rivals), default=float(size > graph.k))
+        found[cluster] = min((depth(*sorted((cluster, other))) for other in adjacent), default=float(size > graph.k))
     return found, found >= SEPARATE_FROM
 
 
@@ -120,7 +120,7 @@ def _squared_distances(coordinates: Any, centre: Doubles) -> Doubles:
     return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
 
-def _lean(own: _Sample, other: _Sample) -> Doubles:
+def _projections(own: _Sample, other: _Sample) -> Doubles:
     """Where a cluster's rows lie on the line through the two means: 0 midway, and positive on their own side.
 
     Each row is left out of its own mean. In many dimensions, its pull on that mean alone would open a gap.
@@ -133,7 +133,7 @@ def _valley_depth(first: _Sample, second: _Sample) -> float:
     """1 - (the lowest density between the two medians) / (the density at the lower of them), less chance."""
     if min(len(first.spreads), len(second.spreads)) < 2:
         return 0.0
-    left, right = -_lean(first, second), _lean(second, first)
+    left, right = -_projections(first, second), _projections(second, first)
     start, gap = np.median(left), np.median(right) - np.median(left)
     if gap <= 0:
         return 0.0

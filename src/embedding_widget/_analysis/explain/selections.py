@@ -1,21 +1,19 @@
-"""What sets some rows apart from others: their numbers, their categories or their words."""
+"""Rank the columns, levels and words that separate a selection, or each class, from the other rows."""
 
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 
 import numpy as np
 
-from .._numeric.arrays import Doubles, Rows
-from .._numeric.work import finish
-from .._table.columns import Kind
-from .._table.features import Features
-from .._table.table import Table
-from .._table.words import listed, quoted, title_of
-from .clues import clues_of
+from ..._numeric.arrays import Doubles, Rows
+from ..._numeric.work import finish
+from ..._table.columns import Kind
+from ..._table.features import Features
+from ..._table.table import Table
+from ..._table.words import listed, quoted, title_of
+from .descriptive_columns import descriptive_columns
 from .differences import Difference, number_differences, number_differences_each, strongest
 from .shares import fair_sample, shares_each
-
-__all__ = ["KINDS", "Difference", "explain", "explain_each", "explain_for_panel"]
 
 KINDS = ("features", "categories", "words")
 # A column with too many texts is sampled anew for each explanation, so the sample is this many times below the limit.
@@ -34,7 +32,7 @@ def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "fea
     table.check_unchanged()
     if kind == "features":
         return number_differences(_features(table), selected, rest, top, are_genes=_explains_by_genes(table))
-    return _held_each(table, _columns(table, kind), *_two_sides(selected, rest), top, kind)[0]
+    return _share_differences(table, _columns(table, kind), *_two_sides(selected, rest), top, kind)[0]
 
 
 def explain_each(
@@ -47,30 +45,36 @@ def explain_each(
     table.check_unchanged()
     if kind == "features":
         return number_differences_each(_features(table), rows, codes, top, are_genes=_explains_by_genes(table))
-    return _held_each(table, _columns(table, kind, leave_out), rows, codes, top, kind)
+    return _share_differences(table, _columns(table, kind, leave_out), rows, codes, top, kind)
 
 
 def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> list[Difference]:
     """Differences of all kinds, leaving out vectors, so there may be none. Raised genes come first."""
     table.check_unchanged()
-    clues, kinds, sides = clues_of(table), table.frame.kinds, _two_sides(selected, rest)
+    descriptive, kinds, sides = descriptive_columns(table), table.frame.kinds, _two_sides(selected, rest)
     # Each column shows once: truth values as levels, and other numbers as numbers.
-    numeric = [place for place in clues.measurements if kinds[place] is not Kind.BOOL]
-    columns = {"categories": sorted(set(clues.categories) - set(numeric)), "words": clues.texts}
+    numeric = [place for place in descriptive.measurements if kinds[place] is not Kind.BOOL]
+    columns = {"categories": sorted(set(descriptive.categories) - set(numeric)), "words": descriptive.texts}
     by_kind = [
-        [each for each in _held_each(table, places, *sides, top, kind)[0] if _is_worth_showing(each, len(selected))]
+        [
+            each
+            for each in _share_differences(table, places, *sides, top, kind)[0]
+            if _is_worth_showing(each, len(selected))
+        ]
         for kind, places in columns.items()
     ]
-    sources = [clues.numbers(numeric) if numeric else None, clues.array_columns]
+    sources = [descriptive.numbers(numeric) if numeric else None, descriptive.array_columns]
     by_kind += [
         [each for each in number_differences(features, selected, rest, top) if abs(each.auc - 0.5) >= _LEAST_SHOWN_AUC]
         for features in sources
         if features is not None
     ]
-    if clues.genes is None:
+    if descriptive.genes is None:
         return _mixed(by_kind, top)
     others = _mixed([[each for each in found if _is_strong(each)] for found in by_kind], top // 3)
-    markers = number_differences(clues.genes, selected, rest, top - len(others), are_genes=True, raised_first=True)
+    markers = number_differences(
+        descriptive.genes, selected, rest, top - len(others), are_genes=True, raised_first=True
+    )
     return markers + others
 
 
@@ -85,14 +89,14 @@ def _features(table: Table) -> Features:
 
 
 def _explains_by_genes(table: Table) -> bool:
-    return clues_of(table).genes is table.measures[0]
+    return descriptive_columns(table).genes is table.measures[0]
 
 
 def _columns(table: Table, kind: str, leave_out: Collection[Hashable] = ()) -> list[int]:
     if not isinstance(kind, str) or kind not in KINDS:
         raise ValueError(f"kind must be one of {listed(KINDS)}, not {quoted(kind)}.")
-    clues, names = clues_of(table), table.frame.names
-    places = clues.texts if kind == "words" else clues.categories
+    descriptive, names = descriptive_columns(table), table.frame.names
+    places = descriptive.texts if kind == "words" else descriptive.categories
     if not places:
         found = f"The columns are {listed(names)}." if names else "Pass a table that describes the rows as metadata=."
         raise ValueError(f"{_NOTHING[kind]} {found}")
@@ -103,7 +107,9 @@ def _two_sides(selected: Rows, rest: Rows) -> tuple[Rows, Rows]:
     return np.concatenate([selected, rest]), np.repeat([0, -1], [len(selected), len(rest)])
 
 
-def _held_each(table: Table, places: list[int], rows: Rows, codes: Rows, top: int, kind: str) -> list[list[Difference]]:
+def _share_differences(
+    table: Table, places: list[int], rows: Rows, codes: Rows, top: int, kind: str
+) -> list[list[Difference]]:
     found: list[list[Difference]] = [[] for _ in range(int(codes.max(initial=-1)) + 1)]
     for place in places:
         name = table.frame.names[place]
@@ -120,13 +126,13 @@ def _held_each(table: Table, places: list[int], rows: Rows, codes: Rows, top: in
 def _shares(
     table: Table, place: int, rows: Rows, codes: Rows, kind: str
 ) -> tuple[Any, Iterator[tuple[Doubles, Doubles]]]:
-    clues, count = clues_of(table), int(codes.max(initial=-1)) + 1
+    descriptive, count = descriptive_columns(table), int(codes.max(initial=-1)) + 1
     if kind == "categories":
-        levels, holds = clues.levels(place)
+        levels, holds = descriptive.levels(place)
         return levels, shares_each(holds[rows], codes, count)
-    most = clues.most_texts(place)
+    most = descriptive.most_texts(place)
     sampled, weights = fair_sample(codes, len(codes) if table.n_rows <= most else most // _SAMPLED_PART)
-    vocabulary, texts = finish(clues.vocabulary(place, rows[sampled]))
+    vocabulary, texts = finish(descriptive.vocabulary(place, rows[sampled]))
     return vocabulary.words, shares_each(vocabulary.word_matrix[texts], codes[sampled], count, weights)
 
 

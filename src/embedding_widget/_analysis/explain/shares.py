@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._numeric.arrays import Doubles, Rows
+from ..._numeric.arrays import Doubles, Rows
 
 
 def shares_each(

@@ -10,38 +10,38 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from .._numeric.arrays import Rows
-from .._numeric.encoding import sample_rows
-from .._numeric.work import Work
-from .._table.choose import is_map_column
-from .._table.columns import MAX_FLOAT_LABELS, NUMERIC, Column, Kind
-from .._table.features import Features, frame_features
-from .._table.suspects import is_row_number
-from .._table.table import Table
-from .._table.text_cells import levels_of
-from .._table.words import title_of
+from ..._numeric.arrays import Rows
+from ..._numeric.encoding import sample_rows
+from ..._numeric.work import Work
+from ..._table.choose import is_map_column
+from ..._table.columns import MAX_FLOAT_LABELS, NUMERIC, Column, Kind
+from ..._table.features import Features, frame_features
+from ..._table.suspects import is_row_number
+from ..._table.table import Table
+from ..._table.text_cells import levels_of
+from ..._table.words import title_of
 from .vocabulary import Vocabulary
 
 # A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
 MOST_CHARACTERS = 8_000_000
 _LEAST_TEXT_COST = 40  # in characters
 _FEWEST_TEXTS = 500
-_CELLS_JUDGED = 2000
+_SAMPLED_TEXTS = 2000
 # More numbered columns than this are a vector or a picture, whose single numbers mean nothing.
 _WIDEST_NUMBERED = 20
 _NUMBERED = re.compile(r"(?P<stem>.*?)[\s_.-]*\d+|(?P<vector>.*)\[\d+\]", re.DOTALL)
 _COMPONENT_STEM = re.compile(r"(?i)(.*[\W_])?(pca?|comp(onent)?|dim|emb(ed(ding)?)?|vec(tor)?|latent|umap|t-?sne)")
 _BARE_STEM = re.compile(r"(?i)|px|pixel|bit")
 
-_found: WeakKeyDictionary[Table, "Clues"] = WeakKeyDictionary()
+_found: WeakKeyDictionary[Table, "DescriptiveColumns"] = WeakKeyDictionary()
 
 
-def clues_of(table: Table) -> "Clues":
-    """The table's clues, which are made once and kept for as long as the table lives."""
-    return _found.get(table) or _found.setdefault(table, Clues(table))
+def descriptive_columns(table: Table) -> "DescriptiveColumns":
+    """Return the table's descriptive columns, which are found once and kept for as long as the table lives."""
+    return _found.get(table) or _found.setdefault(table, DescriptiveColumns(table))
 
 
-class Clues:
+class DescriptiveColumns:
     """Columns are places in the table's frame. Each cache is one assignment of a pure result, so needs no lock."""
 
     def __init__(self, table: Table) -> None:
@@ -80,7 +80,7 @@ class Clues:
     @cached_property
     def categories(self) -> list[int]:
         """Columns whose values repeat as levels do. Whole numbers count if they are few."""
-        named = [place for place, cells in self._judged.items() if self._are_levels(place, cells)]
+        named = [place for place, cells in self._text_samples.items() if self._are_levels(place, cells)]
         return sorted([*named, *filter(self._holds_labels, self.measurements)])
 
     @cached_property
@@ -88,7 +88,7 @@ class Clues:
         """Columns of sentences, or of short phrases that seldom repeat."""
         return [
             place
-            for place, cells in self._judged.items()
+            for place, cells in self._text_samples.items()
             if _mean_words(cells) >= (3 if self._are_levels(place, cells) else 1.5)
         ]
 
@@ -110,7 +110,7 @@ class Clues:
         return self._levels[place]
 
     def text_length(self, place: int) -> int:
-        return int(self._judged[place].str.len().mean())
+        return int(self._text_samples[place].str.len().mean())
 
     def most_texts(self, place: int) -> int:
         """How many of a column's texts may be read."""
@@ -131,13 +131,13 @@ class Clues:
         return [place for place, name in names if not is_map_column(name) and name not in self._coordinates]
 
     @cached_property
-    def _judged(self) -> dict[int, pd.Series]:
+    def _text_samples(self) -> dict[int, pd.Series]:
         """A sample of each column of text or categories that is not empty."""
         samples = {}
         for place in self._own_columns:
             holds_words = self._frame.kinds[place] in (Kind.TEXT, Kind.CATEGORY) and place not in self._typed_numbers
             if holds_words and len(cells := self._frame.series(place).dropna()):
-                samples[place] = cells.iloc[sample_rows(len(cells), _CELLS_JUDGED)].astype(str)
+                samples[place] = cells.iloc[sample_rows(len(cells), _SAMPLED_TEXTS)].astype(str)
         return samples
 
     def _are_levels(self, place: int, cells: pd.Series) -> bool:

@@ -21,7 +21,7 @@ class Block(NamedTuple):
     squared_lengths: Doubles
 
 
-class Pairs:
+class PairwiseDistances:
     """Gives any rising function of the distance, which is all that ranks need."""
 
     def __init__(self, matrix: Matrix, metric: str, standardize: bool) -> None:

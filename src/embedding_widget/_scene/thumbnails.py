@@ -16,7 +16,7 @@ THUMBNAIL_SIDE = 128
 _SAMPLE = 256
 
 
-class Pictures:
+class Thumbnails:
     def __init__(self, images: Any, n_rows: int) -> None:
         stack = as_array(images, "images")
         if stack.ndim == 4 and stack.shape[3] == 1:

@@ -11,7 +11,7 @@ from support.tables import TABLE_KINDS, cells, clusters, flowers
 
 from embedding_widget._export.legend import legend_entries
 from embedding_widget._scene import palettes
-from embedding_widget._scene.colors import MAX_CATEGORIES, color_choices, color_scale, group_scale
+from embedding_widget._scene.scales import MAX_CATEGORIES, color_choices, color_scale, group_scale
 from embedding_widget._table.read import read_table
 
 every_table = pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)

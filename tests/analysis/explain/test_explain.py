@@ -9,8 +9,13 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 from support.tables import TABLE_KINDS, cells, clusters
 
-from embedding_widget._analysis import clues, differences
-from embedding_widget._analysis.explain import explain, explain_each, explain_for_panel
+from embedding_widget._analysis.explain import (
+    descriptive_columns,
+    differences,
+    explain,
+    explain_each,
+    explain_for_panel,
+)
 from embedding_widget._table.read import read_table
 
 RNG = np.random.default_rng(0)
@@ -125,7 +130,7 @@ def test_words_count_once_for_each_text_in_any_case(make):
 
 
 def test_too_many_texts_are_sampled_but_a_small_selection_is_read_whole(monkeypatch):
-    monkeypatch.setattr(clues, "MOST_CHARACTERS", 40 * 4000)
+    monkeypatch.setattr(descriptive_columns, "MOST_CHARACTERS", 40 * 4000)
     texts = np.where(np.arange(20_000) % 4, "the rate is high", "where is my card")
     texts[:5] = "a rare zebra"
     table = read_table(pd.DataFrame({"x": np.arange(20_000.0) % 7, "text": texts}))

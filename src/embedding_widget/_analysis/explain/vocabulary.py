@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._numeric.arrays import Mask, Rows
-from .._numeric.encoding import row_blocks
-from .._numeric.work import Progress, Work
+from ..._numeric.arrays import Mask, Rows
+from ..._numeric.encoding import row_blocks
+from ..._numeric.work import Progress, Work
 
 _CHARACTERS_PER_PIECE = 100_000  # some tens of milliseconds
 # scikit-learn's stop list has these, though they can be what a text is about.
@@ -60,20 +60,22 @@ class Vocabulary:
     @cached_property
     def word_matrix(self) -> Any:
         """Texts by words, with 1 where a text holds a word that is not a stop word."""
-        telling = self._telling[self.tokens]
-        return self._matrix(telling, self.tokens[telling], len(self.words))
+        is_content = self._is_content_word[self.tokens]
+        return self._matrix(is_content, self.tokens[is_content], len(self.words))
 
     @cached_property
     def phrases(self) -> tuple[Rows, Any]:
         """The pairs of words that follow one another somewhere, and a matrix of texts by pairs."""
         first, second = self.tokens[:-1], self.tokens[1:]
-        can_end = self._telling | self._among(_PARTICLES)
-        starts = self._telling[first] & can_end[second] & (first != second) & (np.diff(self._text_of_token) == 0)
+        can_end = self._is_content_word | self._among(_PARTICLES)
+        starts = (
+            self._is_content_word[first] & can_end[second] & (first != second) & (np.diff(self._text_of_token) == 0)
+        )
         keys, columns = np.unique((first * len(self.words) + second)[starts], return_inverse=True)
         return np.column_stack(np.divmod(keys, len(self.words))), self._matrix(starts, columns, len(keys))
 
     @cached_property
-    def _telling(self) -> Mask:
+    def _is_content_word(self) -> Mask:
         return ~self._among(list(_stop_words()))
 
     @cached_property

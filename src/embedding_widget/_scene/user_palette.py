@@ -8,9 +8,9 @@ import numpy as np
 
 from .._table.words import quoted, unknown
 from . import palettes
-from .colors import ColorScale
-from .given_colors import parse_color
-from .texts import cell_text
+from .formatting import cell_text
+from .parse_colors import parse_color
+from .scales import ColorScale
 
 _STOPS = 33
 _MOST_DISTINCT = 20  # matplotlib's colour maps for categories are no longer than this

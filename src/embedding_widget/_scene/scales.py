@@ -14,8 +14,8 @@ from .._table.columns import Column, Kind, as_doubles
 from .._table.table import Table
 from .._table.words import quoted, title_of
 from . import palettes
-from .given_colors import natural_parts, stored_palette
-from .texts import cell_text
+from .formatting import cell_text
+from .parse_colors import natural_parts, stored_palette
 
 # Past this, a column is an id or free text, and no legend can be read.
 MAX_CATEGORIES = 2_000
