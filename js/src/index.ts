@@ -1,8 +1,8 @@
-import { Kernel } from "./bridge/kernel";
-import type { Model } from "./bridge/model";
-import { Page, type Snapshot } from "./bridge/page";
-import { mountLinkedView } from "./ui/linked";
-import { mountView } from "./ui/view";
+import { mountLinkedView } from "./linked";
+import { Kernel } from "./protocol/kernel";
+import type { Model } from "./protocol/model";
+import { Page, type Snapshot } from "./protocol/page";
+import { mountView } from "./view";
 
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
   const life = new AbortController();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Bands, PHASE_BITS } from "../src/render/bands";
+import { Bands, PHASE_BITS } from "../src/map/render/bands";
 import { maskOf } from "../src/state/mask";
 
 test("each point in sight keeps its pixel, colour and layer, on a sheet of many bands", () => {

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
-import { type Camera, fit, followed, type Point, zoomed } from "../src/geometry/camera";
-import { centreOf, densestSpots, toldApart, withoutOverlap, wrapped } from "../src/geometry/names";
-import { insideTest, nearest, nearestOf, rectangle } from "../src/geometry/pick";
-import { findPiles, othersAt } from "../src/geometry/piles";
-import { automaticOpacity, automaticRadius, pixelRatio } from "../src/geometry/sizing";
-import { linearTrack, logTrack, nudged } from "../src/geometry/track";
+import { type Camera, fit, followed, type Point, zoomed } from "../src/map/geometry/camera";
+import { centreOf, densestSpots, toldApart, withoutOverlap, wrapped } from "../src/map/geometry/names";
+import { insideTest, nearest, nearestOf, rectangle } from "../src/map/geometry/pick";
+import { findPiles, othersAt } from "../src/map/geometry/piles";
+import { automaticOpacity, automaticRadius, pixelRatio } from "../src/map/geometry/sizing";
+import { linearTrack, logTrack, nudged } from "../src/map/geometry/track";
 import { random } from "./support";
 
 const size = { width: 644, height: 444 };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Points, Raster } from "../src/render/raster";
+import { type Points, Raster } from "../src/map/render/raster";
 import { random } from "./support";
 
 const SIDE = 40;

@@ -1,12 +1,12 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Changes, changeRequest } from "../src/bridge/changes";
-import { Kernel } from "../src/bridge/kernel";
-import { renewStill } from "../src/bridge/model";
-import { Page } from "../src/bridge/page";
-import { belongsToHost } from "../src/interact/keys";
+import { belongsToHost } from "../src/map/interact/keys";
+import { Changes, changeRequest } from "../src/protocol/changes";
+import { Kernel } from "../src/protocol/kernel";
+import { renewStill } from "../src/protocol/model";
+import { Page } from "../src/protocol/page";
+import { BLANK_TRAITS, type Request, type Scene } from "../src/protocol/wire";
 import { firstRows } from "../src/state/mask";
 import { Store } from "../src/state/store";
-import { BLANK_TRAITS, type Request, type Scene } from "../src/state/wire";
 import { misaligned } from "./support";
 
 afterEach(() => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { brokenIntoLines } from "../src/geometry/names";
+import { brokenIntoLines } from "../src/map/geometry/names";
 import { searchTerms } from "../src/state/terms";
 
 test.each([

@@ -6,15 +6,15 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from ._analysis.scores import score
     from ._estimators import PCA, TSNE, UMAP
+    from ._jupyter.widget import EmbeddingWidget
     from ._playground import playground
-    from ._widget.widget import EmbeddingWidget
 
 __version__ = "0.2.0"
 __all__ = ["PCA", "TSNE", "UMAP", "EmbeddingWidget", "playground", "score"]
 
 # Imported on first use: a script need not load the widget stack, nor a notebook scikit-learn.
 _HOMES = {
-    "EmbeddingWidget": "._widget.widget",
+    "EmbeddingWidget": "._jupyter.widget",
     "playground": "._playground",
     "score": "._analysis.scores",
     "PCA": "._estimators",

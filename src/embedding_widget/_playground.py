@@ -9,16 +9,16 @@ import traitlets
 from scipy.spatial.distance import cdist
 
 from ._analysis.clusters import cluster_graph, separations
-from ._exploration.follower import Follower, Subject
 from ._exploration.level import Level
+from ._exploration.runtime.background_result import BackgroundResult, Subject
 from ._exploration.state import State
+from ._jupyter.trait_types import Checked, Derived
+from ._jupyter.widget import EmbeddingWidget
 from ._methods.checks import Choice, Number, flag
 from ._methods.dataset import space_key
 from ._numeric.arrays import Doubles, Floats, Rows
 from ._numeric.work import Work
 from ._table.read import read_table
-from ._widget.trait_types import Checked, Derived
-from ._widget.widget import EmbeddingWidget
 
 N_ROWS, N_FEATURES, MOST_CLUSTERS = 600, 10, 10
 # In standard deviations of a cluster, along its own axis.
@@ -170,7 +170,9 @@ class Playground(EmbeddingWidget):
     def __init__(self, case: str, clusters: int) -> None:
         self.case, self.clusters = case, clusters
         self._silhouettes: tuple[object, dict[str, float | None]] = (None, {})
-        self._separation = Follower(_Separation(), lambda: self._exploration.state, lambda: self._updater.request())
+        self._separation = BackgroundResult(
+            _Separation(), lambda: self._exploration.state, lambda: self._updater.request()
+        )
         super().__init__(generate(self.case, self.clusters), color="cluster", height=600)
         self._publisher.also_publish("_playground", self._describe)
         self.observe(self._regenerate, ["clusters", "case"])

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support.waiting import until, widget_threads
 
-from embedding_widget._exploration import run as run_module
-from embedding_widget._exploration.run import Run
+from embedding_widget._exploration.runtime import run as run_module
+from embedding_widget._exploration.runtime.run import Run
 from embedding_widget._methods.settings import Settings
 from embedding_widget._methods.trace import MAX_POINTS, Trace
 from embedding_widget._numeric.work import Progress

@@ -7,10 +7,10 @@ from scipy.spatial.distance import cdist
 from support.searching import assert_nearest, counts, lists_of, recall, space_of
 from support.solvers import check, dataset_of, fit, purity
 
-from embedding_widget._methods.checks import Refusal
 from embedding_widget._methods.settings import Settings
 from embedding_widget._neighbors import approximate
 from embedding_widget._numeric.work import finish
+from embedding_widget.errors import UserError
 
 each_metric = pytest.mark.parametrize("metric", ["jaccard", "hamming", "hellinger"])
 each_form = pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -78,9 +78,9 @@ def test_standardize_and_pca_components_are_ignored_with_a_notice(metric):
 
 @each_form
 def test_data_that_a_metric_cannot_take_is_refused_at_once(form):
-    with pytest.raises(Refusal, match=r"negative values, such as -0\.5"):
+    with pytest.raises(UserError, match=r"negative values, such as -0\.5"):
         check(dataset_of(form(DATA - 0.5)), Settings(metric="hellinger"))
-    with pytest.raises(Refusal, match="same in every row"):
+    with pytest.raises(UserError, match="same in every row"):
         check(dataset_of(form(DATA + 1)), Settings(metric="jaccard"))
     with pytest.raises(ValueError, match="negative values"):
         space_of(form(DATA), "hellinger").query(form(-DATA[:3]), 5)

@@ -1,6 +1,6 @@
-import { clamp } from "../geometry/camera";
+import { clamp } from "../map/geometry/camera";
+import { aligned, type Colors } from "../protocol/wire";
 import { has, type Mask } from "./mask";
-import { aligned, type Colors } from "./wire";
 
 /** Missing values are one more category, the last. */
 export interface Categories {

@@ -1,5 +1,5 @@
-import type { Bounds } from "../geometry/camera";
-import { aligned } from "./wire";
+import type { Bounds } from "../map/geometry/camera";
+import { aligned } from "../protocol/wire";
 
 export interface Header {
   sequence: number;

@@ -9,7 +9,7 @@ import {
   panned,
   type Size,
   zoomed,
-} from "../geometry/camera";
+} from "../map/geometry/camera";
 import type { Frame } from "./frame";
 
 const MORPH_MS = 750;

@@ -1,6 +1,6 @@
 /** The new rows of `place`. */
-import { type Bounds, joined } from "../geometry/camera";
-import { aligned, type Placed } from "./wire";
+import { type Bounds, joined } from "../map/geometry/camera";
+import { aligned, type Placed } from "../protocol/wire";
 
 /** From this novelty on, a new row counts as unlike the mapped ones. One in twenty ordinary rows reaches it. */
 export const NOVEL = 0.95;

@@ -1,4 +1,5 @@
 import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
+import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "../protocol/wire";
 import { greyedOut, readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
 import {
@@ -15,7 +16,6 @@ import {
 } from "./mask";
 import { readPlaced } from "./placed";
 import { LATE_MS, newestOnly } from "./timing";
-import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "./wire";
 
 export type Tool = "lasso" | "box" | "pan";
 export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;

@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
-from .._methods.checks import Number, Refusal, count, optional
+from .._methods.checks import Number, count, optional
 from .._methods.dataset import Dataset
 from .._methods.settings import Settings
 from .._neighbors.lists import Neighbors
 from .._neighbors.space import Space
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
+from ..errors import UserError
 from . import rules
 from .base import warn
 from .graph_embedder import GraphEmbedder
@@ -161,9 +162,9 @@ class UMAP(LazyTransform, GraphEmbedder):
 
     def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
         if settings.min_dist > settings.spread:
-            raise Refusal(f"min_dist={settings.min_dist:g} must be at most spread={settings.spread:g}.")
+            raise UserError(f"min_dist={settings.min_dist:g} must be at most spread={settings.spread:g}.")
         if (self.a is None) != (self.b is None):
-            raise Refusal("a and b go together. Give both, or neither to have them follow min_dist and spread.")
+            raise UserError("a and b go together. Give both, or neither to have them follow min_dist and spread.")
         return replace(
             settings,
             metric=rules.metric(self.metric, "metric_kwds", self.metric_kwds),

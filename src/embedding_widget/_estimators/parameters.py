@@ -12,8 +12,9 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar, dataclass_transform
 
 from sklearn.base import BaseEstimator
 
-from .._methods.checks import Rule, WrongType
+from .._methods.checks import Rule
 from .._methods.settings import PARAMETERS
+from ..errors import WrongType
 
 T = TypeVar("T")
 C = TypeVar("C", bound="type[Declared]")

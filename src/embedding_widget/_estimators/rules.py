@@ -8,9 +8,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn.utils import check_array, check_random_state
 
-from .._methods.checks import Choice, Number, Refusal, WrongType, count, optional, threads
+from .._methods.checks import Choice, Number, count, optional, threads
 from .._methods.settings import METRICS, SEEDS, STARTS
 from .._numeric.arrays import Floats, Rows
+from ..errors import UserError, WrongType
 
 POSITIVE = Number(0, above=True)
 SHARE = Number(0, 1)
@@ -32,7 +33,7 @@ def metric(value: Any, options_name: str, options: Any) -> str:
         options = None if options in ({"p": 1}, {"p": 2}) else options
     if name not in METRICS:
         choices = ", ".join(map(repr, METRICS))
-        raise Refusal(f"metric={value!r} is not supported. Use one of {choices}. {_PRECOMPUTED_RECIPE}")
+        raise UserError(f"metric={value!r} is not supported. Use one of {choices}. {_PRECOMPUTED_RECIPE}")
     if options:
         raise WrongType(f"{options_name}={options!r} is not supported for {value!r}. {_PRECOMPUTED_RECIPE}")
     return str(name)
@@ -42,7 +43,7 @@ def start(value: Any, shape: tuple[int, int]) -> str | Floats:
     if isinstance(value, str) or value is None:
         return Choice(STARTS)("init", _START_ALIASES.get(str(value), value))
     if np.shape(value) != shape:
-        raise Refusal(f"init must have the shape {shape}, a place for each row, not {np.shape(value)}.")
+        raise UserError(f"init must have the shape {shape}, a place for each row, not {np.shape(value)}.")
     positions: Floats = check_array(value, dtype=np.float32, copy=True, input_name="init")
     return positions
 
@@ -77,11 +78,11 @@ def epochs(name: str, value: Any) -> Any:
 def labels(y: Any, n: int) -> Rows:
     """A number for each row's class, and -1 where y has -1, None or NaN."""
     if np.shape(y) not in ((n,), (n, 1)):
-        raise Refusal(f"y must have one label for each of the {n:,} rows, not the shape {np.shape(y)}.")
+        raise UserError(f"y must have one label for each of the {n:,} rows, not the shape {np.shape(y)}.")
     values = pd.Series(np.asarray(y, dtype=object).ravel())
     codes, classes = pd.factorize(values.mask(values.isin([-1])))
     if any(isinstance(each, float | np.floating) and not float(each).is_integer() for each in classes):
-        raise Refusal("y has fractions, but its values must be classes. Cut it into some first, as with pandas.qcut.")
+        raise UserError("y has fractions, but its values must be classes. Cut it into some first, as with pandas.qcut.")
     return np.asarray(codes, np.intp)
 
 
@@ -93,14 +94,14 @@ def neighbor_graph(lists: Any, n: int, n_neighbors: int) -> Any:
         return None
     indices, distances = np.asarray(lists[0]), np.asarray(lists[1], np.float64)
     if indices.ndim != 2 or indices.shape != distances.shape or len(indices) != n:
-        raise Refusal(
+        raise UserError(
             f"precomputed_knn needs indices and distances of one shape, with a row for each of the {n:,} rows, not "
             f"{indices.shape} and {distances.shape}."
         )
     if indices.shape[1] < min(n_neighbors, n):
-        raise Refusal(f"precomputed_knn has {indices.shape[1]} columns, fewer than n_neighbors={n_neighbors}.")
+        raise UserError(f"precomputed_knn has {indices.shape[1]} columns, fewer than n_neighbors={n_neighbors}.")
     if indices.dtype.kind not in "iu" or indices.min() < -1 or indices.max() >= n:
-        raise Refusal(f"The indices in precomputed_knn must be whole numbers from -1 to {n - 1:,}.")
+        raise UserError(f"The indices in precomputed_knn must be whole numbers from -1 to {n - 1:,}.")
     rows, ranks = np.nonzero(indices >= 0)
     _, once = np.unique(rows * n + indices[rows, ranks].astype(np.int64), return_index=True)  # repeats would add up
     rows, ranks = rows[once], ranks[once]

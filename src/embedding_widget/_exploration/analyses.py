@@ -8,14 +8,14 @@ import numpy as np
 from .._analysis.clusters import ClusterNamer, cluster_graph, find_clusters, match_colors, separations
 from .._analysis.fidelity import fidelity
 from .._analysis.placing import Placed, place_rows
-from .._methods.checks import Refusal, refusing
 from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
 from .._numeric.work import Work
 from .._scene.scales import MAX_CATEGORIES
-from .follower import Subject
+from ..errors import UserError, refusing
 from .groups import Groups
 from .level import Level
+from .runtime.background_result import Subject
 from .scope import RowSet, Scope
 from .state import State
 
@@ -80,7 +80,7 @@ class Clustering:
         graph = yield from cluster_graph(dataset, settings)
         codes = yield from find_clusters(graph, settings.resolution, settings.seed)
         if (count := int(codes.max()) + 1) > MAX_CATEGORIES:
-            raise Refusal(
+            raise UserError(
                 f"The resolution {settings.resolution:g} gives {count:,} clusters, and the limit is "
                 f"{MAX_CATEGORIES:,}. Lower it."
             )

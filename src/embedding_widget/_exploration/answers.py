@@ -9,12 +9,13 @@ import pandas as pd
 from .._analysis.audit import audit, doubtful
 from .._analysis.explain import KINDS, Difference, explain, explain_each
 from .._analysis.placing import Placed
-from .._methods.checks import Choice, Refusal, refusing
+from .._methods.checks import Choice
 from .._methods.registry import Neighborhood
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.work import finish
 from .._scene.scales import ColorScale
 from .._table.words import counted
+from ..errors import UserError, refusing
 from .analyses import Clusters
 from .colorings import Colorings
 from .labelings import labeling
@@ -52,7 +53,7 @@ def sides(state: State, versus: object) -> tuple[Rows, Rows]:
     with refusing():
         others = state.groups.rows(versus) if isinstance(versus, str) else state.table.positions(versus)
     if not len(rest := np.intersect1d(rest, others, assume_unique=True)):
-        raise Refusal("There is nothing to compare with: the other rows are all selected too, or off the map.")
+        raise UserError("There is nothing to compare with: the other rows are all selected too, or off the map.")
     return selected, rest
 
 
@@ -69,7 +70,7 @@ def explanation(state: State, colorings: Colorings, top: int, kind: str, versus:
         with refusing():
             return _table_of(explain(state.table, selected, rest, top, kind), kind)
     if versus is not None:
-        raise Refusal("by compares each group with all other rows, so it cannot go with versus. Pass one of them.")
+        raise UserError("by compares each group with all other rows, so it cannot go with versus. Pass one of them.")
     classes, rows = labeling(state, colorings, by, "by"), level.rows.positions
     with refusing():
         each = explain_each(
@@ -115,7 +116,7 @@ def audit_table(state: State, colorings: Colorings, column: object) -> pd.DataFr
 def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
     """Among the categories that colour the map: each one's position, and the label that its neighbours suggest."""
     if scale.kind != "categories":
-        raise Refusal("Colour the map by a column of labels first.")
+        raise UserError("Colour the map by a column of labels first.")
     rows, suggested, disagreement = _audited(level, scale.signed_codes)
     found = doubtful(disagreement) & level.rows.mask[rows]
     return {int(row): scale.labels[code] for row, code in zip(rows[found], suggested[found], strict=True)}

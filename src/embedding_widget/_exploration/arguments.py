@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .._methods.checks import Choice, Refusal, count, optional, threads
+from .._methods.checks import Choice, count, optional, threads
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import PARAMETERS, SEEDS, STARTS, Settings
 from .._numeric.arrays import Floats
 from .._table.table import Table
+from ..errors import UserError
 from .level import Level
 
 # What `sweep` and `compare` can vary, and the setting that each stands for.
@@ -68,12 +69,12 @@ def _read_init(init: object, table: Table) -> str | Floats:
     try:
         start = np.asarray(init, np.float32)
     except (TypeError, ValueError) as error:
-        raise Refusal(f"init must be one of {STARTS} or an array of numbers: {error}") from None
+        raise UserError(f"init must be one of {STARTS} or an array of numbers: {error}") from None
     if start.shape != (table.n_rows, 2):
-        raise Refusal(f"init must have the shape ({table.n_rows}, 2), an x and y for each row; got {start.shape}.")
+        raise UserError(f"init must have the shape ({table.n_rows}, 2), an x and y for each row; got {start.shape}.")
     start = start[table.usable]
     if not np.isfinite(start).all():
-        raise Refusal("init holds NaN or infinity for rows that are on the map.")
+        raise UserError("init holds NaN or infinity for rows that are on the map.")
     return start
 
 
@@ -84,7 +85,7 @@ def toggled(table: Table, name: Hashable, used: bool) -> list[Hashable]:
     if not used:
         features = [choice.name for choice in choices if choice.used and choice.name != name]
         if not features and table.coordinates is None:
-            raise Refusal("A map needs at least one feature. Tick another first.")
+            raise UserError("A map needs at least one feature. Tick another first.")
         return features
     if name in alone:
         return [name]

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Floats
 from .._scene import palettes
 from .._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
 from .._scene.user_palette import Palette
 from .._table.words import title_of
+from ..errors import UserError, refusing
 from .analyses import Clustering, Clusters, Fidelity
-from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
+from .runtime.background_result import BackgroundResult
 from .state import ColumnColors, State
 
 FIDELITY, CLUSTER_COLUMN = "map_fidelity", "map_cluster"
@@ -24,11 +24,11 @@ _KEPT_SCALES = 8  # enough for the main map and a comparison of colours
 
 @dataclass(frozen=True)
 class Computed:
-    """A colouring that follows the exploration. Its source is in the state, or else a follower works it out."""
+    """A colouring that follows the exploration. Its source is in the state, or is worked out in the background."""
 
     title: str
-    source: Callable[[State], object] | Follower[Any]
-    scale: Callable[[State, Any], ColorScale]  # given the source, which is None until a follower has a result
+    source: Callable[[State], object] | BackgroundResult[Any]
+    scale: Callable[[State, Any], ColorScale]  # given the source, which is None until there is a result
     offered: Callable[[State], bool]
     # Whether its name means this colouring even though the table has a column of that name.
     owns_name: Callable[[State], bool]
@@ -51,8 +51,8 @@ class Colorings:
         def has_features(state: State) -> bool:
             return state.level.scope.measured is not None
 
-        self.fidelity = Follower(Fidelity(), while_shown(FIDELITY), on_change)
-        self.clusters = Follower(Clustering(), while_shown(CLUSTER_COLUMN), on_change)
+        self.fidelity = BackgroundResult(Fidelity(), while_shown(FIDELITY), on_change)
+        self.clusters = BackgroundResult(Clustering(), while_shown(CLUSTER_COLUMN), on_change)
         self.computed = {
             CLUSTER_COLUMN: Computed(
                 "Clusters", self.clusters, _cluster_colors, has_features, lambda state: state.clusters_asked
@@ -91,8 +91,8 @@ class Colorings:
                 None if twin is None else title_of(twin),
             )
             return replace(state, color=color, column_colors=column)
-        if isinstance(self.computed[key].source, Follower) and (lack := state.level.scope.lack_of_features):
-            raise Refusal(lack)
+        if isinstance(self.computed[key].source, BackgroundResult) and (lack := state.level.scope.lack_of_features):
+            raise UserError(lack)
         return replace(
             state, color=key, column_colors=None, clusters_asked=state.clusters_asked or key == CLUSTER_COLUMN
         )
@@ -102,10 +102,10 @@ class Colorings:
         """The key of the computed colouring in use."""
         return state.color if state.column_colors is None else None
 
-    def follower(self, state: State) -> Follower[Any] | None:
-        """The follower that works out the colours in use, if one does."""
+    def background(self, state: State) -> BackgroundResult[Any] | None:
+        """The background work behind the colours in use, if there is any."""
         key = self.shown(state)
-        return source if key and isinstance(source := self.computed[key].source, Follower) else None
+        return source if key and isinstance(source := self.computed[key].source, BackgroundResult) else None
 
     def scale(self, state: State, *, exact: bool = False) -> ColorScale:
         """The newest known colours, which may lag behind the map. With `exact` it waits for this state's own."""
@@ -116,7 +116,9 @@ class Colorings:
         if (key := self.shown(state)) is not None:
             origin = self.computed[key].source
             source = (
-                (origin.current if exact else origin.latest)(state) if isinstance(origin, Follower) else origin(state)
+                (origin.current if exact else origin.latest)(state)
+                if isinstance(origin, BackgroundResult)
+                else origin(state)
             )
         for known in self._recent:
             if known.key == key and known.source is source and known.palette is state.palette:
@@ -129,8 +131,8 @@ class Colorings:
 
     def wait(self, state: State, timeout: float | None) -> None:
         """Until the colours in use have caught up with this state."""
-        if follower := self.follower(state):
-            follower.wait(timeout)
+        if background := self.background(state):
+            background.wait(timeout)
 
 
 def slot_colors(slots: Sequence[int]) -> list[str]:

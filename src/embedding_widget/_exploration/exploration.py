@@ -1,6 +1,6 @@
 """The only owner of the settings, selection, groups, colour and drill-down. Commands replace its state."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from .._analysis.placing import Placed
-from .._export.saved import SavedWork
-from .._methods.checks import Refusal, refusing
 from .._methods.protocol import Checkpoint
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
@@ -19,16 +17,16 @@ from .._scene.details import RowDetails
 from .._scene.user_palette import Palette
 from .._table.table import Table
 from .._table.words import listed
+from ..errors import UserError, refusing
 from .analyses import Clusters, Placement
-from .background import Lock
 from .colorings import CLUSTER_COLUMN, Colorings
-from .follower import Follower
 from .groups import GROUP_COLUMN, Groups
 from .labelings import column_or_values
 from .level import Level
 from .panes import Pane
-from .run import Run
-from .saving import restored_levels
+from .runtime.background import Lock
+from .runtime.background_result import BackgroundResult
+from .runtime.run import Run
 from .scope import Scope
 from .state import NewRows, State, Step, same
 
@@ -57,8 +55,10 @@ class Exploration:
         self._begun = self._suspended = False
         self._listeners: tuple[Callable[[], None], ...] = (on_progress,)
         self.colorings = Colorings(lambda: self.state, self._progressed)
-        self.placement = Follower(Placement(), lambda: self.state if self.state.new_rows else None, self._progressed)
-        self._followers = (self.colorings.fidelity, self.colorings.clusters, self.placement)
+        self.placement = BackgroundResult(
+            Placement(), lambda: self.state if self.state.new_rows else None, self._progressed
+        )
+        self._background_results = (self.colorings.fidelity, self.colorings.clusters, self.placement)
         self._describe_rows = describe_rows
         self.state = self._first_state(table, settings, playing)
 
@@ -66,7 +66,7 @@ class Exploration:
         """Start the run. Undo cannot go back past this point."""
         with self._command():
             self._begun = True
-            self._adopt(replace(self.state, undos=()))
+            self._commit(replace(self.state, undos=()))
 
     def listen(self, on_progress: Callable[[], None]) -> None:
         with self._lock:
@@ -82,8 +82,8 @@ class Exploration:
 
     def follow(self) -> None:
         """Have the background analyses catch up with the map."""
-        for follower in self._followers:
-            follower.follow()
+        for background in self._background_results:
+            background.follow()
 
     # Settings and the run.
 
@@ -104,7 +104,7 @@ class Exploration:
 
     def dismiss_advice(self, key: str) -> None:
         with self._command() as state:
-            self._adopt(replace(state, dismissed_advice=state.dismissed_advice | {key}))
+            self._commit(replace(state, dismissed_advice=state.dismissed_advice | {key}))
 
     def play(self, playing: bool) -> None:
         with self._command() as state:
@@ -113,7 +113,7 @@ class Exploration:
             elif state.level.method.iterates:
                 state.level.run.halt()
             self._suspended = False
-            self._adopt(state.with_level(playing=playing))
+            self._commit(state.with_level(playing=playing))
 
     def pause(self) -> None:
         """Returns once the map holds still."""
@@ -139,20 +139,20 @@ class Exploration:
         with self._command() as state:
             self._refuse_if_closed()
             if state.level.scope.measured is not scope.measured:
-                raise Refusal("The main map now has other rows or features than these maps. Compare again.")
+                raise UserError("The main map now has other rows or features than these maps. Compare again.")
             settings = replace(settings, resolution=state.level.settings.resolution)
             self._suspended = False
             self._show(
                 self._with_new_run(replace(state.level, settings=settings, start=None, playing=True), point, trace)
             )
 
-    def attend(self, attended: bool) -> None:
+    def set_watched(self, watched: bool) -> None:
         """While no view shows the map and no caller waits for it, stop its run and free what can be rebuilt."""
         with self._lock:
             state = self.state
-            self._suspended = not attended and state.level.run.report.busy
-            self._adopt(state)
-            for level in () if attended else state.levels:
+            self._suspended = not watched and state.level.run.report.busy
+            self._commit(state)
+            for level in () if watched else state.levels:
                 for run in level.runs.values():
                     run.release()
                 if measured := level.scope.measured:
@@ -161,8 +161,8 @@ class Exploration:
     def close(self) -> None:
         with self._lock:
             self.state = replace(self.state, closed=True)
-            for follower in self._followers:
-                follower.close()
+            for background in self._background_results:
+                background.close()
             for run in _runs_of(self.state):
                 run.close()
 
@@ -177,7 +177,7 @@ class Exploration:
             if on_map_only:
                 selection &= state.level.rows.mask
             if not np.array_equal(selection, state.level.selection):
-                self._adopt(state.edited(Step(selection=selection)))
+                self._commit(state.edited(Step(selection=selection)))
 
     def name_selection(self, name: str, *, on_map_only: bool = False) -> None:
         def selected(level: Level) -> Mask:
@@ -187,14 +187,14 @@ class Exploration:
 
     def edit_groups(self, edit: Callable[[Groups], Groups]) -> None:
         with self._command() as state:
-            self._adopt(_with_groups(state, edit(state.groups)))
+            self._commit(_with_groups(state, edit(state.groups)))
 
     def rename_group(self, old: str, new: str, *, merge: bool) -> None:
         with self._command() as state:
             renamed = _with_groups(state, state.groups.renamed(old, new, merge=merge))
             if new not in state.groups.names:
                 renamed = replace(renamed, palette=state.palette.following_rename(old, new))
-            self._adopt(renamed)
+            self._commit(renamed)
 
     def set_groups(self, groups: Any) -> None:
         """From a dict of rows, a column's name, one value per row, the clusters, or None."""
@@ -212,21 +212,21 @@ class Exploration:
 
     def undo(self) -> None:
         with self._command() as state:
-            self._adopt(self._recolored(state.undone(), state, state.undos))
+            self._commit(self._recolored(state.undone(), state, state.undos))
 
     def redo(self) -> None:
         with self._command() as state:
-            self._adopt(self._recolored(state.redone(), state, state.redos))
+            self._commit(self._recolored(state.redone(), state, state.redos))
 
     def set_color(self, color: object) -> None:
         with self._command() as state:
-            self._adopt(self.colorings.colored(state, color))
+            self._commit(self.colorings.colored(state, color))
 
     def set_palette(self, palette: object) -> None:
         with self._command() as state:
             with refusing():
                 chosen = Palette.read(palette)
-            self._adopt(replace(state, palette=chosen))
+            self._commit(replace(state, palette=chosen))
 
     # Clusters and new rows.
 
@@ -235,7 +235,7 @@ class Exploration:
         with self._command() as state:
             state.level.scope.require_features()
             state = replace(state, clusters_asked=True)
-            self._adopt(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
+            self._commit(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
 
     def clusters(self) -> Clusters:
         """Blocks until they are known."""
@@ -252,7 +252,7 @@ class Exploration:
 
     def mark(self, new_rows: NewRows | None) -> None:
         with self._command() as state:
-            self._adopt(replace(state, new_rows=new_rows))
+            self._commit(replace(state, new_rows=new_rows))
 
     # Levels.
 
@@ -265,17 +265,15 @@ class Exploration:
         with self._command() as state:
             self._refuse_if_closed()
             if not 0 < levels < len(state.levels):
-                raise Refusal("There is no earlier map to go back to: this one shows all the rows.")
+                raise UserError("There is no earlier map to go back to: this one shows all the rows.")
             self._enter(state.with_levels(state.levels[:-levels]))
 
-    def restore(self, work: SavedWork) -> None:
+    def restore(self, saved: Sequence[tuple[Level, Checkpoint, Trace]], groups: Groups, clusters_asked: bool) -> None:
+        """Replace the levels with saved ones, each of which goes on from its checkpoint."""
         with self._command() as state:
             self._refuse_if_closed()
-            levels = [self._with_new_run(*parts) for parts in restored_levels(work, state.level)]
-            groups = Groups(work.group_codes, work.group_names, work.group_slots)
-            restored = replace(
-                state.with_levels(tuple(levels)), clusters_asked=state.clusters_asked or work.clusters_asked
-            )
+            levels = [self._with_new_run(*parts) for parts in saved]
+            restored = replace(state.with_levels(tuple(levels)), clusters_asked=state.clusters_asked or clusters_asked)
             self._enter(_with_groups(restored, groups))
 
     def start_over(self, table: Table) -> None:
@@ -308,14 +306,14 @@ class Exploration:
 
     def _show(self, level: Level) -> None:
         """Replace the level that is shown."""
-        self._adopt(replace(self.state, levels=(*self.state.levels[:-1], self._with_run(level))))
+        self._commit(replace(self.state, levels=(*self.state.levels[:-1], self._with_run(level))))
 
     def _enter(self, state: State) -> None:
         """Go to another level, whose run goes on even if the last was suspended."""
         self._suspended = False
-        self._adopt(state)
+        self._commit(state)
 
-    def _adopt(self, state: State) -> None:
+    def _commit(self, state: State) -> None:
         """Make this the state. The run that is shown takes its level's settings, and the other runs stop."""
         before, level = self.state, state.level
         if state.table is not before.table:
@@ -360,7 +358,7 @@ class Exploration:
             state = replace(state, details=self._describe_rows(state.table))
         try:
             return self.colorings.colored(state, state.color)
-        except Refusal:
+        except UserError:
             return state if state.column_colors else self.colorings.colored(state, None)
 
     def _recolored(self, state: State, before: State, steps: tuple[Step, ...]) -> State:
@@ -368,7 +366,7 @@ class Exploration:
         if steps and bool(state.groups.names) != bool(before.groups.names):
             color = steps[-1].color
             if same(color if state.groups.names else before.color, GROUP_COLUMN):
-                with suppress(Refusal):
+                with suppress(UserError):
                     return self.colorings.colored(state, color)
         return state
 
@@ -398,5 +396,5 @@ def _with_table_groups(state: State) -> State:
         return state
     try:
         return replace(state, groups=Groups.of_column(state.table.column(GROUP_COLUMN)), groups_came_in=True)
-    except Refusal as refusal:
+    except UserError as refusal:
         return replace(state, reading_notices=(f"The column {GROUP_COLUMN!r} was not taken as the groups. {refusal}",))

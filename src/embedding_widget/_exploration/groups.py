@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .._methods.checks import Refusal, text
+from .._methods.checks import text
 from .._numeric.arrays import Mask, Rows
 from .._scene.scales import MAX_CATEGORIES
 from .._table.columns import Column, Kind
 from .._table.table import Table
 from .._table.words import quoted
+from ..errors import UserError
 
 GROUP_COLUMN = "map_group"
 
@@ -37,7 +38,7 @@ class Groups:
     def of_column(cls, column: Column) -> "Groups":
         """A group for each value. A missing or blank value is in none."""
         if column.kind in (Kind.VECTOR, Kind.OTHER):
-            raise Refusal(f"Cannot make groups of {quoted(column.title)}: it must hold one label per row.")
+            raise UserError(f"Cannot make groups of {quoted(column.title)}: it must hold one label per row.")
         codes, levels = pd.factorize(column.values, sort=column.kind is Kind.CATEGORY)
         _check_count(len(levels), quoted(column.title))
         # Two values may have one name, as 1 and "1" do.
@@ -75,7 +76,7 @@ class Groups:
         """Rows leave the groups they were in, and a group that loses all its rows is gone."""
         _check_name(name)
         if not rows.any():
-            raise Refusal("Nothing is selected. Select some rows, then name them.")
+            raise UserError("Nothing is selected. Select some rows, then name them.")
         groups = self if name in self.names else self._with_names([name], [0])
         return replace(groups, codes=np.where(rows, np.int32(groups.names.index(name)), self.codes))._without_empty()
 
@@ -85,7 +86,7 @@ class Groups:
         if new == old or new not in self.names:
             return replace(self, names=(*self.names[:code], new, *self.names[code + 1 :]))
         if not merge:
-            raise Refusal(f"There is already a group named {new!r}. Pass merge=True to join the two.")
+            raise UserError(f"There is already a group named {new!r}. Pass merge=True to join the two.")
         return self.with_rows(new, self.codes == code)
 
     def without(self, name: str) -> "Groups":
@@ -135,7 +136,7 @@ class Groups:
     def _code(self, name: str) -> int:
         if name not in self.names:
             known = f"The groups are {', '.join(map(repr, self.names))}." if self.names else "There are no groups yet."
-            raise Refusal(f"No group is named {name!r}. {known}")
+            raise UserError(f"No group is named {name!r}. {known}")
         return self.names.index(name)
 
 
@@ -148,9 +149,9 @@ def _name_of(value: Any) -> str | None:
 
 def _check_name(name: object) -> None:
     if not text("A group's name", name).strip():
-        raise Refusal("A group's name cannot be blank.")
+        raise UserError("A group's name cannot be blank.")
 
 
 def _check_count(count: int, source: str) -> None:
     if count > MAX_CATEGORIES:
-        raise Refusal(f"{source} has {count:,} different values, and the limit is {MAX_CATEGORIES:,} groups.")
+        raise UserError(f"{source} has {count:,} different values, and the limit is {MAX_CATEGORIES:,} groups.")

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .._methods.checks import Refusal, refusing
 from .._numeric.arrays import Rows
 from .._scene.scales import MAX_CATEGORIES
 from .._table.columns import Column, Kind
 from .._table.table import Table
 from .._table.words import quoted
+from ..errors import UserError, refusing
 from .colorings import CLUSTER_COLUMN, Colorings
 from .groups import GROUP_COLUMN
 from .state import State
@@ -36,15 +36,15 @@ def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> 
         return Labeling(clusters.codes_of_every_row, pd.RangeIndex(len(clusters.names)))
     if key == GROUP_COLUMN:
         if not state.groups.names:
-            raise Refusal("There are no groups yet. Name a selection, or set groups.")
+            raise UserError("There are no groups yet. Name a selection, or set groups.")
         return Labeling(state.groups.codes.astype(np.intp), pd.Index(state.groups.names))
     column = column_or_values(state.table, labels, argument)
     is_measure = column.kind is Kind.FLOAT and not (column.values.dropna() % 1 == 0).all()
     if is_measure or column.kind in (Kind.VECTOR, Kind.OTHER):
-        raise Refusal(f"{argument} needs one label per row, and {quoted(column.title)} holds other values.")
+        raise UserError(f"{argument} needs one label per row, and {quoted(column.title)} holds other values.")
     codes, levels = pd.factorize(column.values, sort=column.kind is not Kind.TEXT)
     if len(levels) > MAX_CATEGORIES:
-        raise Refusal(
+        raise UserError(
             f"{quoted(column.title)} has {len(levels):,} different values, and the limit is {MAX_CATEGORIES:,} labels."
         )
     return Labeling(codes, pd.Index(levels.tolist(), tupleize_cols=False))

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._methods.checks import Refusal
 from .._methods.given_map import GivenMap
 from .._methods.protocol import Checkpoint, Solver
 from .._methods.registry import METHODS, Method
@@ -13,7 +12,8 @@ from .._methods.settings import Settings
 from .._numeric.arrays import Floats, Mask, Rows
 from .._numeric.matrix import MIN_ROWS
 from .._table.table import Table
-from .run import Run
+from ..errors import UserError
+from .runtime.run import Run
 from .scope import Measured, RowSet, Scope
 
 
@@ -76,7 +76,7 @@ class Level:
     def check(self) -> list[str]:
         """Notices of what is clamped. Raises if the settings cannot be used."""
         if obstacle := self.obstacle(self.method):
-            raise Refusal(obstacle)
+            raise UserError(obstacle)
         return self.method.check(measured.dataset, self.settings) if (measured := self.scope.measured) else []
 
     def new_solver(self, *, borrow: bool) -> Solver:
@@ -105,9 +105,9 @@ class Level:
         """The selected rows on the map, and the others, given that there are some of each."""
         chosen = self.selection[self.rows.positions]
         if not chosen.any():
-            raise Refusal(f"Nothing on the map is selected. Select the rows {purpose} first.")
+            raise UserError(f"Nothing on the map is selected. Select the rows {purpose} first.")
         if chosen.all():
-            raise Refusal(f"Every row on the map is selected. Select only the part {purpose}.")
+            raise UserError(f"Every row on the map is selected. Select only the part {purpose}.")
         return self.rows.positions[chosen], self.rows.positions[~chosen]
 
     def drilled(self) -> "Level":
@@ -115,7 +115,7 @@ class Level:
         self.scope.require_features()
         positions, _ = self.split("to drill into")
         if (count := int(self.measured.rows.mask[positions].sum())) < MIN_ROWS:
-            raise Refusal(f"A map needs at least {MIN_ROWS} rows with features, and the selection has {count}.")
+            raise UserError(f"A map needs at least {MIN_ROWS} rows with features, and the selection has {count}.")
         settings = replace(self.settings, method=Settings.method) if self.method.is_given else self.settings
         return self._carried_to(Level.of(Scope.of(self.table, positions), settings), flowing=True)
 

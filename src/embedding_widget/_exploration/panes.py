@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from .._export.panels import Panel
 from .._numeric.arrays import Floats, Mask
 from .colorings import Colorings
 from .level import Level
@@ -25,16 +24,11 @@ class Pane(NamedTuple):
     def embedding(self) -> Floats:
         return self._placed(self.level.positions())
 
-    def panel(self, colorings: Colorings, *, exact: bool) -> Panel:
-        """For a picture or a figure."""
-        scale = colorings.scale(self.state, exact=exact)
-        return Panel(self.embedding(), scale, self.state.level.selection, self.title, self.shown)
-
     def _placed(self, positions: Floats) -> Floats:
         return self.level.rows.for_every_row(positions if self.turn is None else positions @ self.turn)
 
 
-class Showing(Protocol):
+class MapSource(Protocol):
     """An exploration, or a comparison of its maps."""
 
     @property
@@ -45,7 +39,7 @@ class Showing(Protocol):
     def follow(self) -> None:
         """Have the work in the background catch up with the maps."""
 
-    def attend(self, attended: bool) -> None:
+    def set_watched(self, watched: bool) -> None:
         """Told whether any view shows the maps, or any caller waits for them."""
 
     def close(self) -> None: ...

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._methods.checks import Refusal, refusing
 from .._methods.dataset import Dataset
 from .._numeric.arrays import Mask, Rows
 from .._table.mapped import Mapped
 from .._table.table import Table
+from ..errors import UserError, refusing
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +43,9 @@ class RowSet:
 
     def number_of(self, position: int) -> int:
         if not 0 <= position < self.n_rows:
-            raise Refusal(f"There is no row {position}: positions run from 0 to {self.n_rows - 1}.")
+            raise UserError(f"There is no row {position}: positions run from 0 to {self.n_rows - 1}.")
         if not self.mask[position]:
-            raise Refusal(
+            raise UserError(
                 f"Row {position} is not on the map, or has no features: it was dropped, or lies outside the drill-down."
             )
         return int(np.searchsorted(self.positions, position))
@@ -87,7 +87,7 @@ class Scope:
 
     def require_features(self) -> Measured:
         if self.measured is None:
-            raise Refusal(self.lack_of_features)
+            raise UserError(self.lack_of_features)
         return self.measured
 
     @property

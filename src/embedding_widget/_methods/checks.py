@@ -1,35 +1,18 @@
 """Rules for the values that users pass. Each takes numpy's scalars, and says what a good value would be."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-# Called with a value's name and the value. Returns it as a plain Python value, or raises Refusal.
+from ..errors import UserError, WrongType
+
+# Called with a value's name and the value. Returns it as a plain Python value, or raises UserError.
 Rule = Callable[[str, object], Any]
-
-
-class Refusal(ValueError):
-    """The user asked for what cannot be done. Unlike other errors, it is no fault of the program."""
-
-
-class WrongType(Refusal, TypeError):
-    """A value of the wrong kind, so that either `except` catches it."""
-
-
-@contextmanager
-def refusing() -> Iterator[None]:
-    """Around code that reads a user's input, and complains of it with plain errors."""
-    try:
-        yield
-    except Refusal:
-        raise
-    except (ValueError, TypeError) as error:
-        raise (WrongType if isinstance(error, TypeError) else Refusal)(str(error)) from error.__cause__
 
 
 @dataclass(frozen=True)
@@ -48,7 +31,7 @@ class Number:
                 if self.whole and not number.is_integer():
                     raise WrongType(f"{name} must be a whole number; got {value!r}.")
                 return int(number) if self.whole else number
-        raise Refusal(self._complaint(name, value))
+        raise UserError(self._complaint(name, value))
 
     def _complaint(self, name: str, value: object) -> str:
         bounds = f"{'above' if self.above else 'at least'} {self.low:.10g}"
@@ -65,7 +48,7 @@ class Choice:
 
     def __call__(self, name: str, value: object) -> str:
         if not isinstance(value, str) or value not in self.options:
-            raise Refusal(f"{name} must be one of {', '.join(map(repr, self.options))}; got {value!r}.")
+            raise UserError(f"{name} must be one of {', '.join(map(repr, self.options))}; got {value!r}.")
         return str(value)
 
 
@@ -93,5 +76,5 @@ def threads(name: str, value: object) -> int:
     """As in scikit-learn, None is one thread."""
     jobs = 1 if value is None else count(name, value, -1024, 1024)
     if jobs == 0:
-        raise Refusal(f"{name} cannot be 0. Give a number of threads, or -1 for all cores.")
+        raise UserError(f"{name} cannot be 0. Give a number of threads, or -1 for all cores.")
     return jobs

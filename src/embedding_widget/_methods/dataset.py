@@ -10,7 +10,7 @@ from .._neighbors.metrics import check_values
 from .._neighbors.space import Space
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
-from .checks import Refusal
+from ..errors import UserError
 from .limits import Limits
 from .settings import Settings
 
@@ -38,19 +38,19 @@ class Dataset:
     def check(self, settings: Settings) -> None:
         """Raise, with what to change, if the data has no distances under these settings."""
         if self.matrix.is_distances and settings.metric != "precomputed":
-            raise Refusal(
+            raise UserError(
                 f"The data are precomputed distances, so the metric cannot become {settings.metric!r}. "
                 "Start again from the features."
             )
         if settings.metric == "precomputed" and not self.matrix.is_distances:
-            raise Refusal(
+            raise UserError(
                 "The data are features, so the metric cannot become 'precomputed'. "
                 "Start again from a matrix of distances, with metric='precomputed'."
             )
         try:
             check_values(self.matrix, settings.metric)
         except ValueError as error:
-            raise Refusal(str(error)) from None
+            raise UserError(str(error)) from None
 
     def space(self, settings: Settings) -> Space:
         key = space_key(settings)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .checks import Refusal
+from ..errors import UserError
 from .recipe import Recipe
 from .settings import Settings, Slider
 
@@ -48,7 +48,7 @@ class Limits:
     def check_neighbors(self, k: int) -> None:
         """Raise if every row's k nearest are too many to hold."""
         if self.n * k > MAX_PAIRS:
-            raise Refusal(
+            raise UserError(
                 f"{k:,} neighbours for each of {self.n:,} rows are past the limit of {MAX_PAIRS:,} rows × neighbours. "
                 f"Ask for {MAX_PAIRS // self.n:,} or fewer."
             )
@@ -69,10 +69,12 @@ class Limits:
 
     def _check_memory(self, recipe: Recipe, settings: Settings) -> None:
         if self.n > MAX_ROWS:
-            raise Refusal(f"{self.n:,} rows are past the limit of {MAX_ROWS:,}. Fit a sample, and transform the rest.")
+            raise UserError(
+                f"{self.n:,} rows are past the limit of {MAX_ROWS:,}. Fit a sample, and transform the rest."
+            )
         k = self.width(recipe, settings)
         if self.n * k > MAX_PAIRS:
-            raise Refusal(
+            raise UserError(
                 f"{recipe.parameter} {getattr(settings, recipe.parameter):g} needs {k:,} neighbours for each of "
                 f"{self.n:,} rows, about {self.n * k * _BYTES_PER_PAIR / 1e9:.1f} GB of memory. The limit is "
                 f"{MAX_PAIRS:,} rows × neighbours: lower {recipe.parameter} to "

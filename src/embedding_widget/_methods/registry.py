@@ -10,7 +10,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Rows
-from .checks import Choice, Refusal, Rule
+from ..errors import UserError
+from .checks import Choice, Rule
 from .dataset import Dataset
 from .graph_solver import GraphSolver
 from .pca import PCASolver
@@ -53,7 +54,7 @@ class Method(ABC):
         """Notices of what would be clamped. Raises, with what to change, for what cannot be done."""
         dataset.check(settings)
         if obstacle := self.obstacle(dataset):
-            raise Refusal(obstacle)
+            raise UserError(obstacle)
         return dataset.matrix.notices
 
     def most_neighbors(self, dataset: Dataset) -> int:
@@ -64,7 +65,7 @@ class Method(ABC):
 
     def neighborhood(self, dataset: Dataset, row: int, settings: Settings) -> Neighborhood:
         if (recipe := self.recipe) is None:
-            raise Refusal(f"{self.label} does not weigh neighbours. Use method 'tsne' or 'umap'.")
+            raise UserError(f"{self.label} does not weigh neighbours. Use method 'tsne' or 'umap'.")
         settings = dataset.limits.clamp(recipe, settings)
         space, k = dataset.space(settings), dataset.limits.width(recipe, settings)
         rows, distances = space.nearest_to(row, k)
@@ -109,7 +110,7 @@ class GivenMethod(Method):
     is_given = True
 
     def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
-        raise Refusal("A given map is not fitted. Use method 'tsne', 'umap' or 'pca'.")
+        raise UserError("A given map is not fitted. Use method 'tsne', 'umap' or 'pca'.")
 
 
 GRAPH_METHODS = {

@@ -1,0 +1,115 @@
+/** The bar on top: method, run controls, the method's sliders, tools. */
+import { computed } from "@preact/signals-core";
+import { savePicture } from "../map/render/picture";
+import type { Stage } from "../map/render/stage";
+import type { Store, Tool } from "../state/store";
+import { boxText } from "../state/typed";
+import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, repeatable } from "./controls";
+import { div, fill, h, liveText, span } from "./dom";
+import { icon } from "./icons";
+import { parameters } from "./parameters";
+import { ALT_KEY, COMMAND_KEY } from "./platform";
+import { searchBox } from "./search";
+import { settings } from "./settings";
+
+const TOOLS: [Tool, string, string][] = [
+  ["lasso", "Lasso", `Lasso (L). Shift adds, ${ALT_KEY} subtracts`],
+  ["box", "Box", `Box (B). Shift adds, ${ALT_KEY} subtracts`],
+  ["pan", "Pan", `Pan (P), or drag with ${COMMAND_KEY}`],
+];
+
+function methods(store: Store): HTMLElement {
+  const { _scene, method } = store.traits;
+  const segment = (key: string, label: string) => {
+    const element = button(label, () => store.set("method", key), "");
+    store.watch(() => {
+      element.disabled = _scene.value.disabled[key] !== undefined;
+      element.title = _scene.value.disabled[key] ?? "";
+    });
+    return pressedWhen(store, () => method.value === key, element);
+  };
+  const group = h("div", { class: "ew-segments", role: "group", "aria-label": "Method" });
+  store.on([computed(() => _scene.value.methods.map(({ key }) => key).join())], () =>
+    fill(group, ..._scene.value.methods.map(({ key, label }) => segment(key, label))),
+  );
+  return group;
+}
+
+function runControls(store: Store): HTMLElement {
+  const converged = () => store.status.value === "converged";
+  const runs = () => store.method.value.runs;
+  const play = iconButton("play", "Play", () => store.command({ type: store.underWay.value ? "pause" : "resume" }));
+  const step = iconButton("step", "Step", () => store.command({ type: "step" }), "One iteration");
+  const restart = iconButton("restart", "Restart", () => store.command({ type: "restart" }), "Restart from scratch");
+  store.watch(() => {
+    const label = store.underWay.value ? "Pause" : "Play";
+    play.setAttribute("aria-label", label);
+    play.title = `${label} (Space)`;
+    play.replaceChildren(icon(store.underWay.value ? "pause" : "play"));
+  });
+  store.watch(() => {
+    const waits = store.awaited.value.some(({ type }) => type === "pause" || type === "resume");
+    play.setAttribute("aria-busy", String(waits));
+  });
+  return div(
+    "ew-cluster",
+    dimmedWhen(store, converged, play),
+    dimmedWhen(store, () => converged() || !runs(), repeatable(step)),
+    dimmedWhen(store, () => converged() && !runs(), restart),
+  );
+}
+
+function variance(store: Store): HTMLElement {
+  return liveText(store, span("ew-quiet"), () => {
+    const [x, y] = store.traits._run.value.variance?.map((share) => `${(100 * share).toFixed(1)}%`) ?? [];
+    return x && `Explained variance: ${x} across, ${y} up`;
+  });
+}
+
+function caption(store: Store): HTMLElement {
+  const { key, label } = store.method.value;
+  const details = store.traits._scene.value.controls.flatMap((control) =>
+    control.kind === "slider" && control.place === "bar" && control.methods.includes(key)
+      ? `${control.label.toLowerCase()} ${boxText(control.used)}`
+      : [],
+  );
+  const title = store.traits._title.value;
+  if (!title) return div("ew-caption", h("strong", {}, label), span("ew-quiet", details.join(", ")));
+  return div("ew-caption", h("h1", {}, title), span("ew-quiet", [label, ...details].join(", ")));
+}
+
+export function tools(store: Store, stage: Stage, save: () => void): HTMLElement {
+  const pointerTools = TOOLS.map(([tool, label, hint]) =>
+    pressedWhen(
+      store,
+      () => store.tool.value === tool,
+      iconButton(tool, label, () => (store.tool.value = tool), hint),
+    ),
+  );
+  const search = iconButton("search", "Search", () => {}, "Search (/)");
+  const more = iconButton("settings", "Settings", () => {});
+  return div(
+    "ew-cluster ew-tools",
+    ...pointerTools,
+    search,
+    popover(store, "search", search, searchBox(store)),
+    more,
+    popover(store, "settings", more, settings(store, stage, save)),
+  );
+}
+
+export function bar(store: Store, stage: Stage): HTMLElement {
+  return div(
+    "ew-bar",
+    store.backend.live
+      ? kernelControls(
+          store,
+          "ew-run",
+          methods(store),
+          runControls(store),
+          div("ew-parameters", parameters(store, "bar"), variance(store)),
+        )
+      : caption(store),
+    tools(store, stage, () => savePicture([{ store, stage, caption: [store.traits._title.peek() ?? []].flat() }])),
+  );
+}

@@ -1,0 +1,64 @@
+/** The methods' parameters, each drawn from the kernel's description of it. */
+import { computed, untracked } from "@preact/signals-core";
+import { linearTrack, logTrack } from "../map/geometry/track";
+import type { Control, SliderControl } from "../protocol/wire";
+import type { Store } from "../state/store";
+import { choice, toggle } from "./controls";
+import { div, h, liveText, shownWhen } from "./dom";
+import { slider } from "./slider";
+
+const LINEAR_STEPS = 100;
+
+function trackOf({ low, high, log, step, whole }: SliderControl) {
+  return log ? logTrack(low, high, whole) : linearTrack(low, high, step ?? (whole ? 1 : (high - low) / LINEAR_STEPS));
+}
+
+/** `current` follows the description, whose ends and options change with the data. */
+function input(store: Store, current: () => Control): HTMLElement {
+  const { name, label, kind } = current();
+  const set = (value: unknown) => store.set(name, value);
+  const described = <Kind>() => current() as Extract<Control, { kind: Kind }>;
+  if (kind === "flag") return toggle(store, label, () => store.trait<boolean>(name).value, set).element;
+  if (kind === "choice") {
+    const options = () => described<"choice">().options.map(({ value, label }) => [value, label] as const);
+    return choice(store, { label, options, value: () => store.trait<string>(name).value, set }).element;
+  }
+  return slider(store, {
+    label,
+    track: () => trackOf(described<"slider">()),
+    limits: () => described<"slider">(),
+    value: () => store.trait<number>(name).value,
+    used: () => described<"slider">().used,
+    set,
+  });
+}
+
+function parameter(store: Store, first: Control): HTMLElement {
+  const { _scene, method } = store.traits;
+  const current = () => _scene.value.controls.find(({ name }) => name === first.name) ?? first;
+  const reason = () => _scene.value.disabled[first.name];
+  const element = h(
+    "fieldset",
+    { class: "ew-parameter", role: "none" },
+    input(store, current),
+    liveText(store, div("ew-note"), reason),
+  );
+  store.watch(() => (element.disabled = reason() !== undefined));
+  // Clusters, neighbours and fidelity read the distances under any method.
+  const always = first.place === "data" || first.place === "clusters";
+  return shownWhen(store, () => always || current().methods.includes(method.value), element);
+}
+
+/** Each control is built once, so that an update from the kernel never interrupts a drag. */
+export function parameters(store: Store, place: Control["place"]): HTMLElement {
+  const element = div("ew-contents");
+  const controls = computed(() => store.traits._scene.value.controls.filter((control) => control.place === place));
+  const built = new Set<string>();
+  store.watch(() => {
+    for (const control of controls.value) {
+      if (!built.has(control.name)) element.append(untracked(() => parameter(store, control)));
+      built.add(control.name);
+    }
+  });
+  return element;
+}

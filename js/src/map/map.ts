@@ -1,0 +1,129 @@
+/** The canvas, and the few things that float over it. */
+
+import { button, iconButton, kernelControls } from "../controls/controls";
+import { div, fill, h, liveText, shownWhen, span, uniqueId } from "../controls/dom";
+import { formatCount, plural } from "../state/format";
+import type { Store } from "../state/store";
+import { KEYS_HELP } from "./interact/keys";
+import type { Stage } from "./render/stage";
+import { tooltip } from "./tooltip";
+
+const ALERT_MS = 9000;
+
+function breadcrumb(store: Store): HTMLElement {
+  const crumbs = kernelControls(store, "ew-contents");
+  const trail = () => store.traits._scene.value.trail;
+  store.watch(() =>
+    fill(
+      crumbs,
+      ...trail().map((rows, level, { length }) => {
+        const text = level === 0 ? `All ${plural(rows, "row")}` : formatCount(rows);
+        const levels = length - 1 - level;
+        if (levels === 0) return h("span", { "aria-current": "location" }, plural(rows, "row"));
+        return span(
+          "",
+          button(text, () => store.command({ type: "back", levels }), "ew-link"),
+        );
+      }),
+    ),
+  );
+  const element = h("div", { class: "ew-trail", role: "group", "aria-label": "Drill-down" }, crumbs);
+  return shownWhen(store, () => trail().length > 1, element);
+}
+
+function progress(store: Store): HTMLElement {
+  const label = span("");
+  const meter = h("progress", { max: 1 });
+  const element = div("ew-progress", label, meter);
+  store.watch(() => {
+    const { progress, coloring } = store.traits._run.value;
+    // Fidelity lags behind a moving map all the time, so its progress is not shown then.
+    const lags = store.colorSource.value === "map_cluster" || !store.underWay.value;
+    const phase = progress ?? (lags ? coloring : null);
+    element.hidden = !phase || !store.connected.value || store.status.value === "failed";
+    if (!phase) return;
+    label.textContent = phase.label;
+    meter.setAttribute("aria-label", phase.label);
+    meter.value = phase.fraction;
+  });
+  return element;
+}
+
+function alert(store: Store): HTMLElement {
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const dismiss = () => (store.alert.value = null);
+  store.on([store.alert], () => {
+    clearTimeout(timer);
+    timer = setTimeout(dismiss, ALERT_MS);
+  });
+  const text = liveText(store, span(""), () => store.alert.value?.text);
+  const element = h("div", { class: "ew-message", role: "alert" }, text, iconButton("close", "Dismiss", dismiss));
+  return shownWhen(store, () => store.alert.value, element);
+}
+
+/** One line above the map when it is probably not what the user wants, with a button that mends it. */
+export function advice(store: Store): HTMLElement {
+  const given = () => store.traits._scene.value.advice;
+  const send = (type: "take_advice" | "dismiss_advice") => () => store.command({ type, key: given()?.key ?? "" });
+  const element = kernelControls(
+    store,
+    "ew-advice",
+    liveText(store, h("output"), () => given()?.text),
+    liveText(store, button("", send("take_advice")), () => given()?.button),
+    iconButton("close", "Dismiss the advice", send("dismiss_advice")),
+  );
+  return shownWhen(store, () => store.backend.live && given(), element);
+}
+
+/** The canvas, with what belongs to this one map. */
+export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
+  const { canvas } = stage;
+  const help = h("span", { id: uniqueId(), hidden: true }, KEYS_HELP);
+  canvas.setAttribute("aria-describedby", help.id);
+  store.watch(() => canvas.setAttribute("aria-label", `Embedding of ${plural(store.mapped.value, "row")}`));
+  store.watch(() => {
+    canvas.dataset.cursor = store.tool.value !== "pan" && store.hoveredRow.value !== null ? "point" : store.tool.value;
+  });
+  const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
+  // The button goes away once it has acted, and would take the focus with it.
+  reset.addEventListener("click", () => canvas.focus({ preventScroll: true }));
+  return [
+    canvas,
+    help,
+    div("ew-crosshair"),
+    shownWhen(store, () => !stage.following.value, reset),
+    tooltip(store, stage),
+  ];
+}
+
+/** What floats over the map, or once over several. */
+export function mapMessages(store: Store): HTMLElement[] {
+  const waiting = () =>
+    !store.linked.value &&
+    store.mapId.value === null &&
+    store.status.value === "paused" &&
+    store.connected.value &&
+    !store.traits._run.value.progress;
+  return [
+    liveText(store, div("ew-empty"), () => waiting() && "Press Play to make the map."),
+    breadcrumb(store),
+    div(
+      "ew-messages",
+      progress(store),
+      liveText(store, h("output", { class: "ew-message ew-passive" }), () => {
+        const [first] = store.awaited.value;
+        return (
+          first &&
+          `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy, perhaps with a cell.`
+        );
+      }),
+      alert(store),
+      liveText(store, h("div", { class: "ew-message ew-error", role: "alert" }), () => store.traits._run.value.error),
+      liveText(
+        store,
+        div("ew-message ew-passive"),
+        () => store.kernelGone.value && "The kernel is gone. You can still pan and zoom; run the cell again to go on.",
+      ),
+    ),
+  ];
+}

@@ -1,0 +1,91 @@
+import { signal } from "@preact/signals-core";
+import { div, fill, h } from "../controls/dom";
+import { placedCard, rowCard } from "../panels/row";
+import type { RowDetails } from "../protocol/wire";
+import { plural } from "../state/format";
+import type { Store } from "../state/store";
+import { LATE_MS, newestOnly } from "../state/timing";
+import { clamp } from "./geometry/camera";
+import { othersAt } from "./geometry/piles";
+import type { Stage } from "./render/stage";
+
+/** The pointer must rest this long before the kernel is asked, so that sweeping the map sends nothing. */
+const DWELL_MS = 25;
+const CACHED_ROWS = 500;
+const GAP = 14;
+const LINE = 18;
+const MOST_LINES = 6;
+/** For the title, the notes and the margins; and for a picture. */
+const RESERVED = { text: 110, image: 100 };
+
+/** Looks up the hovered row's details, and fetches them if they are new. `late` is true while an answer is overdue. */
+function detailsOfHovered(store: Store) {
+  const late = signal(false);
+  let cache = new Map<number, RowDetails>();
+  const arrivals = signal(0);
+  const enqueue = newestOnly();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+
+  async function fetchHovered(): Promise<void> {
+    const row = store.hoveredRow.peek();
+    const current = cache;
+    if (row === null || current.has(row)) return;
+    const overdue = setTimeout(() => (late.value = true), LATE_MS);
+    const details = await store.ask({ type: "row", row }).catch(() => null);
+    clearTimeout(overdue);
+    late.value = false;
+    if (!details) return;
+    if (current.size >= CACHED_ROWS) current.clear();
+    current.set(row, details);
+    arrivals.value++;
+  }
+
+  store.on([store.dataVersion], () => (cache = new Map()));
+  store.on([store.hoveredRow], () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => enqueue(fetchHovered), DWELL_MS);
+  });
+  const detailsOf = (row: number) => {
+    arrivals.value;
+    return cache.get(row);
+  };
+  return { detailsOf, late };
+}
+
+export function tooltip(store: Store, stage: Stage): HTMLElement {
+  const element = h("div", { class: "ew-tooltip", role: "tooltip" });
+  const { detailsOf, late } = detailsOfHovered(store);
+  store.watch(() => {
+    const row = store.hoveredRow.value;
+    const [placed, place] = [store.placed.value, store.hoveredPlaced.value];
+    element.hidden = row === null && (place === null || !placed);
+    if (place !== null && placed) {
+      fill(element, placedCard(placed, place));
+      moveBeside(stage.placedOnScreen, place);
+    }
+    if (row === null) return;
+    const details = detailsOf(row);
+    const others = stage.motion.frame ? othersAt(stage.motion.frame.xy, row) : 0;
+    fill(
+      element,
+      rowCard(store, row, details),
+      others > 0 && div("ew-note", `and ${plural(others, "more row")} here`),
+      !details && late.value && div("ew-note", "Waiting for the kernel…"),
+    );
+    // The columns share the height, so that one long text cannot push the others out of sight.
+    const room = stage.size.height - RESERVED.text - (details?.image ? RESERVED.image : 0);
+    const lines = Math.floor(room / LINE / (details?.fields.length || 1));
+    element.style.setProperty("--ew-lines", String(clamp(lines, 1, MOST_LINES)));
+    moveBeside(stage.motion.screen, row);
+  });
+
+  function moveBeside(screen: Float32Array, place: number): void {
+    const [x, y] = screen.subarray(2 * place, 2 * place + 2);
+    const { offsetWidth: width, offsetHeight: height } = element;
+    const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);
+    const top = clamp(y - 16, 4, Math.max(4, stage.size.height - height - 4));
+    element.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
+  }
+
+  return element;
+}

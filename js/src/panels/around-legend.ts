@@ -1,0 +1,97 @@
+/** What goes with the colour in use: where it comes from, and what can be done with it. */
+
+import { button, kernelControls, refusedWhen } from "../controls/controls";
+import { clipped, div, fill, h, liveText, shownWhen, span } from "../controls/dom";
+import { parameters } from "../controls/parameters";
+import { formatCount } from "../state/format";
+import { NOVEL } from "../state/placed";
+import type { Store } from "../state/store";
+import { colorByGroup, keepClusters } from "./groups";
+
+export function geneSourceText(source: string): string {
+  return `Gene values from ${source}`;
+}
+
+/** A map is bound to separate what it was made from, which is easily taken for a finding. */
+function featureNote(store: Store): HTMLElement {
+  async function leaveOut(): Promise<void> {
+    const name = store.traits._colors.value.twin ?? store.coloring.value.name ?? "";
+    const found = await store.command({ type: "features", query: name });
+    const feature = found?.features.find((each) => each.name === name && each.used);
+    if (feature) store.command({ type: "use_feature", key: feature.key, used: false });
+  }
+  const isLabel = () => store.connected.value && store.coloring.value.kind === "categories";
+  const element = div(
+    "ew-note",
+    liveText(store, span(""), () => {
+      const { twin } = store.traits._colors.value;
+      return `${twin ? `Says the same as the feature “${twin}”` : "Also a feature"}, so the map is bound to show it. `;
+    }),
+    shownWhen(store, isLabel, button("Leave it out", leaveOut, "ew-link")),
+  );
+  const { _colors } = store.traits;
+  return shownWhen(
+    store,
+    () => _colors.value.is_feature && !_colors.value.gene_source && !store.method.value.given,
+    element,
+  );
+}
+
+export function aboveLegend(store: Store): HTMLElement[] {
+  const { _colors, _run } = store.traits;
+  const adjustable = store.backend.live && !store.linked.peek();
+  const resolution = kernelControls(store, "ew-resolution", adjustable && parameters(store, "clusters"));
+  return [
+    shownWhen(store, () => adjustable && store.colorSource.value === "map_cluster", resolution),
+    liveText(store, h("div", { class: "ew-note", role: "alert" }), () => _run.value.coloring_error),
+    liveText(store, div("ew-note"), () => _colors.value.gene_source && geneSourceText(_colors.value.gene_source)),
+    featureNote(store),
+  ];
+}
+
+export function belowLegend(store: Store): HTMLElement[] {
+  async function keepAll(): Promise<void> {
+    // The groups have the clusters' colours, so the map stays as it is while the legend becomes theirs.
+    if (await keepClusters(store, null)) await colorByGroup(store);
+  }
+  async function selectDoubtful(): Promise<void> {
+    const found = await store.command({ type: "select_doubtful" });
+    if (found?.count === 0) store.alert.value = { text: "No row's label is contradicted by its neighbours." };
+    // The table has the label that each row's neighbours suggest.
+    else if (found) store.drawerOpen.value = true;
+  }
+  const doubtful = button("Select doubtful rows", selectDoubtful, "ew-link");
+  doubtful.title = "The rows whose neighbours in the data nearly all have another label";
+  const categories = () => {
+    const coloring = store.coloring.value;
+    return store.connected.value && coloring.kind === "categories" ? coloring.labels.length - 1 : 0;
+  };
+  const areClusters = () => store.colorSource.value === "map_cluster";
+  return [
+    shownWhen(store, () => areClusters() && categories() > 0, button("Keep all as groups", keepAll, "ew-link")),
+    shownWhen(
+      store,
+      () => !areClusters() && categories() > 1,
+      refusedWhen(store, () => store.noFeatures.value, doubtful),
+    ),
+  ];
+}
+
+/** The key to the marks of `place`. */
+export function placedKey(store: Store): HTMLElement {
+  const list = div("");
+  store.watch(() => {
+    const { familiar = 0, novel = 0, lost = 0 } = store.placed.value?.counts ?? {};
+    const line = (mark: string, label: string, count: number) =>
+      count > 0 && div("ew-entry", span(mark), clipped(label), span("ew-count", formatCount(count)));
+    fill(
+      list,
+      line("ew-diamond", "like the mapped rows", familiar),
+      line("ew-diamond ew-novel", `novelty ${NOVEL} or more`, novel),
+      line("ew-swatch", "without a place", lost),
+    );
+  });
+  const remove = store.backend.live && button("Remove", () => store.command({ type: "clear_placed" }), "ew-link");
+  const heading = div("ew-heading", "New rows", kernelControls(store, "ew-contents", remove));
+  return shownWhen(store, () => store.placed.value, div("ew-section ew-placed", heading, list));
+}

@@ -1,0 +1,97 @@
+import { computed, signal } from "@preact/signals-core";
+import { button, iconButton, kernelControls, nameForm } from "../controls/controls";
+import { clipped, div, h, shownWhen, span, uniqueId } from "../controls/dom";
+import { arrowList } from "../controls/lists";
+import type { Group } from "../protocol/wire";
+import { formatCount, onAndOff } from "../state/format";
+import type { Store } from "../state/store";
+
+const NAMED_IN_ALERT = 3;
+
+export async function colorByGroup(store: Store): Promise<void> {
+  const found = await store.command({ type: "columns", query: "group" });
+  const column = found?.columns.find(({ group }) => group === "map");
+  if (column) store.command({ type: "color", key: column.key });
+}
+
+/** The one with this name, or all. It says so when that is the end of a group, and gives whether it went through. */
+export async function keepClusters(store: Store, name: string | null): Promise<boolean> {
+  const kept = await store.command({ type: "keep_clusters", name });
+  if (kept?.replaced.length) {
+    const named = kept.replaced.slice(0, NAMED_IN_ALERT).map((each) => `“${each}”`);
+    const more = kept.replaced.length > named.length ? ` and ${kept.replaced.length - named.length} more` : "";
+    store.alert.value = { text: `This replaced ${named.join(", ")}${more}. Undo takes it back.` };
+  }
+  return kept !== undefined;
+}
+
+/** Renaming, merging and removing, for a list of groups. `form` stands in for the one that is being renamed. */
+export function groupEditor(store: Store) {
+  const renaming = signal<string | null>(null);
+  store.on([store.colorSource], () => (renaming.value = null));
+
+  function form(old: string): HTMLElement | false {
+    if (old !== renaming.value) return false;
+    const others = store.traits._scene.peek().groups.flatMap(({ name }) => (name === old ? [] : name));
+    const element = nameForm("New name", old, (name) => {
+      renaming.value = null;
+      if (name !== null && name !== old)
+        store.command({ type: "rename_group", old, new: name, merge: others.includes(name) });
+    });
+    if (others.length === 0) return element;
+    const [input, submit] = element.children as unknown as [HTMLInputElement, HTMLElement];
+    const offered = h("datalist", { id: uniqueId() }, ...others.map((name) => new Option(name)));
+    input.setAttribute("list", offered.id);
+    input.addEventListener(
+      "input",
+      () => (submit.textContent = others.includes(input.value.trim()) ? "Merge" : "Save"),
+    );
+    element.append(offered, div("ew-note", "Another group's name merges the two."));
+    return element;
+  }
+
+  const buttons = (name: string) => [
+    iconButton("edit", `Rename ${name}`, () => (renaming.value = name), "Rename or merge"),
+    iconButton("close", `Remove ${name}`, () => store.command({ type: "remove_group", name }), "Remove"),
+  ];
+  return { renaming, form, buttons };
+}
+
+export function groups(store: Store): HTMLElement {
+  const editor = groupEditor(store);
+  // While they colour the map, the legend lists them. It cannot say what is off the map.
+  const inLegend = () => store.colorSource.value === "map_group" && !store.linked.value && store.connected.value;
+  const isOffMap = ({ count, off_map: offMap }: Group) => Number(offMap === count);
+  const listed = () =>
+    store.traits._scene.value.groups
+      .filter(({ off_map: offMap }) => offMap || !inLegend())
+      .sort((a, b) => isOffMap(a) - isOffMap(b));
+
+  function row({ name, count, off_map: offMap }: Group): HTMLElement {
+    return (
+      editor.form(name) ||
+      div(
+        offMap ? "ew-group ew-partly-off" : "ew-group",
+        h(
+          "button",
+          { type: "button", class: "ew-entry", onclick: () => store.command({ type: "select_group", name }) },
+          clipped(name),
+          span("ew-count", offMap ? onAndOff(count - offMap, offMap) : formatCount(count)),
+        ),
+        ...editor.buttons(name),
+      )
+    );
+  }
+
+  const list = div("ew-entries");
+  const refill = arrowList(list);
+  // An unrelated change of the scene must not wipe a name that is being typed.
+  store.on([computed(() => JSON.stringify(listed())), editor.renaming], () => refill(...listed().map(row)));
+  const colour = shownWhen(
+    store,
+    () => store.colorSource.value !== "map_group",
+    button("Colour by group", () => colorByGroup(store), "ew-link"),
+  );
+  const section = kernelControls(store, "ew-section ew-groups", div("ew-heading", "Groups", colour), list);
+  return shownWhen(store, () => store.backend.live && listed().length > 0, section);
+}

@@ -1,0 +1,66 @@
+/** One of several linked maps. It has a store of its own, fed from that of the whole view. */
+import { computed, type Signal } from "@preact/signals-core";
+import type { Gesture } from "../state/mask";
+import { Store } from "../state/store";
+import { aligned, type Backend, type Request } from "./wire";
+
+/** What the user does in one map shows in all. */
+const SHARED = ["tool", "panel", "popover", "inspectedRow", "highlighted", "alert", "restyles", "visible"] as const;
+
+export class Pane implements Backend {
+  /** The run and the kernel's requests belong to the whole view. */
+  readonly live = false;
+  readonly store: Store;
+  readonly described = computed(() => this.whole.traits._panes.value[this.index]);
+  readonly run = computed(() => this.whole.traits._run.value.panes?.[this.index]);
+
+  constructor(
+    private readonly whole: Store,
+    readonly index: number,
+  ) {
+    const store = new Store(this, whole.lifetime);
+    this.store = store;
+    for (const name of SHARED) {
+      const [theirs, ours]: Signal<unknown>[] = [whole[name], store[name]];
+      whole.watch(() => (ours.value = theirs.value));
+      whole.watch(() => (theirs.value = ours.value));
+    }
+    whole.watch(() => (whole.pointedRow.value = store.hoveredRow.value));
+    whole.watch(() => (store.pointedRow.value = whole.pointedRow.value));
+    const shown = computed(() => this.described.value.shown);
+    whole.watch(() => (store.shown.value = shown.value && new Uint8Array(aligned(shown.value))));
+  }
+
+  follow(name: string, changed: (value: unknown) => void): unknown {
+    const source = computed(() => this.read(name));
+    let last = source.peek();
+    this.whole.on([source], () => {
+      if (source.value === last) return;
+      last = source.value;
+      changed(last);
+    });
+    return last;
+  }
+
+  set(name: string, value: unknown, gesture?: Gesture): void {
+    this.whole.set(name, value, gesture);
+  }
+
+  ask(request: Request): Promise<unknown> {
+    return this.whole.ask(request);
+  }
+
+  private read(name: string): unknown {
+    const { whole, described } = this;
+    switch (name) {
+      case "_frame":
+        return whole.trait(described.value.frame).value;
+      case "_colors":
+        return described.value.colors ?? whole.traits._colors.value;
+      case "_run":
+        return { ...whole.traits._run.value, ...this.run.value };
+      default:
+        return whole.trait(name).value;
+    }
+  }
+}

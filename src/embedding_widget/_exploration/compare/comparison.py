@@ -1,0 +1,132 @@
+"""Maps side by side. The selection, groups and colour stay with the exploration that they came from."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._numeric.arrays import Mask
+from ..._scene.formatting import cell_text
+from ...errors import UserError
+from ..exploration import Exploration
+from ..labelings import column_or_values
+from ..panes import Pane
+from ..state import State
+
+FEWEST_MAPS, MOST_MAPS = 2, 6
+
+
+def check_count(count: int, name: str) -> None:
+    if not FEWEST_MAPS <= count <= MOST_MAPS:
+        raise UserError(f"compare() shows {FEWEST_MAPS} to {MOST_MAPS} maps, and {name} has {count:,} values.")
+
+
+class Comparison:
+    """Several panes that show the exploration's map, unless a subclass fits others. Nothing runs until `begin`."""
+
+    shares_map = shares_colors = can_adopt = True
+
+    def __init__(self, exploration: Exploration) -> None:
+        self.exploration, self.colorings = exploration, exploration.colorings
+        self.closed = False
+        self._state = exploration.state
+        self._on_progress: Callable[[], None] = lambda: None
+
+    @property
+    def state(self) -> State:
+        """The exploration's, or the last that it had before its rows were replaced, as the playground's are."""
+        if (now := self.exploration.state).data_version == self._state.data_version:
+            self._state = now
+        return self._state
+
+    @property
+    def outdated(self) -> bool:
+        return self.exploration.state.data_version != self._state.data_version
+
+    def panes(self) -> list[Pane]:
+        raise NotImplementedError
+
+    def begin(self, on_progress: Callable[[], None]) -> None:
+        self._on_progress = on_progress
+        self.exploration.listen(on_progress)
+
+    def follow(self) -> None:
+        self.exploration.follow()
+
+    def set_watched(self, watched: bool) -> None:
+        """Nothing to do: the main widget pauses and resumes the map that these panes show."""
+
+    def scores(self, index: int) -> dict[str, float] | None:
+        return None
+
+    def unscored(self) -> list[int]:
+        """The finished maps whose scores are still to come."""
+        return []
+
+    def finished(self) -> bool:
+        """Raises a run's error, if there is one."""
+        each = [pane.level.run.finished() for pane in self.panes()]
+        return all(each)
+
+    def is_adopted(self, index: int) -> bool:
+        return False
+
+    def adopt(self, index: int) -> None:
+        raise UserError("These are all the main map.")
+
+    def close(self) -> None:
+        self.closed = True
+        self.exploration.stop_listening(self._on_progress)
+
+
+class Recolored(Comparison):
+    shares_colors = False
+
+    def __init__(self, exploration: Exploration, colors: list[Any]) -> None:
+        super().__init__(exploration)
+        self._colored = [self.colorings.colored(exploration.state, color) for color in colors]
+        self._keys = [key for state in self._colored if (key := self.colorings.shown(state))]
+
+    def panes(self) -> list[Pane]:
+        now = self.state
+        states = [replace(now, color=each.color, column_colors=each.column_colors) for each in self._colored]
+        return [Pane(now.level, state, self.colorings.scale(state).name) for state in states]
+
+    def begin(self, on_progress: Callable[[], None]) -> None:
+        super().begin(on_progress)
+        self.colorings.also_shown.update(self._keys)
+
+    def adopt(self, index: int) -> None:
+        self.exploration.set_color(self._colored[index].color)
+
+    def is_adopted(self, index: int) -> bool:
+        return self.exploration.state.color is self._colored[index].color
+
+    def close(self) -> None:
+        if not self.closed:
+            self.colorings.also_shown.subtract(self._keys)
+        super().close()
+
+
+class Split(Comparison):
+    can_adopt = False
+
+    def __init__(self, exploration: Exploration, column: Any) -> None:
+        super().__init__(exploration)
+        state = exploration.state
+        scale = self.colorings.scale(self.colorings.colored(state, column), exact=True)
+        if scale.kind == "categories":
+            codes, levels = scale.signed_codes, scale.labels
+        else:  # a few doses or dates
+            codes, levels = pd.factorize(column_or_values(state.table, column, "split").values, sort=True)
+        present = np.setdiff1d(codes[state.level.rows.positions], [-1])
+        check_count(len(present), scale.name)
+        self._parts: list[tuple[str, Mask]] = [
+            (f"{scale.name} = {cell_text(levels[code])}", codes == code) for code in present
+        ]
+
+    def panes(self) -> list[Pane]:
+        state = self.state
+        return [Pane(state.level, state, title, shown) for title, shown in self._parts]

@@ -1,0 +1,1 @@
+"""The threads: runs, and results that are worked out in the background."""

@@ -1,0 +1,1 @@
+"""What the kernel and its views say to each other. Nothing here knows Jupyter."""

@@ -1,0 +1,166 @@
+"""The state as the dictionaries and bytes that docs/wire.md describes."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from .._analysis.placing import Placed
+from .._exploration.analyses import Clusters
+from .._exploration.colorings import Colorings
+from .._exploration.level import Level
+from .._exploration.state import ColumnColors, State
+from .._methods.checks import Choice, Number
+from .._methods.registry import GRAPH_METHODS, METHODS, Method
+from .._methods.settings import PARAMETERS, Parameter
+from .._numeric.work import Progress
+from .._scene.formatting import label_text
+from .._table.table import Table
+
+CURVE_POINTS = 200
+LABELLED_NEW_ROWS = 10_000
+_WAITING = Progress("Waiting for the map", 0.0)
+
+
+def describe_run(level: Level) -> dict[str, Any]:
+    status, snapshot, error, progress = level.run.report
+    points = snapshot.trace.points
+    # Thinned from the end, so that the newest point is always there.
+    curve = points[:: -math.ceil(len(points) / CURVE_POINTS) or -1][::-1]
+    loss, variance = snapshot.trace.loss, snapshot.explained_variance
+    return {
+        "status": status,
+        "iteration": int(snapshot.iteration),
+        "loss": float(loss) if loss is not None and math.isfinite(loss) else None,
+        "progress": _progress(progress),
+        "error": error and f"{type(error).__name__}: {error}",
+        "curve": [[int(iteration), round(float(loss), 5)] for iteration, loss in curve if math.isfinite(loss)],
+        "marks": [list(mark) for mark in snapshot.trace.marks],
+        "variance": variance and [float(share) for share in variance],
+        "fidelity": None,
+        "coloring": None,
+        "coloring_error": None,
+    }
+
+
+def describe_coloring_work(state: State, colorings: Colorings) -> dict[str, Any]:
+    """The rest of `_run`, while the colours are worked out in the background."""
+    if (background := colorings.background(state)) is None:
+        return {}
+    fidelity = colorings.fidelity.latest(state) if background is colorings.fidelity else None
+    return {
+        "fidelity": None if fidelity is None else float(np.nanmean(fidelity)),
+        "coloring": None if background.is_current(state) else _progress(background.progress or _WAITING),
+        "coloring_error": str(failure) if (failure := background.error(state)) else None,
+    }
+
+
+def _progress(progress: Progress | None) -> dict[str, Any] | None:
+    return progress and {"label": progress.label, "fraction": float(progress.fraction)}
+
+
+def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) -> dict[str, Any]:
+    scale, source = colorings.scale_and_source(state, exact=exact)
+    described = {**scale.to_wire(), "computed": colorings.shown(state)}
+    if isinstance(source, ColumnColors):
+        return described | {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
+    if isinstance(source, Clusters):
+        return described | {"separation": source.separation.round(3).tolist(), "separate": source.separate.tolist()}
+    return described
+
+
+def describe_placed(state: State, placed: Placed | None) -> dict[str, Any] | None:
+    if placed is None or state.new_rows is None:
+        return None
+    return {
+        "xy": placed.positions.astype("<f4").tobytes(),
+        "novelty": placed.novelty.astype("<f4").tobytes(),
+        "labels": [label_text(label) for label in state.new_rows.labels[:LABELLED_NEW_ROWS]],
+    }
+
+
+def describe_scene(state: State) -> dict[str, Any]:
+    table, level = state.table, state.level
+    return {
+        "rows": table.n_rows,
+        "mapped": len(level.rows),
+        "features": _feature_count(table),
+        "no_features": level.scope.lack_of_features,
+        "prepared": table.prepared,
+        "layers": table.layer_choices,
+        "gene_source": table.gene_source,
+        "advice": (advice := state.advice()) and {"key": advice.key, "text": advice.text, "button": advice.button},
+        "data": state.data_version,
+        "notices": state.notices(),
+        "methods": [
+            {"key": key, "label": each.label, "loss": each.loss}
+            | {"lens": each.recipe is not None, "runs": each.iterates, "given": each.is_given}
+            for key, each in _offered_methods(table).items()
+        ],
+        "controls": [_control(name, parameter, level) for name, parameter in PARAMETERS.items()],
+        "disabled": _disabled(level),
+        "trail": [len(each.rows) for each in state.levels],
+        "groups": _groups(state),
+        "history": {
+            "undo": state.undos[-1].label if state.undos else None,
+            "redo": state.redos[-1].label if state.redos else None,
+        },
+    }
+
+
+def _offered_methods(table: Table) -> dict[str, Method]:
+    return {key: each for key, each in METHODS.items() if table.coordinates is not None or not each.is_given}
+
+
+def _control(name: str, parameter: Parameter, level: Level) -> dict[str, Any]:
+    control = {
+        "name": name,
+        "label": parameter.label,
+        "methods": list(parameter.methods),
+        "place": parameter.place,
+    }
+    rule, value = parameter.rule, getattr(level.settings, name)
+    if isinstance(rule, Choice):
+        # "precomputed" says what the data is, so the view can switch neither to it nor away from it.
+        options = [each for each in rule.options if (each == "precomputed") == (value == "precomputed")]
+        return control | {
+            "kind": "choice",
+            "options": [{"value": each, "label": each.capitalize()} for each in options],
+        }
+    if not isinstance(rule, Number) or (slider := parameter.slider) is None:
+        return control | {"kind": "flag"}
+    for recipe in (method.recipe for method in GRAPH_METHODS.values()):
+        if recipe.parameter == name and (measured := level.scope.measured):
+            slider = measured.dataset.limits.narrow(recipe, slider)
+            value = getattr(measured.dataset.limits.clamp(recipe, level.settings), name)
+    most = rule.high if math.isfinite(rule.high) else None
+    typed = {"whole": rule.whole, "least": rule.low, "most": most, "used": value}
+    return control | {"kind": "slider", **slider._asdict(), **typed}
+
+
+def _disabled(level: Level) -> dict[str, str]:
+    offered = _offered_methods(level.table)
+    disabled = {key: obstacle for key, method in offered.items() if (obstacle := level.obstacle(method))}
+    if lack := level.scope.lack_of_features:
+        disabled |= dict.fromkeys([*PARAMETERS, "prepare"], lack)
+    elif level.settings.metric == "precomputed":
+        disabled["metric"] = "The distances are precomputed."
+        disabled["prepare"] = "Precomputed distances have no features to prepare."
+        disabled["standardize"] = "Precomputed distances have no features to standardize."
+    return disabled
+
+
+def _feature_count(table: Table) -> int:
+    """In the user's terms: a category is one feature, however many columns encode it."""
+    if table.matrix is None or table.matrix.is_distances:
+        return 0
+    return len(table.features) if table.has_feature_columns else table.matrix.shape[1]
+
+
+def _groups(state: State) -> list[dict[str, Any]]:
+    groups = state.groups
+    on_map = groups.counts_among(state.level.rows.positions) if groups.names else []
+    return [
+        {"name": name, "count": count} | ({"off_map": count - shown} if shown < count else {})
+        for name, count, shown in zip(groups.names, groups.counts, on_map, strict=True)
+    ]

@@ -1,0 +1,28 @@
+import comm
+import pytest
+from support.fake_view import FakeView, blobs
+
+import embedding_widget
+
+
+@pytest.fixture
+def frame():
+    return blobs()
+
+
+@pytest.fixture
+def make(frame, monkeypatch, caplog):
+    """Makes widgets whose `comm` is a FakeView, and closes them. A fault on a background thread fails the test."""
+    monkeypatch.setattr(comm, "create_comm", FakeView)
+    made = []
+
+    def make(data=frame, **arguments):
+        widget = embedding_widget.EmbeddingWidget(data, **arguments)
+        made.append((widget, widget.comm))
+        return widget
+
+    yield make
+    for widget, view in made:
+        widget.close()
+        assert not view.faults
+    assert not [record for record in caplog.get_records("call") if record.getMessage().startswith("The widget's")]
