@@ -5,7 +5,7 @@ UV = $(BIN)/uv
 # In file order the browser tests, which take longest, start early.
 SUITE = --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorder tests
 # Those that compare a kernel with its plain formula, or with scikit-learn.
-ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/test_exact.py tests/neighbors/test_metrics.py \
+ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/search/test_exact.py tests/neighbors/test_metrics.py \
 	tests/methods/test_tsne.py tests/methods/test_umap.py
 # Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
 # uv compiles no bytecode, so Python must be free to keep that of the modules it imports.

@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from embedding_widget import UMAP
-from embedding_widget._neighbors.space import Space
+from embedding_widget._neighbors.index import NeighborIndex
 from embedding_widget._numeric.matrix import Matrix
 from embedding_widget._numeric.work import finish
 
@@ -49,7 +49,7 @@ def fingerprints(rows: int) -> tuple[np.ndarray, np.ndarray]:
 def search_recall(bits: np.ndarray) -> float:
     """By distance, against the plain formula, since any of several tied rows is a true neighbour."""
     k = NEIGHBORS - 1
-    lists = finish(Space(Matrix.from_array(bits), metric="jaccard").search(k)).of_all_rows(k)
+    lists = finish(NeighborIndex(Matrix.from_array(bits), metric="jaccard").search(k)).of_all_rows(k)
     sets, sizes, hits = sparse.csr_array(bits, dtype=np.float32), bits.sum(axis=1), []
     for rows in np.array_split(np.random.default_rng(1).choice(len(bits), QUERIES, replace=False), 20):
         shared = (sets @ bits[rows].T.astype(np.float32)).T

@@ -11,7 +11,7 @@ import datasets
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from embedding_widget._neighbors.space import Space
+from embedding_widget._neighbors.index import NeighborIndex
 from embedding_widget._numeric.matrix import Matrix
 from embedding_widget._numeric.work import finish
 
@@ -29,10 +29,10 @@ def main() -> None:
     options = parser.parse_args()
     X, _ = datasets.load(options.data, options.rows, datasets.CACHE)
     matrix, exact = Matrix.from_array(X), NearestNeighbors(metric=options.metric).fit(X)
-    finish(Space(Matrix.from_array(X[:100]), metric=options.metric).search(2))  # compiles
+    finish(NeighborIndex(Matrix.from_array(X[:100]), metric=options.metric).search(2))  # compiles
     for k in options.widths:
         began, cpu = time.perf_counter(), time.process_time()
-        lists = finish(Space(matrix, metric=options.metric, n_jobs=options.jobs).search(k))
+        lists = finish(NeighborIndex(matrix, metric=options.metric, n_jobs=options.jobs).search(k))
         seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
         lists = lists.of_all_rows(k)
         rows = np.random.default_rng(0).choice(len(X), min(QUERIES, len(X)), replace=False)

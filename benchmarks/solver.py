@@ -32,7 +32,7 @@ from embedding_widget._methods.dataset import Dataset
 from embedding_widget._methods.protocol import Checkpoint
 from embedding_widget._methods.registry import METHODS
 from embedding_widget._methods.settings import Settings
-from embedding_widget._numeric import crew, pool
+from embedding_widget._numeric.jit import task_graph, thread_pool
 from embedding_widget._numeric.matrix import Matrix
 
 ESTIMATORS = {"tsne": TSNE, "umap": UMAP}
@@ -114,7 +114,7 @@ def busy(X: np.ndarray, method: str) -> pd.Series:
 
 
 def threads(X: np.ndarray, method: str) -> pd.Series:
-    fits = {"one, s": 1, f"{pool.thread_count(-1)} threads, s": -1}
+    fits = {"one, s": 1, f"{thread_pool.thread_count(-1)} threads, s": -1}
     times = {
         name: min(seconds(lambda n_jobs=n_jobs: ESTIMATORS[method](n_jobs=n_jobs).fit(X)) for _ in range(3))
         for name, n_jobs in fits.items()
@@ -124,17 +124,17 @@ def threads(X: np.ndarray, method: str) -> pd.Series:
 
 def serial(X: np.ndarray, method: str) -> pd.Series:
     """Work is split as for 16 threads, and this thread does it all and times the parts that it offered to others."""
-    shared, lead, run = [0.0], pool._Job.lead, crew.Routine.run
+    shared, lead, run = [0.0], thread_pool._Job.lead, task_graph.TaskGraph.run
 
     def timed_lead(job):
         began = time.thread_time()
         lead(job)
         shared[0] += time.thread_time() - began
 
-    def timed_run(routine, state, turns=1, threads=1):
+    def timed_run(tasks, state, turns=1, threads=1):
         """An iteration at a time, and within it a stretch of shared or unshared parts at a time."""
-        entered, parts = time.thread_time(), [part for group in routine._groups for part in group]
-        stretches = [(alone, crew.Routine([list(some)], state)) for alone, some in groupby(parts, is_alone)]
+        entered, parts = time.thread_time(), [part for group in tasks._groups for part in group]
+        stretches = [(alone, task_graph.TaskGraph([list(some)], state)) for alone, some in groupby(parts, is_alone)]
         for _, stretch in stretches:
             run(stretch, state, 0)
         calling = min(seconds(lambda: run(stretches[0][1], state, 0)) for _ in range(5))
@@ -147,7 +147,7 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
                 shared[0], left_out[0] = shared[0] + spent * (not alone), left_out[0] - spent
         left_out[0] += time.thread_time() - entered
 
-    def is_alone(part: crew.Part) -> bool:
+    def is_alone(part: task_graph.Task) -> bool:
         return part.blocks == 1
 
     if method != "tsne":
@@ -156,9 +156,9 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
     solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), Settings(method, n_jobs=16))
     whole, single, phase = 0.0, Counter(), "Starting"
     with (
-        mock.patch.object(pool, "invite"),
-        mock.patch.object(pool._Job, "lead", timed_lead),
-        mock.patch.object(crew.Routine, "run", timed_run),
+        mock.patch.object(thread_pool, "invite"),
+        mock.patch.object(thread_pool._Job, "lead", timed_lead),
+        mock.patch.object(task_graph.TaskGraph, "run", timed_run),
     ):
         while not solver.converged:
             began, shared[0], left_out = time.thread_time(), 0.0, [0.0]

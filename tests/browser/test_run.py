@@ -173,7 +173,7 @@ def test_progress_of_a_step_and_then_a_failure_show_in_the_view(notebook):
     notebook.execute(
         """
 from unittest import mock
-from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.graph.solver import GraphSolver
 from embedding_widget._numeric.work import Progress
 fail = threading.Event()
 def stuck(solver, most):

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support.searching import clusters
 
 from embedding_widget import TSNE, UMAP
-from embedding_widget._methods.graph import Graph
+from embedding_widget._methods.graph.edges import Graph
 from embedding_widget._methods.settings import Settings
 from embedding_widget._methods.tsne import tree
 from embedding_widget._methods.umap import any_dimension, forces
@@ -91,7 +91,7 @@ def test_the_tree_gives_the_sums_over_all_pairs(dimensions, scale):
     w = t ** ((freedom + 1) / 2) - np.eye(n)
     expected = (w * t).sum(axis=1)[:, None] * points - (w * t) @ points
     push, nearness = np.empty_like(points), np.empty(n, np.float32)
-    tree.repel(0, -(-n // 16), tree.planted(points, dimensions), push, nearness)
+    tree.repel(0, -(-n // 16), tree.build_tree(points, dimensions), push, nearness)
     assert np.linalg.norm(push - expected) < 0.02 * np.linalg.norm(expected)
     assert nearness.sum() == pytest.approx(w.sum(), rel=0.003)
 

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from support.searching import clusters
 
 from embedding_widget import PCA, TSNE, UMAP, EmbeddingWidget
-from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.graph.solver import GraphSolver
 
 DATA, LABELS = clusters(300, 8)
 BOTH = pytest.mark.parametrize("kind", [TSNE, UMAP])

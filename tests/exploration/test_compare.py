@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 from support.waiting import until, widget_threads
 
 from embedding_widget import playground, score
-from embedding_widget._neighbors.space import Space
+from embedding_widget._neighbors.index import NeighborIndex
 
 
 @pytest.fixture
@@ -26,9 +26,9 @@ def compare(w):
 
 
 def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, compare, make, frame, monkeypatch):
-    searches, find, before = [], Space._find, w.embedding
+    searches, find, before = [], NeighborIndex._find, w.embedding
     with monkeypatch.context() as patch:
-        patch.setattr(Space, "_find", lambda space, k: searches.append(k) or find(space, k))
+        patch.setattr(NeighborIndex, "_find", lambda space, k: searches.append(k) or find(space, k))
         linked = compare(perplexity=[5, 45, 40]).wait()
     assert searches == [135]
     maps = [np.delete(each.embedding, 1, axis=0) for each in linked.maps]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.graph.solver import GraphSolver
 from embedding_widget._methods.pca import PCASolver
 
 SAMPLES = Path(__file__).parent / "saved"

@@ -11,8 +11,8 @@ from support.waiting import until, widget_threads
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, playground
-from embedding_widget._methods.graph_solver import GraphSolver
-from embedding_widget._methods.layout import crew_size
+from embedding_widget._methods.graph.layout import useful_threads
+from embedding_widget._methods.graph.solver import GraphSolver
 
 METHODS = ["tsne", "umap", "pca"]
 
@@ -31,7 +31,7 @@ def test_a_run_converges_and_then_has_no_thread(make, method):
 @pytest.mark.parametrize("method", METHODS)
 def test_pauses_threads_and_watchers_do_not_change_the_map(make, method):
     rows = np.random.default_rng(0).standard_normal((3200, 5))
-    assert crew_size(len(rows), n_jobs=3) == 3
+    assert useful_threads(len(rows), n_jobs=3) == 3
     plain = make(rows, method=method, n_jobs=1).wait()
     w = make(rows, method=method, n_jobs=3, autostart=False)
     w.comm.tell({"type": "attach", "view": "a"})

@@ -18,7 +18,7 @@ from traitlets import TraitError
 import embedding_widget
 from embedding_widget._exploration.runtime import run
 from embedding_widget._jupyter import presence
-from embedding_widget._methods.graph_solver import GraphSolver
+from embedding_widget._methods.graph.solver import GraphSolver
 from embedding_widget._methods.settings import PARAMETERS, Settings
 
 

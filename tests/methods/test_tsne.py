@@ -20,12 +20,12 @@ from support.solvers import (
     weighted_offsets,
 )
 
-from embedding_widget._methods.graph import symmetrize
+from embedding_widget._methods.graph.edges import symmetrize
 from embedding_widget._methods.settings import Settings
 from embedding_widget._methods.tsne.descent import TSNELayout
 from embedding_widget._methods.tsne.repulsion import preparation
 from embedding_widget._methods.tsne.workspace import EXACT_ROWS, workspace
-from embedding_widget._numeric.crew import Routine
+from embedding_widget._numeric.jit.task_graph import TaskGraph
 from embedding_widget._numeric.work import finish
 
 
@@ -115,7 +115,7 @@ def test_a_crowded_map_gets_a_finer_grid_rather_than_a_quadratic_sum():
     scales = []
     for positions in (evenly, np.vstack([cloud, [[500, 500]]])):
         space = workspace(positions.astype(np.float32), tasks=1)
-        Routine(preparation(space), space).run(space)
+        TaskGraph(preparation(space), space).run(space)
         scales.append(space.grid["scale"])
     assert scales[1] > 2 * scales[0]
 

@@ -8,7 +8,7 @@ from support.searching import assert_nearest, counts, lists_of, recall, space_of
 from support.solvers import check, dataset_of, fit, purity
 
 from embedding_widget._methods.settings import Settings
-from embedding_widget._neighbors import approximate
+from embedding_widget._neighbors.search import approximate
 from embedding_widget._numeric.work import finish
 from embedding_widget.errors import UserError
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from embedding_widget._neighbors.space import Space
+from embedding_widget._neighbors.index import NeighborIndex
 from embedding_widget._numeric.matrix import Matrix
 from embedding_widget._numeric.work import finish
 
@@ -34,7 +34,7 @@ def counts(n, width, per_row=12, seed=0):
 
 def space_of(data, metric="euclidean", **options):
     matrix = Matrix.from_distances(data) if metric == "precomputed" else Matrix.from_array(data)
-    return Space(matrix, metric=metric, **options)
+    return NeighborIndex(matrix, metric=metric, **options)
 
 
 def lists_of(data, k, metric="euclidean", **options):

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._neighbors.distinct import Distinct, hash_rows
+from .._neighbors.duplicates import Distinct, hash_rows
 from .._neighbors.lists import Neighborhoods
 from .._numeric.arrays import Floats, Rows
 from .._numeric.encoding import row_blocks

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._methods.dataset import Dataset
 from .._methods.settings import Settings
-from .._neighbors.space import Space
+from .._neighbors.index import NeighborIndex
 from .._numeric.arrays import Doubles, Floats, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.work import Progress, Work
@@ -30,7 +30,7 @@ class Placed(NamedTuple):
 
 
 def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows: Any) -> Work[Placed]:
-    """`new_rows` are as `Space.query` takes them. Each row's result does not depend on the others."""
+    """`new_rows` are as `NeighborIndex.query` takes them. Each row's result does not depend on the others."""
     space, count = dataset.space(settings), new_rows.shape[0]
     lists = yield from space.side_search(min(_NEIGHBORS, space.max_neighbors), repeatable=True)
     known = np.sort(_knn_distance(lists.distances)[lists.point_of_row])
@@ -78,7 +78,7 @@ def _weighted_centres(places: Doubles, lengths: Doubles) -> Doubles:
         return np.asarray(np.einsum("ri,rij->rj", weights, places) / weights.sum(axis=1, keepdims=True))
 
 
-def _projected(space: Space, positions: Floats, new_rows: Any) -> Work[Doubles]:
+def _projected(space: NeighborIndex, positions: Floats, new_rows: Any) -> Work[Doubles]:
     """PCA has a formula for any row, also one outside the map. Only the map's unit has to be read off."""
     axes, scores = yield from space.principal_axes()
     return np.asarray(axes.project(new_rows) @ np.linalg.lstsq(scores, positions, rcond=None)[0])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._numeric.jit import kernel
+from .._numeric.jit.compiler import kernel
 
 
 @kernel

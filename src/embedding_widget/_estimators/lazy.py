@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from .._numeric.arrays import Floats
 from .._numeric.dask_guard import is_dask_collection
-from .._numeric.pool import on_this_thread
+from .._numeric.jit.thread_pool import on_this_thread
 
 
 class LazyTransform:

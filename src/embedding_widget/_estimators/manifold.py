@@ -6,8 +6,8 @@ from typing import Any
 from .._methods.checks import Number, count, optional
 from .._methods.dataset import Dataset
 from .._methods.settings import Settings
+from .._neighbors.index import NeighborIndex
 from .._neighbors.lists import Neighbors
-from .._neighbors.space import Space
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
 from ..errors import UserError
@@ -192,7 +192,7 @@ class _SearchedDataset(Dataset):
 
     def __init__(self, matrix: Matrix, distances: Any) -> None:
         super().__init__(matrix)
-        self._given = Space(Matrix.from_distances(distances), metric="precomputed")
+        self._given = NeighborIndex(Matrix.from_distances(distances), metric="precomputed")
 
     def search(self, settings: Settings, k: int) -> Work[Neighbors]:
         return self._given.search(k)

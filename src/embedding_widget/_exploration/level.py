@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from .._methods.given_map import GivenMap
+from .._methods.given import GivenMap
 from .._methods.protocol import Checkpoint, Solver
 from .._methods.registry import METHODS, Method
 from .._methods.settings import Settings

@@ -13,6 +13,6 @@ def import_engine_after_cell(shell: Any) -> None:
 
     def finish_import(_result: object) -> None:
         shell.events.unregister("post_run_cell", finish_import)
-        import_module(".._numeric.jit", __package__)
+        import_module(".._numeric.jit.compiler", __package__)
 
     shell.events.register("post_run_cell", finish_import)

@@ -4,10 +4,10 @@ import copy
 import threading
 from typing import Any
 
-from .._neighbors.given import usual_degree
+from .._neighbors.index import NeighborIndex
 from .._neighbors.lists import Neighborhoods, Neighbors
 from .._neighbors.metrics import check_values
-from .._neighbors.space import Space
+from .._neighbors.search.precomputed import usual_degree
 from .._numeric.matrix import Matrix
 from .._numeric.work import Work
 from ..errors import UserError
@@ -31,7 +31,7 @@ class Dataset:
         self.matrix = matrix
         n = matrix.shape[0]
         self.limits = Limits(n, usual_degree(matrix.values) if matrix.is_distances else n - 1)
-        self._spaces: dict[SpaceKey, Space] = {}
+        self._spaces: dict[SpaceKey, NeighborIndex] = {}
         self._neighborhoods: tuple[tuple[int, SpaceKey], Neighborhoods] | None = None
         self._lock = threading.Lock()
 
@@ -52,10 +52,10 @@ class Dataset:
         except ValueError as error:
             raise UserError(str(error)) from None
 
-    def space(self, settings: Settings) -> Space:
+    def space(self, settings: Settings) -> NeighborIndex:
         key = space_key(settings)
         with self._lock:
-            space = self._spaces.pop(key, None) or Space(
+            space = self._spaces.pop(key, None) or NeighborIndex(
                 self.matrix,
                 metric=settings.metric,
                 standardize=settings.standardize,
@@ -102,7 +102,7 @@ class Dataset:
 class _BorrowedDataset(Dataset):
     """Keeps what it finds to itself."""
 
-    def __init__(self, matrix: Matrix, spaces: dict[SpaceKey, Space]) -> None:
+    def __init__(self, matrix: Matrix, spaces: dict[SpaceKey, NeighborIndex]) -> None:
         super().__init__(matrix)
         self._spaces = spaces
         self._found: tuple[SpaceKey, Neighbors] | None = None

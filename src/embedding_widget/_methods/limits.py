@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..errors import UserError
-from .recipe import Recipe
+from .graph.recipe import Recipe
 from .settings import Settings, Slider
 
 MAX_PAIRS = 200_000_000  # rows × neighbours

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from .._neighbors.index import NeighborIndex
 from .._neighbors.reduction import PrincipalAxes
-from .._neighbors.space import Space
 from .._numeric.arrays import Doubles, Floats
 from .._numeric.components import LABEL
 from .._numeric.encoding import to_float32
@@ -40,7 +40,7 @@ class PCASolver:
     samples = ()
     scrubbed = False
 
-    def __init__(self, space_for: Callable[[Settings], Space], settings: Settings) -> None:
+    def __init__(self, space_for: Callable[[Settings], NeighborIndex], settings: Settings) -> None:
         self._space_for, self._settings = space_for, settings
         self._fit: _Fit | None = None
         self._work: Work[_Fit] | None = None

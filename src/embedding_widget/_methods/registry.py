@@ -13,10 +13,10 @@ from .._numeric.arrays import Doubles, Floats, Rows
 from ..errors import UserError
 from .checks import Choice, Rule
 from .dataset import Dataset
-from .graph_solver import GraphSolver
+from .graph.recipe import Recipe
+from .graph.solver import GraphSolver
 from .pca import PCASolver
 from .protocol import Solver
-from .recipe import Recipe
 from .settings import PARAMETERS, Settings
 from .tsne import TSNERecipe
 from .umap import UMAPRecipe

@@ -7,7 +7,7 @@ import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Indices, Mask, Rows
 from .._numeric.encoding import row_blocks
-from .distinct import Distinct
+from .duplicates import Distinct
 
 # Listed distances are float32, and measured ones float64.
 _LISTED_ROUND_OFF, _MEASURED_ROUND_OFF = 1e-5, 1e-12

@@ -1,7 +1,7 @@
-"""What sets the metrics apart: the data that each can take, the form in which it is searched, and its strangers.
+"""What sets the metrics apart: the data that each can take, the form in which it is searched, and its ties.
 
-Strangers are rows that share nothing with a row: they are all at distance 1 from it. Where a list ends in such a tie,
-which of them got in is chance, and an edge would tear such a row from its cluster.
+Rows that have zero overlap with a row are all at distance 1 from it. Where a list ends in such a tie, which of them got
+in is chance, and an edge would tear such a row from its cluster.
 """
 
 from typing import Any
@@ -26,7 +26,7 @@ TAKEN_AS_GIVEN = {
     "hamming": "Hamming, which asks only whether two values are equal",
     "hellinger": "Hellinger, which compares counts as they are",
 }
-WITH_STRANGERS = (*ANGULAR, "jaccard", "hamming")
+WITH_ZERO_OVERLAP = (*ANGULAR, "jaccard", "hamming")
 _ROUND_OFF = 1e-5
 _PIECE_CELLS = 1 << 22
 
@@ -94,18 +94,18 @@ def recast_matrix(matrix: Matrix, metric: str) -> Work[Matrix]:
     return Matrix(stored, Encoding(np.zeros(width), np.ones(width)))
 
 
-def _are_strangers(distances: NDArray[Any], unit: float) -> Mask:
+def _has_zero_overlap(distances: NDArray[Any], unit: float) -> Mask:
     return np.asarray(np.abs(distances * unit - 1) < _ROUND_OFF)
 
 
-def cut_strangers(distances: NDArray[Any], k: int, unit: float = 1.0) -> NDArray[Any]:
-    """The lists with inf, which means no edge, for a tie of strangers that reaches the kth place."""
-    tied = _are_strangers(distances[:, k - 1 : k], unit)
+def cut_zero_overlap(distances: NDArray[Any], k: int, unit: float = 1.0) -> NDArray[Any]:
+    """The lists with inf, which means no edge, for a tie of zero overlap that reaches the kth place."""
+    tied = _has_zero_overlap(distances[:, k - 1 : k], unit)
     if not tied.any():
         return distances
-    return np.where(tied & _are_strangers(distances, unit), np.inf, distances)
+    return np.where(tied & _has_zero_overlap(distances, unit), np.inf, distances)
 
 
-def loners(distances: NDArray[Any], unit: float) -> Mask:
-    """The lists that hold nothing but strangers."""
-    return _are_strangers(distances[:, 0], unit) & _are_strangers(distances[:, -1], unit)
+def isolated_rows(distances: NDArray[Any], unit: float) -> Mask:
+    """Which rows have zero overlap with every row in their list."""
+    return _has_zero_overlap(distances[:, 0], unit) & _has_zero_overlap(distances[:, -1], unit)

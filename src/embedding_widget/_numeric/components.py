@@ -9,7 +9,7 @@ from .arrays import Doubles, Rows
 from .blas import steady_product
 from .eigen import all_eigenvectors, leading_eigenvectors
 from .encoding import row_blocks
-from .pool import run_blocks
+from .jit.thread_pool import run_blocks
 from .precomputed import is_sparse
 from .work import Progress, Work
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..._numeric.arrays import Doubles, Floats, Indices, Rows
 from ..._numeric.encoding import row_blocks
-from ..._numeric.jit import compiling
+from ..._numeric.jit.compiler import compiling
 from ..._numeric.work import Progress, T, Work
 from .leiden_kernels import KERNELS, grow_parts, label_components, merge_parts, move_nodes, sort_by_part
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._numeric.jit import inline, leaf
+from ..._numeric.jit.compiler import inline, leaf
 
 _GRAPH = "i8[::1], u4[::1], f4[::1]"
 # As a share of a node's strength. A smaller gain may be round-off, for which nodes could move back and forth for ever.

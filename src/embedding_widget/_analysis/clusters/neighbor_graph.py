@@ -8,7 +8,7 @@ import numpy as np
 
 from ..._methods.dataset import Dataset
 from ..._methods.settings import Settings
-from ..._neighbors.space import Space
+from ..._neighbors.index import NeighborIndex
 from ..._numeric.arrays import Floats, Indices, Rows
 from ..._numeric.encoding import row_blocks
 from ..._numeric.work import Progress, Work
@@ -20,7 +20,7 @@ _LABEL = "Linking neighbours"
 _LIGHTEST = 1e-9
 _EDGES_PER_PIECE = 1 << 20
 
-_made: WeakKeyDictionary[Space, "ClusterGraph"] = WeakKeyDictionary()
+_made: WeakKeyDictionary[NeighborIndex, "ClusterGraph"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +60,9 @@ def _fuzzy_union(indices: Indices, lengths: Floats, n_jobs: int) -> Work[Any]:
     """a + b - a·b, where a and b are UMAP's weights for an edge's two directions."""
     from scipy import sparse
 
-    from ..._methods.bandwidth import calibrate_rows
+    from ..._methods.graph.bandwidth import calibrate_rows
     from ..._methods.umap.affinities import calibrate
-    from ..._numeric.jit import compiling
+    from ..._numeric.jit.compiler import compiling
 
     yield from compiling(calibrate)
     n, k = indices.shape

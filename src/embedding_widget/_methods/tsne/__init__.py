@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from ..recipe import Recipe
+from ..graph.recipe import Recipe
 from .annealing import TSNESchedule
 
 if TYPE_CHECKING:
-    from ..layout import Layout
+    from ..graph.layout import Layout
 
 
 class TSNERecipe(Recipe):

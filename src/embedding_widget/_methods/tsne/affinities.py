@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
-from ..._numeric.jit import leaf
-from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, store, total
-from ..bandwidth import FASTEST, MAX_ROUNDS, SLOWEST, next_guess
+from ..._numeric.jit.compiler import leaf
+from ..._numeric.jit.simd import WIDTH, exp2, first, larger, load, minimum, splat, store, total
+from ..graph.bandwidth import FASTEST, MAX_ROUNDS, SLOWEST, next_guess
 
 _LN2 = math.log(2)
 _TOLERANCE = 2e-5  # bits of entropy
@@ -39,7 +39,7 @@ def calibrate(
         rate = mass = 1.0
         for _ in range(MAX_ROUNDS if count else 0):
             rate = math.exp(guess * _LN2)
-            masses = firsts = seconds = lanes(0)
+            masses = firsts = seconds = splat(0)
             for at in range(0, count, WIDTH):
                 exponent = minimum(first(load(gaps, at), count - at) * rate, 60.0)
                 term = first(exp2(0.0 - exponent), count - at)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..schedule import ARRANGING, GATHERING, GATHERING_RATE, SETTLING, Records, Schedule
+from ..graph.schedule import ARRANGING, GATHERING, GATHERING_RATE, SETTLING, Records, Schedule
 from ..settings import Settings
 
 MAX_ITERATIONS = 750
@@ -106,7 +106,7 @@ class TSNESchedule(Schedule):
     def _follow(self) -> None:
         perplexity = float(self.settings.perplexity)
         self.lowest, self.highest = min(self.lowest, perplexity), max(self.highest, perplexity)
-        self.tangled |= 0 < self.exaggeration < _CONFINING <= self.settings.exaggeration
+        self.needs_reheat |= 0 < self.exaggeration < _CONFINING <= self.settings.exaggeration
         self.budget = max_iterations(self.settings)
 
     def _strayed(self) -> bool:

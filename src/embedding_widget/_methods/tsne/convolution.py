@@ -10,9 +10,20 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Floats
-from ..._numeric.crew import Task, share
-from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, lanes, larger, load, load_patch, maximum, smaller, store, store_patch, transposed
+from ..._numeric.jit.compiler import inline, stage
+from ..._numeric.jit.simd import (
+    WIDTH,
+    larger,
+    load,
+    load_patch,
+    maximum,
+    smaller,
+    splat,
+    store,
+    store_patch,
+    transposed,
+)
+from ..._numeric.jit.task_graph import TaskRecord, share
 from .workspace import BAND, REACH, Workspace
 
 # The layers. The spectrum takes two.
@@ -82,7 +93,7 @@ def _hartley(buffer: Floats, at: int, spare: int, length: int, table: Floats) ->
 
 
 @stage
-def convolve(task: Task, _turn: int, s: Workspace) -> None:
+def convolve(task: TaskRecord, _turn: int, s: Workspace) -> None:
     """One of the PASSES, which is the task's mode, over the task's bands."""
     grid, layers, buffer = s.grid, s.layers, s.buffers[task.block]
     rows, columns, stride, room = grid.rows, grid.columns, grid.stride, layers.shape[1]
@@ -97,7 +108,7 @@ def convolve(task: Task, _turn: int, s: Workspace) -> None:
             for line in range(length if step != _BACK_ACROSS else 0):
                 mirrored = smaller(line, length - line)
                 for half in range(0, BAND, WIDTH):
-                    at, values = band + half, lanes(0)
+                    at, values = band + half, splat(0)
                     if step == _KERNEL_DOWN:
                         column = load(_LANE_NUMBERS, 0) + at
                         squared = (column * column + mirrored * mirrored) / (grid.scale * grid.scale)

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, single
-from ..._numeric.crew import Part, Routine, Task, share, split
-from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, larger, log2, total
+from ..._numeric.jit.compiler import inline, stage
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, splat, total
+from ..._numeric.jit.task_graph import Task, TaskGraph, TaskRecord, share, split
 from ..._numeric.work import Work
-from ..bandwidth import calibrate_rows
-from ..graph import Graph
-from ..layout import Layout, Placer, crew_size
-from ..schedule import READING, Records
+from ..graph.bandwidth import calibrate_rows
+from ..graph.edges import Graph
+from ..graph.layout import Layout, Placer, useful_threads
+from ..graph.schedule import READING, Records
 from ..settings import Settings
 from . import affinities, annealing
 from .placement import TSNEPlacer
@@ -25,14 +25,14 @@ _growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 
 
 @stage
-def _attract(task: Task, turn: int, s: Workspace) -> None:
+def _attract(task: TaskRecord, turn: int, s: Workspace) -> None:
     """Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
     positions, edges, index_mask, measure = s.positions, s.edges, s.terms.index_mask, s.plan[turn].measure
     start, stop = share(task, len(positions))
     inward = divergence = 0.0
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
-        along_x = along_y = terms = lanes(0)
+        along_x = along_y = terms = splat(0)
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy, weights = x - xs, y - ys, edge_weights(edges, at, index_mask)
@@ -52,7 +52,7 @@ def _attract(task: Task, turn: int, s: Workspace) -> None:
 
 
 @stage
-def _balance(_task: Task, turn: int, s: Workspace) -> None:
+def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
     """Total the tallies into this iteration's reading, and into what the move needs."""
     plan, reading, motion, mass, n = s.plan[turn], s.readings[turn], s.motion, s.terms.mass, len(s.positions)
     x = y = squares = pull = push = divergence = z = 0.0
@@ -74,7 +74,7 @@ def _balance(_task: Task, turn: int, s: Workspace) -> None:
 
 
 @stage
-def _move(task: Task, _turn: int, s: Workspace) -> None:
+def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
     """A gain grows while its coordinate keeps its direction (Jacobs, 1988). The mean goes to the origin."""
     motion, longest = s.motion, single(LONGEST_STEP)
     pull_rate, push_rate, spring_rate = motion.pull_rate, motion.push_rate, motion.spring_rate
@@ -114,14 +114,14 @@ class TSNELayout(TSNEAffinities):
 
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         self.positions = positions
-        self._space = space = workspace(positions, tasks=2 * crew_size(len(positions), settings.n_jobs))
+        self._space = space = workspace(positions, tasks=2 * useful_threads(len(positions), settings.n_jobs))
         # The attraction needs nothing from the mesh, so it fills the waits between the mesh's stages.
         groups, attraction = preparation(space), split(_attract, len(space.tallies))
         for number, group in enumerate(groups):
             group += attraction[number * len(attraction) // len(groups) : (number + 1) * len(attraction) // len(groups)]
-        groups += [split(repel, len(space.tallies)), [Part(_balance)]]
-        self._measuring = Routine(groups, space)
-        self._iterating = Routine([*groups, split(_move, len(space.tallies))], space)
+        groups += [split(repel, len(space.tallies)), [Task(_balance)]]
+        self._measuring = TaskGraph(groups, space)
+        self._iterating = TaskGraph([*groups, split(_move, len(space.tallies))], space)
         self.retarget(graph, settings)
 
     def compiling(self) -> Work[None]:
@@ -145,7 +145,7 @@ class TSNELayout(TSNEAffinities):
         self.loss()
         return self._space.pull, self._space.push, float(self._space.tallies["nearness"].sum())
 
-    def _run(self, routine: Routine, plan: Records) -> Records:
+    def _run(self, tasks: TaskGraph, plan: Records) -> Records:
         space = self._space._replace(plan=plan, readings=np.zeros(len(plan), READING))
-        routine.run(space, len(plan), crew_size(len(self.positions), self._n_jobs))
+        tasks.run(space, len(plan), useful_threads(len(self.positions), self._n_jobs))
         return space.readings

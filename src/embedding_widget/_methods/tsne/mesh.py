@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import single
-from ..._numeric.crew import Part, Task, share, split
-from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, Lanes, lanes, larger, load, load_patch, smaller, store, store_patch
+from ..._numeric.jit.compiler import inline, stage
+from ..._numeric.jit.simd import WIDTH, Vector, larger, load, load_patch, smaller, splat, store, store_patch
+from ..._numeric.jit.task_graph import Task, TaskRecord, share, split
 from .convolution import DENSITY, PASSES, convolve, fast_size, fill_table
 from .workspace import BAND, REACH, Workspace
 
@@ -29,12 +29,12 @@ _SAMPLED = 4  # times √n points are enough to count those pairs
 
 
 @inline
-def _spline(a: Lanes, b: Lanes, c: Lanes, d: Lanes, t: float) -> tuple[Lanes, Lanes]:
+def _spline(a: Vector, b: Vector, c: Vector, d: Vector, t: float) -> tuple[Vector, Vector]:
     return a + t * (b + t * (c + t * d)), b + t * (2.0 * c + t * (3.0 * d))
 
 
 @inline
-def stencil(u: float, v: float) -> tuple[int, int, Lanes, Lanes, Lanes]:
+def stencil(u: float, v: float) -> tuple[int, int, Vector, Vector, Vector]:
     """For a point at (u, v) in cells: its column and row, its patch's weights, and their slopes along u and v."""
     column, row = np.int32(u), np.int32(v)
     s, t = u - single(column), v - single(row)
@@ -55,7 +55,7 @@ def strip_of(row: int | np.int32) -> int:
 
 
 @stage
-def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
+def _choose_grid(_task: TaskRecord, _turn: int, s: Workspace) -> None:
     """About one node for each point; finer where points crowd, and coarser if the workspace has no room."""
     grid, positions, bins, n = s.grid, s.positions, s.bins, len(s.positions)
     left = bottom = single(np.inf)
@@ -103,7 +103,7 @@ def _choose_grid(_task: Task, _turn: int, s: Workspace) -> None:
 
 
 @stage
-def _sort_by_strip(task: Task, _turn: int, s: Workspace) -> None:
+def _sort_by_strip(task: TaskRecord, _turn: int, s: Workspace) -> None:
     """A counting sort in two passes: mode 0 counts each block's points in each strip, and mode 1 puts them in place.
 
     `strips` has a line of counts for each block, then a line of next places for each, then the strips' starts.
@@ -126,7 +126,7 @@ def _sort_by_strip(task: Task, _turn: int, s: Workspace) -> None:
 
 
 @stage
-def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
+def _bin_and_spread(task: TaskRecord, _turn: int, s: Workspace) -> None:
     """Sort each strip's points into bins, and add them to the density.
 
     A point's patch reaches into the next strip. So each strip writes to rows of its own, twice as many as it is tall,
@@ -138,7 +138,7 @@ def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
         start, stop = s.strips[-1, strip], s.strips[-1, strip + 1]
         bins, density = s.bins[strip * width :], DENSITY * layers.shape[1] + 2 * REACH * strip * stride
         for at in range(density, density + 2 * REACH * stride, WIDTH):
-            store(layers, at, lanes(0))
+            store(layers, at, splat(0))
         for column in range(width):
             bins[column] = 0
         for place in range(start, stop):
@@ -160,10 +160,10 @@ def _bin_and_spread(task: Task, _turn: int, s: Workspace) -> None:
             s.xs[at], s.ys[at], s.order[at] = x, y, i
 
 
-def mesh_groups(tasks: int) -> list[list[Part]]:
+def mesh_groups(tasks: int) -> list[list[Task]]:
     """The stages in their order, to follow the survey of the points' bounds."""
     return [
-        [Part(_choose_grid)],
+        [Task(_choose_grid)],
         *(split(_sort_by_strip, tasks, mode) for mode in (0, 1)),
         split(_bin_and_spread, tasks),
         *(split(convolve, tasks, mode) for mode in PASSES),

@@ -6,14 +6,14 @@ P and Q are normalised for each new row, and only the fitted points repel it, so
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, single
-from ..._numeric.crew import Routine
-from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, lanes, larger, load, smaller, total
-from ..._numeric.pool import run_blocks
-from ..bandwidth import calibrate_rows
+from ..._numeric.jit.compiler import kernel
+from ..._numeric.jit.simd import WIDTH, larger, load, smaller, splat, total
+from ..._numeric.jit.task_graph import TaskGraph
+from ..._numeric.jit.thread_pool import run_blocks
+from ..graph.bandwidth import calibrate_rows
 from ..settings import Settings
 from .affinities import calibrate
-from .repulsion import feel, preparation
+from .repulsion import preparation, repulsion_at
 from .workspace import Workspace, workspace
 
 _PERPLEXITY = 5.0
@@ -55,8 +55,8 @@ def _descend(
         step_x = step_y = single(0)
         for iteration in range(ITERATIONS):
             dx, dy = x - load(xs, 0), y - load(ys, 0)
-            pull = lanes(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
-            nearness, push_x, push_y = feel(space, x, y)
+            pull = splat(exaggeration) * load(ps, 0) / (1.0 + dx * dx + dy * dy)
+            nearness, push_x, push_y = repulsion_at(space, x, y)
             z = larger(total(nearness), single(1e-3))
             rate = single(0.5 / exaggeration * (1 - iteration / ITERATIONS))
             longest = single(LONGEST_STEP)
@@ -80,7 +80,7 @@ class TSNEPlacer:
         self._space, self._settings = workspace(positions, tasks=1), settings
         self._bounds = np.concatenate([positions.min(axis=0) - _BORDER, positions.max(axis=0) + _BORDER])
         self._space.grid["border"] = _BORDER
-        Routine(preparation(self._space), self._space).run(self._space)
+        TaskGraph(preparation(self._space), self._space).run(self._space)
 
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         m, settings = len(neighbors), self._settings

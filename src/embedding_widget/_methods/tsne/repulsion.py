@@ -7,16 +7,16 @@ w, within a cutoff of a few cells, is summed directly, and the smooth rest comes
 import numpy as np
 
 from ..._numeric.arrays import single
-from ..._numeric.crew import Part, Task, share, split
-from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, Lanes, first, lanes, larger, load, load_patch, maximum, smaller, total
+from ..._numeric.jit.compiler import inline, stage
+from ..._numeric.jit.simd import WIDTH, Vector, first, larger, load, load_patch, maximum, smaller, splat, total
+from ..._numeric.jit.task_graph import Task, TaskRecord, share, split
 from .convolution import FIELD
 from .mesh import bin_stride, mesh_groups, stencil, strip_of
 from .workspace import EXACT_ROWS, REACH, Workspace
 
 
 @stage
-def _survey(task: Task, _turn: int, s: Workspace) -> None:
+def _survey(task: TaskRecord, _turn: int, s: Workspace) -> None:
     """Tally the bounds and moments of the points. Without a mesh, they are in their one bin as they stand."""
     positions, tally = s.positions, s.tallies[task.block]
     start, stop = share(task, len(positions))
@@ -34,10 +34,10 @@ def _survey(task: Task, _turn: int, s: Workspace) -> None:
 
 
 @inline
-def feel(s: Workspace, x: float, y: float) -> tuple[Lanes, Lanes, Lanes]:
-    """Lanes that total Σw at a place on the map, and Σw²·(y - yⱼ) along x and y, which is -½ of its gradient."""
+def repulsion_at(s: Workspace, x: float, y: float) -> tuple[Vector, Vector, Vector]:
+    """Vector that total Σw at a place on the map, and Σw²·(y - yⱼ) along x and y, which is -½ of its gradient."""
     grid, xs, ys, n = s.grid, s.xs, s.ys, len(s.positions)
-    weights = along_x = along_y = lanes(0)
+    weights = along_x = along_y = splat(0)
     if n <= EXACT_ROWS:
         for at in range(0, n, WIDTH):
             dx, dy = x - load(xs, at), y - load(ys, at)
@@ -72,12 +72,12 @@ def feel(s: Workspace, x: float, y: float) -> tuple[Lanes, Lanes, Lanes]:
 
 
 @stage
-def repel(task: Task, _turn: int, s: Workspace) -> None:
+def repel(task: TaskRecord, _turn: int, s: Workspace) -> None:
     start, stop = share(task, len(s.positions))
     nearness = outward = 0.0
     for place in range(np.uint64(start), np.uint64(stop)):
         i, x, y = s.order[place], s.xs[place], s.ys[place]
-        weights, along_x, along_y = feel(s, x, y)
+        weights, along_x, along_y = repulsion_at(s, x, y)
         s.push[i, 0] = push_x = total(along_x)
         s.push[i, 1] = push_y = total(along_y)
         nearness += total(weights) - single(1)
@@ -85,6 +85,6 @@ def repel(task: Task, _turn: int, s: Workspace) -> None:
     s.tallies[task.block].nearness, s.tallies[task.block].push = nearness, outward
 
 
-def preparation(s: Workspace) -> list[list[Part]]:
-    """The groups of stages after which `feel` can be asked."""
+def preparation(s: Workspace) -> list[list[Task]]:
+    """The groups of stages after which `repulsion_at` can be asked."""
     return [split(_survey, len(s.tallies)), *(mesh_groups(len(s.buffers)) if len(s.positions) > EXACT_ROWS else [])]

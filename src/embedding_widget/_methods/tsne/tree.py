@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._numeric.arrays import Floats, Indices, single
-from ..._numeric.jit import inline, kernel
-from ..._numeric.lanes import WIDTH, lanes, load, sqrt, store, total
+from ..._numeric.jit.compiler import inline, kernel
+from ..._numeric.jit.simd import WIDTH, load, splat, sqrt, store, total
 
 AXES = 3  # a map with fewer has zeros on the others
 _COUNT, _VARIANCE, _REACH = 3, 4, 5  # after the axes, in a node. A list of sources has all but the last
@@ -35,8 +35,8 @@ class Tree(NamedTuple):
     opening: float
 
 
-def planted(positions: Floats, dimensions: int, care: float = 1.0) -> Tree:
-    """Build the tree. `care` multiplies the distance from which a node is summarised."""
+def build_tree(positions: Floats, dimensions: int, accuracy: float = 1.0) -> Tree:
+    """Build the tree. `accuracy` multiplies the distance from which a node is summarised."""
     n = len(positions)
     spans: list[tuple[int, int, int]] = []
     waiting = [(0, -(-n // WIDTH))]
@@ -47,7 +47,7 @@ def planted(positions: Floats, dimensions: int, care: float = 1.0) -> Tree:
             waiting += [((low + high) // 2, high), (low, (low + high) // 2)]
     coordinates, nodes = np.zeros((AXES, n + WIDTH), np.float32), np.zeros((len(spans), _REACH + 1), np.float32)
     order, freedom = np.arange(n, dtype=np.uint32), single(max(dimensions - 1, 1))
-    opening = (_OPENING_ON_A_LINE if dimensions == 1 else _OPENING) / care
+    opening = (_OPENING_ON_A_LINE if dimensions == 1 else _OPENING) / accuracy
     tree = Tree(order, coordinates, np.array(spans, np.int64), nodes, freedom, dimensions, opening)
     follow(tree, positions, True)
     return tree
@@ -124,17 +124,19 @@ def list_sources(tree: Tree, low: Floats, high: Floats, sources: Floats) -> int:
             run = sources.shape[1]
             for axis in range(AXES):
                 store(sources, axis * run + length, load(tree.coordinates, axis * run + start))
-            store(sources, _COUNT * run + length, lanes(1))
-            store(sources, _VARIANCE * run + length, lanes(0))
+            store(sources, _COUNT * run + length, splat(1))
+            store(sources, _VARIANCE * run + length, splat(0))
             length += count
         node += np.uint64(1)
     for value in range(_REACH):
-        store(sources, value * sources.shape[1] + length, lanes(0))
+        store(sources, value * sources.shape[1] + length, splat(0))
     return length
 
 
 @inline
-def feel(tree: Tree, sources: Floats, length: int, x: float, y: float, z: float) -> tuple[float, float, float, float]:
+def repulsion_at(
+    tree: Tree, sources: Floats, length: int, x: float, y: float, z: float
+) -> tuple[float, float, float, float]:
     """Σ w·t·(y - yⱼ) along each axis, and Σ w.
 
     A node counts as a round cloud, to second order in its variance. As a mere point it would always repel too little.
@@ -143,7 +145,7 @@ def feel(tree: Tree, sources: Floats, length: int, x: float, y: float, z: float)
     bend = single(2) * power * (power + single(1)) / single(tree.dimensions)
     w1, w2 = (bend - power) * scale, bend * scale
     f1, f2 = w1 * (power + single(1)) / power, w2 * (power + single(2)) / power
-    along_x = along_y = along_z = nearness = lanes(0)
+    along_x = along_y = along_z = nearness = splat(0)
     for at in range(0, length, WIDTH):
         dx, dy, dz = x - load(sources, at), y - load(sources, run + at), z - load(sources, 2 * run + at)
         t = 1.0 / (1.0 + scale * (dx * dx + dy * dy + dz * dz))
@@ -173,5 +175,5 @@ def repel(first_leaf: int, last_leaf: int, tree: Tree, push: Floats, nearness: F
         length = list_sources(tree, low, high, sources)
         for place in range(start, stop):
             i, x, y, z = tree.order[place], coordinates[0, place], coordinates[1, place], coordinates[2, place]
-            push[i, 0], push[i, 1], push[i, 2], with_itself = feel(tree, sources, length, x, y, z)
+            push[i, 0], push[i, 1], push[i, 2], with_itself = repulsion_at(tree, sources, length, x, y, z)
             nearness[i] = with_itself - 1

@@ -8,21 +8,21 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, single
-from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, load, log2, total
-from ..._numeric.pool import run_blocks
-from ..graph import Graph, Offsets
-from ..landing import best_neighbors
-from ..layout import Placer, block_size
-from ..schedule import READING, Records
+from ..._numeric.jit.compiler import kernel
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, load, log2, splat, total
+from ..._numeric.jit.thread_pool import run_blocks
+from ..graph.edges import Graph, Offsets
+from ..graph.layout import Placer, block_size
+from ..graph.placement import best_neighbors
+from ..graph.schedule import READING, Records
 from ..settings import Settings
 from . import affinities, annealing, placement
 from .descent import LONGEST_STEP, TSNEAffinities
 from .placement import ITERATIONS
-from .tree import AXES, Tree, feel, follow, list_sources, planted, repel, room_for_sources
+from .tree import AXES, Tree, build_tree, follow, list_sources, repel, repulsion_at, room_for_sources
 
 _RESORT_EVERY = 4
-_CARE_FOR_THE_LOSS = 3.0  # the tree that moves the points may be off by 0.004 in log Z, which shows in a small loss
+_LOSS_ACCURACY = 3.0  # the tree that moves the points may be off by 0.004 in log Z, which shows in a small loss
 _ROAMING = 0.5  # how far a new row may move before its sources are listed again
 _PLACING_STEP = placement.LONGEST_STEP
 
@@ -42,7 +42,7 @@ def _attract(
     """Σⱼ weight·t·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) unless `terms` is empty. `pairs` is (x, y) and (z, 0)."""
     level, upright, scale, power = pairs[0], pairs[1], single(1) / freedom, (freedom + single(1)) / single(2)
     for i in range(start, stop):
-        along_x = along_y = along_z = summed = lanes(0)
+        along_x = along_y = along_z = summed = splat(0)
         for at in range(offsets[i], offsets[i + 1], WIDTH):
             (xs, ys), (zs, _) = edge_ends(edges, at, index_mask, level), edge_ends(edges, at, index_mask, upright)
             dx, dy, dz = level[i, 0] - xs, level[i, 1] - ys, upright[i, 0] - zs
@@ -67,7 +67,7 @@ class TreeLayout(TSNEAffinities):
 
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         self._points = _on_all_axes(positions - positions.mean(axis=0))
-        self.positions, self._tree = self._points[:, : positions.shape[1]], planted(self._points, positions.shape[1])
+        self.positions, self._tree = self._points[:, : positions.shape[1]], build_tree(self._points, positions.shape[1])
         self._steps, self._gains, self._moves = np.zeros_like(self._points), np.ones_like(self._points), 0
         self.retarget(graph, settings)
 
@@ -91,7 +91,7 @@ class TreeLayout(TSNEAffinities):
         return pull, push, max(float(nearness.sum(dtype=np.float64)), 1e-6), attraction
 
     def loss(self) -> float:
-        _, _, z, attraction = self._forces(planted(self._points, self._tree.dimensions, _CARE_FOR_THE_LOSS), True)
+        _, _, z, attraction = self._forces(build_tree(self._points, self._tree.dimensions, _LOSS_ACCURACY), True)
         return max(attraction + math.log(z), 0.0)
 
     def advance(self, plan: Records) -> Records:
@@ -154,7 +154,7 @@ def _place(
                 for axis in range(AXES):
                     low[axis], high[axis] = point[axis] - _ROAMING, point[axis] + _ROAMING
                 length, strayed = list_sources(tree, low, high, sources), False
-            push = feel(tree, sources, length, point[0], point[1], point[2])
+            push = repulsion_at(tree, sources, length, point[0], point[1], point[2])
             gaps = point[0] - load(ends, 0), point[1] - load(ends, WIDTH), point[2] - load(ends, 2 * WIDTH)
             squared = gaps[0] * gaps[0] + gaps[1] * gaps[1] + gaps[2] * gaps[2]
             pull = load(ends, AXES * WIDTH) / (1.0 + squared / tree.freedom)
@@ -171,7 +171,7 @@ class TreePlacer:
 
     def __init__(self, positions: Floats, settings: Settings) -> None:
         self._fitted, self._settings = _on_all_axes(positions), settings
-        self._tree = planted(self._fitted, settings.dimensions)
+        self._tree = build_tree(self._fitted, settings.dimensions)
 
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         settings, fitted = self._settings, self._fitted

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices
-from ..._numeric.lanes import WIDTH
-from ..graph import Offsets
-from ..layout import row_blocks
-from ..schedule import READING, Records
+from ..._numeric.jit.simd import WIDTH
+from ..graph.edges import Offsets
+from ..graph.layout import row_blocks
+from ..graph.schedule import READING, Records
 from .annealing import TSNESchedule
 
 EXACT_ROWS = 1500  # up to here every pair is summed, and there is no mesh

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from ..._numeric.arrays import Doubles
-from ..recipe import Recipe
+from ..graph.recipe import Recipe
 from .epochs import UMAPSchedule
 
 if TYPE_CHECKING:
-    from ..layout import Layout
+    from ..graph.layout import Layout
 
 
 class UMAPRecipe(Recipe):

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats
-from ..._numeric.jit import leaf
-from ..._numeric.lanes import WIDTH, exp2, first, lanes, larger, load, minimum, smaller, store, total
-from ..bandwidth import MAX_ROUNDS, SLOWEST, calibrate_rows, next_guess
+from ..._numeric.jit.compiler import leaf
+from ..._numeric.jit.simd import WIDTH, exp2, first, larger, load, minimum, smaller, splat, store, total
+from ..graph.bandwidth import MAX_ROUNDS, SLOWEST, calibrate_rows, next_guess
 from ..settings import Settings
 
 _LN2 = math.log(2)
@@ -45,7 +45,7 @@ def calibrate(
         guess, rate = 4.0, 1.0
         for _ in range(MAX_ROUNDS):
             rate = math.exp(guess * _LN2)
-            masses = firsts = lanes(0)
+            masses = firsts = splat(0)
             for at in range(0, count, WIDTH):
                 exponent = minimum(first(load(gaps, at), count - at) * rate, 60.0)
                 term = first(exp2(0.0 - exponent), count - at)

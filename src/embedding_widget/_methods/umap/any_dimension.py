@@ -6,13 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, Indices, aligned
-from ..._numeric.crew import Part, Routine, split
 from ..._numeric.encoding import row_blocks as runs_of
-from ..._numeric.lanes import WIDTH
-from ..graph import Graph, as_csr
-from ..landing import best_neighbors
-from ..layout import Placer, crew_size, row_blocks
-from ..schedule import READING, Records
+from ..._numeric.jit.simd import WIDTH
+from ..._numeric.jit.task_graph import Task, TaskGraph, split
+from ..graph.edges import Graph, as_csr
+from ..graph.layout import Placer, row_blocks, useful_threads
+from ..graph.placement import best_neighbors
+from ..graph.schedule import READING, Records
 from ..settings import Settings
 from . import affinities, placement
 from .any_dimension_kernels import EPOCH, WINDOW, State, fill_pool, move
@@ -57,7 +57,7 @@ class _Descent:
         n, blocks = self._sides.shape[1], len(self._scratch)
         epochs["rate"] = [adam_rate(rate, step) for step, rate in enumerate(epochs["rate"].tolist(), self._steps + 1)]
         pool = aligned((drawn.shape[1] // WIDTH, self._dimensions, WIDTH), np.float32)
-        entropies, routine = np.empty((len(epochs), blocks)), None
+        entropies, tasks = np.empty((len(epochs), blocks)), None
         for part in runs_of(len(epochs), self._sides[0].size, _VALUES_PER_CALL):
             state = State(
                 self._sides,
@@ -75,8 +75,8 @@ class _Descent:
                 self._scratch,
                 entropies[part],
             )
-            routine = routine or Routine([[Part(fill_pool)], split(move, blocks)], state)
-            routine.run(state, len(state.epochs), crew_size(n, settings.n_jobs))
+            tasks = tasks or TaskGraph([[Task(fill_pool)], split(move, blocks)], state)
+            tasks.run(state, len(state.epochs), useful_threads(n, settings.n_jobs))
             self._steps += len(state.epochs)
         return np.asarray(entropies.sum(axis=1) * math.log(2))
 

@@ -1,6 +1,6 @@
 """An epoch of UMAP's descent in any number of dimensions. It has the same forces as the 2-D kernels.
 
-A point's coordinates are padded with zeros to whole lanes. An edge may lead to any point, so a vector holds one
+A point's coordinates are padded with zeros to whole vectors. An edge may lead to any point, so a vector holds one
 point's axes. Non-edges come from a pool that is stored by axis, so there a vector holds one axis of sixteen points.
 """
 
@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, Indices, single
-from ..._numeric.crew import Task, share
-from ..._numeric.hashing import below, mix
-from ..._numeric.jit import inline, stage
-from ..._numeric.lanes import WIDTH, Lanes, edge_weights, first, lanes, load, log2, pair_sums, smaller, store, total
-from ..graph import Offsets
-from ..schedule import Records
+from ..._numeric.jit.compiler import inline, stage
+from ..._numeric.jit.hashing import below, mix
+from ..._numeric.jit.simd import WIDTH, Vector, edge_weights, first, load, log2, pair_sums, smaller, splat, store, total
+from ..._numeric.jit.task_graph import TaskRecord, share
+from ..graph.edges import Offsets
+from ..graph.schedule import Records
 from .forces import B1, B2, attraction, odds, repulsion
 
-WINDOW = 2  # lanes of non-edges that a point meets at a time
+WINDOW = 2  # vectors of non-edges that a point meets at a time
 EPOCH = np.dtype(
     [(name, np.float32) for name in ("rate", "negative_rate", "growth")] + [("key", np.uint64), ("measure", np.bool_)],
     align=True,
@@ -46,7 +46,7 @@ class State(NamedTuple):
 
 
 @inline
-def _quarters(rows: Floats, at: int) -> Lanes:
+def _quarters(rows: Floats, at: int) -> Vector:
     """Four rows of WIDTH values, each summed down to four."""
     return pair_sums(
         pair_sums(load(rows, at), load(rows, at + WIDTH)),
@@ -55,7 +55,7 @@ def _quarters(rows: Floats, at: int) -> Lanes:
 
 
 @inline
-def _totals(rows: Floats, at: int) -> Lanes:
+def _totals(rows: Floats, at: int) -> Vector:
     """The sums of WIDTH rows of WIDTH values, for a third of the work of summing each by itself."""
     return pair_sums(
         pair_sums(_quarters(rows, at), _quarters(rows, at + 4 * WIDTH)),
@@ -64,7 +64,7 @@ def _totals(rows: Floats, at: int) -> Lanes:
 
 
 @stage
-def fill_pool(_task: Task, turn: int, s: State) -> None:
+def fill_pool(_task: TaskRecord, turn: int, s: State) -> None:
     targets, pool, drawn = s.targets[(s.side + turn) % len(s.targets)], s.pool, s.drawn[turn]
     for place in range(len(drawn)):
         for axis in range(pool.shape[1]):
@@ -72,7 +72,7 @@ def fill_pool(_task: Task, turn: int, s: State) -> None:
 
 
 @stage
-def move(task: Task, turn: int, s: State) -> None:
+def move(task: TaskRecord, turn: int, s: State) -> None:
     """Adam's second moment is one for each point, so that a step is as long in many dimensions as in two."""
     points, moved = s.sides[(s.side + turn) & 1], s.sides[(s.side + turn + 1) & 1]
     targets, pool, windows = s.targets[(s.side + turn) % len(s.targets)], s.pool, s.windows
@@ -84,13 +84,13 @@ def move(task: Task, turn: int, s: State) -> None:
     gradient, forces, squares, pushes = scratch[0], scratch[1], scratch[2], scratch[3]
     start, stop = share(task, len(points))
     for i in range(start, stop):
-        point, own, entropy = points[i], i * stride, lanes(0)
+        point, own, entropy = points[i], i * stride, splat(0)
         weight = s.strengths[i] * negative_rate / single(windows * WINDOW * WIDTH)
         for axis in range(0, stride, WIDTH):
-            store(gradient, axis, lanes(0))
+            store(gradient, axis, splat(0))
 
         for look in range(windows):
-            window, one, two = below(mix(key, i * windows + look), len(pool) - WINDOW + 1) * run, lanes(0), lanes(0)
+            window, one, two = below(mix(key, i * windows + look), len(pool) - WINDOW + 1) * run, splat(0), splat(0)
             for axis in range(dimensions):
                 x, at = point[axis], window + axis * WIDTH
                 to_one, to_two = x - load(pool, at), x - load(pool, at + run)
@@ -110,7 +110,7 @@ def move(task: Task, turn: int, s: State) -> None:
                 here = load(points, own + axis)
                 for edge in range(WIDTH):
                     gap = here - load(targets, (edges[np.uint64(at + edge)] & index_mask) * stride + axis)
-                    store(squares, edge * WIDTH, gap * gap + (load(squares, edge * WIDTH) if axis else lanes(0)))
+                    store(squares, edge * WIDTH, gap * gap + (load(squares, edge * WIDTH) if axis else splat(0)))
             squared, weights = _totals(squares, 0), first(edge_weights(edges, at, index_mask), offsets[i + 1] - at)
             if epoch.measure:
                 entropy += weights * log2(1.0 + odds(squared + 1e-8, log_a, b))
@@ -122,7 +122,7 @@ def move(task: Task, turn: int, s: State) -> None:
                     summed += forces[edge] * gap
                 store(gradient, axis, summed)
 
-        length = lanes(0)
+        length = splat(0)
         for axis in range(0, stride, WIDTH):
             length += load(gradient, axis) * load(gradient, axis)
         powers[i] += single(1 - B2) * (total(length) * per_axis - powers[i])

@@ -8,14 +8,14 @@ import numpy as np
 
 from ..._neighbors.lists import Neighbors
 from ..._numeric.arrays import Doubles, Floats, Indices, single
-from ..._numeric.crew import Part, Routine, Task, share, split
-from ..._numeric.hashing import below, mix
-from ..._numeric.jit import stage
-from ..._numeric.lanes import WIDTH, edge_ends, edge_weights, first, lanes, load, log2, total
+from ..._numeric.jit.compiler import stage
+from ..._numeric.jit.hashing import below, mix
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, load, log2, splat, total
+from ..._numeric.jit.task_graph import Task, TaskGraph, TaskRecord, share, split
 from ..._numeric.work import Work
-from ..graph import Graph, Offsets
-from ..layout import Layout, Placer, crew_size, row_blocks
-from ..schedule import READING, Records
+from ..graph.edges import Graph, Offsets
+from ..graph.layout import Layout, Placer, row_blocks, useful_threads
+from ..graph.schedule import READING, Records
 from ..settings import Settings
 from . import affinities, supervision
 from .epochs import UMAPSchedule
@@ -49,7 +49,7 @@ class _State(NamedTuple):
 
 
 @stage
-def _draw_pool(task: Task, turn: int, s: _State) -> None:
+def _draw_pool(task: TaskRecord, turn: int, s: _State) -> None:
     """The pool that measures is the same every time, so that the curve of the loss is smooth."""
     if task.mode == _FOR_MEASURING and not s.plan[turn].measure:
         return
@@ -61,7 +61,7 @@ def _draw_pool(task: Task, turn: int, s: _State) -> None:
 
 
 @stage
-def _move(task: Task, turn: int, s: _State) -> None:
+def _move(task: TaskRecord, turn: int, s: _State) -> None:
     plan, edges, index_mask, moments = s.plan[turn], s.edges, s.index_mask, s.moments
     positions, moved = s.sides[(s.side + turn) & 1], s.sides[(s.side + turn + 1) & 1]
     pool_x, pool_y = s.pools[_FOR_MOVING, 0], s.pools[_FOR_MOVING, 1]
@@ -71,7 +71,7 @@ def _move(task: Task, turn: int, s: _State) -> None:
     start, stop = share(task, len(positions))
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
-        push_x = push_y = lanes(0)
+        push_x = push_y = splat(0)
         window = below(mix(key, i), _POOL // WIDTH) * WIDTH
         for piece in range(negatives // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
@@ -93,7 +93,7 @@ def _move(task: Task, turn: int, s: _State) -> None:
 
 
 @stage
-def _measure(task: Task, turn: int, s: _State) -> None:
+def _measure(task: TaskRecord, turn: int, s: _State) -> None:
     """Σⱼ -v·log₂ w over each point's edges and -log₂(1 - w) over its share of non-edges, and the points' moments."""
     if not s.plan[turn].measure:
         return
@@ -104,7 +104,7 @@ def _measure(task: Task, turn: int, s: _State) -> None:
     start, stop = share(task, len(positions))
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
-        summed = lanes(0)
+        summed = splat(0)
         window = below(mix(0, i), _POOL // WIDTH) * WIDTH
         for piece in range(negatives // WIDTH):
             dx, dy = x - load(pool_x, window + piece * WIDTH), y - load(pool_y, window + piece * WIDTH)
@@ -154,10 +154,10 @@ class UMAPLayout(UMAPAffinities):
         self._pools = np.empty((2, 2, _POOL + (_NEGATIVES_WHEN_SMALL if n <= SMALL_ROWS else _NEGATIVES)), np.float32)
         self.retarget(graph, settings)
         state = self._state(np.ones(1, UMAPSchedule.plan_type))
-        drawing, measuring = [Part(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
-        self._measuring = Routine([drawing, measuring], state)
-        self._iterating = Routine(
-            [[*drawing, Part(_draw_pool, mode=_FOR_MOVING)], measuring + split(_move, row_blocks(n))], state
+        drawing, measuring = [Task(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
+        self._measuring = TaskGraph([drawing, measuring], state)
+        self._iterating = TaskGraph(
+            [[*drawing, Task(_draw_pool, mode=_FOR_MOVING)], measuring + split(_move, row_blocks(n))], state
         )
 
     def compiling(self) -> Work[None]:
@@ -196,9 +196,9 @@ class UMAPLayout(UMAPAffinities):
             np.empty((len(plan), row_blocks(len(self.positions)), 4)),
         )
 
-    def _run(self, routine: Routine, plan: Records) -> Records:
+    def _run(self, tasks: TaskGraph, plan: Records) -> Records:
         n, state, readings = len(self.positions), self._state(plan), np.zeros(len(plan), READING)
-        routine.run(state, len(plan), crew_size(n, self._settings.n_jobs))
+        tasks.run(state, len(plan), useful_threads(n, self._settings.n_jobs))
         for turn in np.flatnonzero(plan["measure"]):
             entropy, x, y, squares = state.tallies[turn].sum(axis=0).tolist()
             loss = entropy * math.log(2) / max(self._graph.mass, 1e-30)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..schedule import ARRANGING, FOLLOWING, GATHERING, GATHERING_RATE, Records, Schedule
+from ..graph.schedule import ARRANGING, FOLLOWING, GATHERING, GATHERING_RATE, Records, Schedule
 
 # Repulsion grows from this share of its strength over this share of the run, so that groups can pass through each
 # other. At full strength from the start, one digit of MNIST ended in three islands.
@@ -58,7 +58,7 @@ class UMAPSchedule(Schedule):
     def _follow(self) -> None:
         factor = self.settings.n_neighbors / self.n_neighbors
         far = abs(self.settings.min_dist - self.min_dist) > _NEAR_MIN_DIST * self.settings.spread
-        self.tangled |= far or max(factor, 1 / factor) > _NEAR_FACTOR
+        self.needs_reheat |= far or max(factor, 1 / factor) > _NEAR_FACTOR
         self.budget, self.growth = max(self.budget, self.usual_length // 2, self.left), 1.0
 
     def _strayed(self) -> bool:

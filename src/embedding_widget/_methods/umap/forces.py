@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from ..._numeric.arrays import Floats, single
-from ..._numeric.jit import inline
-from ..._numeric.lanes import Lanes, exp2, log2
+from ..._numeric.jit.compiler import inline
+from ..._numeric.jit.simd import Vector, exp2, log2
 from ..settings import Settings
 
 # A squared distance, in units of `spread`. Both 0.001 and 0.05 kept fewer neighbours on Fashion-50 and banking77.
@@ -32,13 +32,13 @@ def shape(settings: Settings) -> Floats:
 
 
 @inline
-def odds(squared: Lanes, log_a: float, b: float) -> Lanes:
+def odds(squared: Vector, log_a: float, b: float) -> Vector:
     """a·r^2b, which is (1 - w) / w."""
     return exp2(log_a + b * log2(squared))
 
 
 @inline
-def attraction(squared: Lanes, log_a: float, b: float) -> Lanes:
+def attraction(squared: Vector, log_a: float, b: float) -> Vector:
     """The gradient of -log w is this times 2b·(yᵢ - yⱼ)."""
     squared = squared + 1e-8
     ratio = odds(squared, log_a, b)
@@ -46,7 +46,7 @@ def attraction(squared: Lanes, log_a: float, b: float) -> Lanes:
 
 
 @inline
-def repulsion(squared: Lanes, log_a: float, b: float, softening: float) -> Lanes:
+def repulsion(squared: Vector, log_a: float, b: float, softening: float) -> Vector:
     """The gradient of -log(1 - w) is this times -2b·(yᵢ - yⱼ), but for a softening of its pole at 0."""
     squared = squared + softening
     return 1.0 / (squared + squared * odds(squared, log_a, b))

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, single
-from ..._numeric.jit import kernel
-from ..._numeric.lanes import WIDTH, lanes, load, total
-from ..._numeric.pool import run_blocks
+from ..._numeric.jit.compiler import kernel
+from ..._numeric.jit.simd import WIDTH, load, splat, total
+from ..._numeric.jit.thread_pool import run_blocks
 from ..settings import Settings
 from .affinities import memberships
 from .forces import adam, adam_rate, attraction, repulsion, shape
@@ -52,7 +52,7 @@ def _descend(
 
         mean_x = mean_y = power_x = power_y = single(0)
         for epoch in range(len(rates)):
-            along_x = along_y = lanes(0)
+            along_x = along_y = splat(0)
             for at in range(epoch * _NEGATIVES, (epoch + 1) * _NEGATIVES, WIDTH):
                 dx, dy = x - load(pool_x, at), y - load(pool_y, at)
                 force = repulsion(dx * dx + dy * dy, log_a, b, softening) * (

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, Rows
-from ..graph import Graph, as_csr
+from ..graph.edges import Graph, as_csr
 from ..settings import Settings
 
 # As in umap-learn, an edge is weakened by e to these powers: to an unknown class, and between classes.

@@ -1,0 +1,164 @@
+"""Approximate search: each query meets only the cells whose centres are nearest to it, as in an inverted file.
+
+How many is measured, not guessed. The true neighbours of a sample say which cells had to be met, and the reach is set
+so that nearly all of those are. Data that spreads over many dimensions gets a wider search.
+
+The sample also shows whether a sketch of wide rows ranks the true neighbours well. If so, the cells are searched in the
+sketch, and only a shortlist is measured in full.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..._numeric.arrays import Floats, Indices
+from ..._numeric.encoding import sample_rows
+from ..._numeric.jit.compiler import compiling
+from ..._numeric.work import Work
+from ..points import Points
+from .cells import Cells
+from .scan import LABEL, Route, Scanner, Shortlist, Visits, kernels_for, nearest, pair_cost, query_cost, within
+
+# The sample's standard error is about 0.004, so this aim keeps the true recall above 0.95.
+_AIM = 0.98
+# New rows are few beside the fitted ones, and each has only its own list to place it.
+_QUERY_AIM = 0.99
+_SAMPLE_ROWS = 384
+_ROUND_OFF = 1e-5
+# Costs are in lane operations, of which one core with AVX2 does about 4·10¹⁰ a second.
+# An exact search is taken up to these: 11,000 dense rows of 50, and 34,000 sparse rows of 100 values, for which cells
+# are dear to make and save less.
+_EXACT_COST, _EXACT_SPARSE_COST, _EXACT_ROWS = 8e9, 1e12, 4096
+# The search is widened up to the larger of these, for a row and for all rows. Past them it settles for less recall.
+_MAX_ROW_COST, _MAX_COST = 1.2e7, 6e12
+# A query always meets this many cells. Its reach is a multiple of the distance to the last of them.
+_SURE_CELLS = 3
+# Of the neighbours that a search may miss, this share may lie in cells past the `ranked` nearest, and the rest in cells
+# out of reach.
+_MISSED_BY_RANK = 0.3
+# With a shortlist, this share of the misses may come from it, and the rest from the cells.
+_MISSED_BY_SHORTLIST = 0.5
+_LONGEST_SHORTLIST = 8  # times k
+
+
+def is_worthwhile(points: Points, n: int) -> bool:
+    """Whether an exact search among n of these rows would take too long."""
+    return n > _EXACT_ROWS and n * n * pair_cost(points) > (_EXACT_SPARSE_COST if points.is_sparse else _EXACT_COST)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How widely to look for k neighbours. A query's cells depend on nothing but the query."""
+
+    k: int
+    ranked: int  # the most cells that a query meets
+    reach: float
+    candidates: float  # for an average query
+    sample: Indices  # positions in the cells' order
+    radii: Floats  # the sample's true distances to its kth neighbours
+    shortlist: Shortlist | None = None
+
+    def route(self, cells: Cells, guide: Points) -> Route:
+        return Route(partial(self._visits, cells, Scanner(guide, cells.centres)), self.candidates, self.shortlist)
+
+    def _visits(self, cells: Cells, to_centres: Scanner, rows: Indices) -> Visits:
+        ranking, squares = to_centres(rows, self.ranked)
+        kept = self.shortlist.length if self.shortlist else self.k
+        queries, ranks = np.nonzero(_are_met(cells, ranking, _stretches(squares), self.reach, kept))
+        # Each query meets its nearest cells in a first round, which sets a tight limit for the second.
+        count = len(cells.centres)
+        turns = (ranking[queries, ranks] + count * (ranks >= _SURE_CELLS)).astype(np.uint16)
+        sizes = np.bincount(turns)
+        taken = np.flatnonzero(sizes)
+        ends, cell = sizes.cumsum()[taken], taken % count
+        visits = np.column_stack([cells.bounds[cell], cells.bounds[cell + 1], ends - sizes[taken], ends])
+        return visits.astype(np.int64), queries.astype(np.uint32)[np.argsort(turns, kind="stable")]
+
+
+def _stretches(squares: Floats) -> Floats:
+    """Squared distances to ranked centres, as multiples of that to the last sure one."""
+    with np.errstate(over="ignore"):
+        return np.asarray(squares / np.maximum(squares[:, :_SURE_CELLS][:, -1:], np.float32(1e-30)))
+
+
+def _are_met(cells: Cells, ranking: Indices, stretches: Floats, reach: float, k: int) -> np.ndarray:
+    """The cells within reach, and more if they hold too few rows."""
+    sizes = np.diff(cells.bounds).astype(np.int32)[ranking]
+    return np.asarray((stretches <= reach) | (sizes.cumsum(axis=1, dtype=np.int32) - sizes < 2 * (k + 1)))
+
+
+def make_plan(
+    points: Points, cells: Cells, k: int, *, unit: float, n_jobs: int, for_new_rows: bool = False
+) -> Work[Plan]:
+    """The cheapest search that finds the aimed share of a sample's true neighbours."""
+    yield from compiling(kernels_for(points).scan)
+    order, count, aim = cells.order, len(cells.centres), _QUERY_AIM if for_new_rows else _AIM
+    sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
+    checking = nearest(points, order[sample], points, k, order=order, selves=sample, unit=unit, n_jobs=n_jobs)
+    true_indices, true_distances = yield from within(checking, LABEL, 0.0, 0.1)
+
+    ranking, squares = Scanner(cells.guide, cells.centres)(order[sample], count)
+    stretches, sizes = _stretches(squares), np.diff(cells.bounds)[ranking]
+    true_cells = np.searchsorted(cells.bounds, true_indices, side="right") - 1
+    true_ranks = np.take_along_axis(np.argsort(ranking, axis=1), true_cells, axis=1)
+
+    def plan_for(missed: float, shortlist: Shortlist | None) -> Plan:
+        scanned, kept = (shortlist.sketch, shortlist.length) if shortlist else (points, k)
+        needed = int(np.quantile(true_ranks, 1 - _MISSED_BY_RANK * missed, method="higher")) + 1
+        # A query with too few candidates is searched exactly, so that must be rare.
+        enough = int((sizes.cumsum(axis=1) < 2 * (kept + 1)).sum(axis=1).max()) + 1
+        costs = sizes.mean(axis=0).cumsum() * pair_cost(scanned)
+        affordable = int((costs < max(_MAX_ROW_COST, _MAX_COST / len(order))).sum())
+        ranked = min(count, max(_SURE_CELLS, enough, min(needed, affordable)))
+
+        true_stretches = np.where(true_ranks < ranked, np.take_along_axis(stretches, true_ranks, axis=1), np.inf)
+        reach = max(1.0, float(np.sort(true_stretches, axis=None)[int((1 - missed) * true_stretches.size)]))
+        met = _are_met(cells, ranking[:, :ranked], stretches[:, :ranked], reach, kept)
+        candidates = float((sizes[:, :ranked] * met).sum(axis=1).mean())
+        return Plan(k, ranked, reach, candidates, sample, true_distances[:, -1:], shortlist)
+
+    plans = [plan_for(1 - aim, None)]
+    if cells.axes is not None and Shortlist.suits(points) and not for_new_rows:
+        ranking_sample = _shortlist(cells, sample, true_indices, _MISSED_BY_SHORTLIST * (1 - aim), n_jobs)
+        if shortlist := (yield from within(ranking_sample, LABEL, 0.1, 0.1)):
+            plans.append(plan_for((1 - _MISSED_BY_SHORTLIST) * (1 - aim), shortlist))
+    return min(plans, key=lambda plan: query_cost(points, plan.candidates, k, plan.shortlist))
+
+
+def _shortlist(
+    cells: Cells, sample: Indices, true_indices: Indices, missed: float, n_jobs: int
+) -> Work[Shortlist | None]:
+    """The shortest that misses only this share of the sample's true neighbours. None if the sketch is too poor."""
+    sketch, order, k = cells.guide, cells.order, true_indices.shape[1]
+    longest = min(_LONGEST_SHORTLIST * k, len(order) - 1)
+    listed, _ = yield from nearest(sketch, order[sample], sketch, longest, order=order, selves=sample, n_jobs=n_jobs)
+    lines = np.arange(len(sample), dtype=np.int64)[:, None] * len(order)
+    found = np.isin(listed + lines, true_indices + lines, kind="sort").sum(axis=0).cumsum()
+    length = int(np.searchsorted(found, (1 - missed) * true_indices.size)) + 1
+    return Shortlist(sketch, max(length, k)) if length <= longest else None
+
+
+def search_cells(
+    points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
+) -> Work[tuple[Indices, Floats, float]]:
+    """Neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
+    order, route = cells.order, plan.route(cells, cells.guide)
+    every = np.arange(len(order), dtype=np.uint32)
+    searching = nearest(points, order, points, plan.k, order=order, route=route, selves=every, unit=unit, n_jobs=n_jobs)
+    indices, distances = yield from within(searching, LABEL, 0.1, 1.0)
+    # By distance, since any of several tied rows is a true neighbour.
+    return indices, distances, float((distances[plan.sample] <= plan.radii * (1 + _ROUND_OFF)).mean())
+
+
+def query_cells(
+    new: Points, points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
+) -> Work[tuple[Indices, Floats]]:
+    """The same for new rows."""
+    guide = cells.guide_for(new, n_jobs)
+    homes, _ = yield from nearest(guide, np.arange(len(new), dtype=np.uint32), cells.centres, 1, n_jobs=n_jobs)
+    # Queries that are searched together should want the same cells.
+    rows, route = np.argsort(homes[:, 0]).astype(np.uint32), plan.route(cells, guide)
+    found = yield from nearest(new, rows, points, plan.k, order=cells.order, route=route, unit=unit, n_jobs=n_jobs)
+    back = np.argsort(rows)
+    return found[0][back], found[1][back]

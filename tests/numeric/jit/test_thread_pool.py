@@ -1,0 +1,46 @@
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from embedding_widget._numeric.jit.thread_pool import run_blocks, thread_count
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3, -1])
+@pytest.mark.parametrize("n", [0, 1, 10, 95])
+def test_the_blocks_are_the_same_for_any_threads(n, n_jobs):
+    seen = []
+    run_blocks(lambda start, stop, log: log.append((start, stop)), n, seen, block=10, n_jobs=n_jobs)
+    assert sorted(seen) == [(start, min(start + 10, n)) for start in range(0, n, 10)]
+
+
+def test_a_helpers_error_reaches_the_caller_and_the_pool_goes_on():
+    caller, together = threading.current_thread(), threading.Barrier(2, timeout=60)
+
+    def fail_in_helper(start, stop):
+        together.wait()
+        if threading.current_thread() is not caller:
+            raise KeyError("in a helper")
+
+    for _ in range(2):
+        with pytest.raises(KeyError, match="in a helper"):
+            run_blocks(fail_in_helper, 2, block=1, n_jobs=2)
+
+
+def test_callers_share_the_pool_and_it_lets_go_of_their_arrays():
+    def fill(start, stop, values):
+        values[start:stop] += 1
+
+    def call(_):
+        values = np.zeros(1000)
+        run_blocks(fill, 1000, values, block=7, n_jobs=3)
+        return (values == 1).all(), weakref.ref(values)
+
+    with ThreadPoolExecutor(4) as callers:
+        assert all(filled and array() is None for filled, array in callers.map(call, range(40)))
+
+
+def test_negative_n_jobs_count_back_from_all_cores():
+    assert (thread_count(5), thread_count(-2), thread_count(-10_000)) == (5, max(1, thread_count(-1) - 1), 1)
