@@ -32,11 +32,27 @@ def test_a_list_or_a_colour_map_serves_categories_and_numbers(make):
     assert (shown(w)[0], shown(w)[-1]) == (to_hex(magma(0.0)), to_hex(magma(1.0)))
 
 
-def test_a_swatch_changes_one_category_and_no_other(make):
-    w = make(autostart=False, color="kind", palette="Set2")
+def test_a_swatch_changes_one_category_of_one_column_and_keeps_the_palette(make, frame):
+    w = make(frame.assign(high=frame.a > 4, wide=frame.b > 4), autostart=False, color="high", palette="magma")
     before = shown(w)
-    w.comm.ask("swatch", label="cedar", color="#123456")
-    assert shown(w) == [*before[:2], "#123456"] == list(w.palette.values())
+    w.comm.ask("swatch", label="True", color="#123456")
+    assert (shown(w), w.palette) == ([before[0], "#123456"], "magma")
+    w.color = "wide"
+    assert shown(w) == before
+    w.color = "high"
+    assert shown(w) == [before[0], "#123456"]
+    w.palette = "magma"
+    assert shown(w) == before
+
+
+def test_the_palette_trait_reads_the_swatches_of_the_colouring_in_use(make, frame):
+    w = make(autostart=False, color=frame.a > 4)
+    plain = shown(w)
+    w.comm.ask("swatch", label="True", color="#123456")
+    w.features = ["a", "b"]
+    assert (w.palette, shown(w)) == ({"True": "#123456"}, [plain[0], "#123456"])
+    w.color = frame.b > 4
+    assert (w.palette, shown(w)) == (None, plain)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ NOTHING = np.zeros(5, bool)
 
 
 def scale_of(values, name="y"):
-    return color_scale(read_table(flowers(5)), pd.Series(values, name=name))
+    return color_scale(read_table(flowers(5)).column_or_values(pd.Series(values, name=name), "color"))
 
 
 def draw_figure(positions, scale, selection, ax=None, **options):

@@ -17,8 +17,12 @@ from embedding_widget._table.read import read_table
 every_table = pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
 
 
+def scale_by(table, color):
+    return color_scale(table.column_or_values(color, "color"))
+
+
 def wire_of(values, make):
-    wire = color_scale(read_table(make(flowers(len(values)).assign(y=values)), features=["a", "b"]), "y").to_wire()
+    wire = scale_by(read_table(make(flowers(len(values)).assign(y=values)), features=["a", "b"]), "y").to_wire()
     json.dumps({key: value for key, value in wire.items() if not isinstance(value, bytes)}, allow_nan=False)
     return wire
 
@@ -93,22 +97,22 @@ def test_a_column_with_one_value_or_none_has_no_range():
 
 
 def test_shades_follow_the_wire_format():
-    scale = color_scale(read_table(flowers(52)), [*np.linspace(0, 1, 50), 1e9, np.inf])
+    scale = scale_by(read_table(flowers(52)), [*np.linspace(0, 1, 50), 1e9, np.inf])
     table, places = scale.shades(52)
     assert palettes.to_hex(table[places[[0, 49, 50, 51]]]) == [*np.take(scale.palette, [0, -1, -1]), palettes.MISSING]
 
 
 @pytest.mark.parametrize("form", [list, tuple, np.array, pd.Series, pd.Index, pd.Categorical, pl.Series])
 def test_one_value_per_row(form):
-    assert color_scale(read_table(flowers(3)), form(["b", "a", "b"])).codes.tolist() == [1, 0, 1]
+    assert scale_by(read_table(flowers(3)), form(["b", "a", "b"])).codes.tolist() == [1, 0, 1]
 
 
 def test_the_limit_on_categories():
     table = read_table(clusters(MAX_CATEGORIES + 1)[0])
     names = np.arange(MAX_CATEGORIES + 1).astype(str)
     with pytest.raises(ValueError, match=r"2,001 different values.*2,000"):
-        color_scale(table, names)
-    assert len(color_scale(table, [*names[1:], None]).labels) == MAX_CATEGORIES
+        scale_by(table, names)
+    assert len(scale_by(table, [*names[1:], None]).labels) == MAX_CATEGORIES
 
 
 @pytest.mark.parametrize(
@@ -123,18 +127,18 @@ def test_the_limit_on_categories():
 )
 def test_refusals(color, error, message):
     with pytest.raises(error, match=message):
-        color_scale(read_table(flowers()), color)
+        scale_by(read_table(flowers()), color)
 
 
 def test_stored_colours_are_used_if_there_are_enough():
     adata = cells()
-    assert color_scale(read_table(adata), "type").palette == ["#112233", "#ff0000", "#445566"]
+    assert scale_by(read_table(adata), "type").palette == ["#112233", "#ff0000", "#445566"]
     adata.uns["type_colors"] = ["#112233", "red"]
-    scale = color_scale(read_table(adata), "type")
+    scale = scale_by(read_table(adata), "type")
     assert scale.palette == palettes.categorical(3)
     assert "2 colours for 3 categories" in scale.notices[0]
     adata.uns["type_colors"] = ["red", "bleu", "green"]
-    assert "'bleu' is not a colour" in color_scale(read_table(adata), "type").notices[0]
+    assert "'bleu' is not a colour" in scale_by(read_table(adata), "type").notices[0]
 
 
 @pytest.mark.parametrize(
@@ -145,15 +149,15 @@ def test_each_category_keeps_the_colour_that_matplotlib_gives_it(colors):
     adata = cells()
     adata.uns["type_colors"], adata.uns[7] = colors, "a key that is no text"
     expected = [to_hex(color) for color in colors]
-    assert color_scale(read_table(adata), "type").palette == expected
-    subset = color_scale(read_table(adata[adata.obs["type"] != "B"]), "type")
+    assert scale_by(read_table(adata), "type").palette == expected
+    subset = scale_by(read_table(adata[adata.obs["type"] != "B"]), "type")
     assert dict(zip(subset.labels, subset.palette, strict=True)) == {"T": expected[0], "NK": expected[2]}
 
 
 def test_stored_colours_of_text_go_by_scanpys_order():
     adata = cells()
     adata.obs["type"] = np.tile(["a", "B10", "B9"], 30)
-    scale = color_scale(read_table(adata), "type")
+    scale = scale_by(read_table(adata), "type")
     assert dict(zip(scale.labels, scale.palette, strict=True)) == {"B9": "#112233", "B10": "#ff0000", "a": "#445566"}
 
 
@@ -165,7 +169,7 @@ def test_every_choice_can_be_coloured_by():
         *(f"G{i}" for i in range(6)),
         *(f"X_pca[{i}]" for i in range(3)),
     ]
-    assert [color_scale(table, name).kind for name, _, _ in choices] == ["categories"] + ["numbers"] * 9
+    assert [scale_by(table, name).kind for name, _, _ in choices] == ["categories"] + ["numbers"] * 9
     assert color_choices(table, " g5") == [("G5", "G5", "feature")]
 
 
@@ -181,7 +185,7 @@ def test_rows_in_no_group_are_missing():
 
 def test_exports_list_one_value_in_place_of_a_colour_bar():
     def entries(values):
-        scale = color_scale(read_table(flowers(3)), values)
+        scale = scale_by(read_table(flowers(3)), values)
         return [(entry.label, entry.rows) for entry in legend_entries(scale, np.ones(3, bool), room=9)]
 
     assert entries([3.5, np.nan, 3.5]) == [("3.5", 2), ("missing", 1)]

@@ -5,21 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from .._analysis.clusters import ClusterNamer, cluster_graph, find_clusters, match_colors, separations
+from .._analysis.clusters import ClusterNamer, cluster_graph, color_slots, find_clusters, separations
 from .._analysis.fidelity import fidelity
 from .._analysis.placing import Placed, place_rows
 from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
 from .._numeric.work import Work
-from .._scene.scales import MAX_CATEGORIES
+from .._scene.scales import FIDELITY_NEIGHBORS, MAX_CATEGORIES
 from ..errors import UserError, refusing
 from .groups import Groups
 from .level import Level
 from .runtime.background_result import Subject
 from .scope import RowSet, Scope
 from .state import State
-
-FIDELITY_NEIGHBORS = 10
 
 
 def fidelity_of(level: Level, k: int) -> Work[Floats]:
@@ -68,7 +66,6 @@ class Clustering:
 
     def __init__(self) -> None:
         self._namer: tuple[Scope, ClusterNamer] | None = None
-        self._last: Clusters | None = None
 
     def subject(self, state: State) -> Subject:
         settings = state.level.settings
@@ -88,13 +85,8 @@ class Clustering:
         if (namer := self._namer) is None or namer[0] is not scope:
             namer = self._namer = scope, ClusterNamer(scope.table, rows.positions)
         names = yield from namer[1].names(codes)
-        last = self._last
-        if last is not None and np.array_equal(last.rows.positions, rows.positions):
-            slots = match_colors(last.codes, last.slots, codes)
-        else:
-            slots = np.arange(count)
-        clusters = self._last = Clusters(rows, codes, names, separation, separate, slots)
-        return clusters
+        slots = yield from color_slots(graph, codes)
+        return Clusters(rows, codes, names, separation, separate, slots)
 
 
 class Placement:

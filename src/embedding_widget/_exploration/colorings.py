@@ -1,153 +1,123 @@
-"""The colours of a state: those of a column, or computed ones (clusters, fidelity and groups)."""
+"""Turn a state's colouring into a colour scale. The clusters and the fidelity are worked out in the background."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import replace
+from operator import is_
+from typing import Any
 
 import numpy as np
 
-from .._numeric.arrays import Floats
-from .._scene import palettes
-from .._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
-from .._scene.user_palette import Palette
-from .._table.words import title_of
-from ..errors import UserError, refusing
-from .analyses import Clustering, Clusters, Fidelity
-from .groups import GROUP_COLUMN, Groups
+from .._scene.scales import ColorScale, fidelity_scale, group_scale
+from ..errors import UserError
+from .analyses import Clustering, Fidelity
+from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, VALUES, Coloring, ColorSource
+from .groups import GROUP_COLUMN
 from .runtime.background_result import BackgroundResult
-from .state import ColumnColors, State
+from .state import State
 
-FIDELITY, CLUSTER_COLUMN = "map_fidelity", "map_cluster"
-_KEPT_SCALES = 8  # enough for the main map and a comparison of colours
-
-
-@dataclass(frozen=True)
-class Computed:
-    """A colouring that follows the exploration. Its source is in the state, or is worked out in the background."""
-
-    title: str
-    source: Callable[[State], object] | BackgroundResult[Any]
-    scale: Callable[[State, Any], ColorScale]  # given the source, which is None until there is a result
-    offered: Callable[[State], bool]
-    # Whether its name means this colouring even though the table has a column of that name.
-    owns_name: Callable[[State], bool]
-
-
-class _Scaled(NamedTuple):
-    key: str | None
-    source: object
-    palette: Palette
-    scale: ColorScale
+TITLES = {CLUSTER_COLUMN: "Clusters", FIDELITY: "Fidelity", GROUP_COLUMN: "Groups"}
+_KEPT_SCALES = 8  # This is enough for the main map and a comparison of colours.
 
 
 class Colorings:
-    """Gives the colours of any state, the same object for as long as they are the same."""
+    """A scale is the same object for as long as its colours are the same, which tells the view when to redraw."""
 
     def __init__(self, newest: Callable[[], State], on_change: Callable[[], None]) -> None:
         def while_shown(key: str) -> Callable[[], State | None]:
-            return lambda: state if self.shown(state := newest()) == key or self.also_shown[key] else None
-
-        def has_features(state: State) -> bool:
-            return state.level.scope.measured is not None
+            return lambda: state if key in self.in_use(state := newest()) or self.also_shown[key] else None
 
         self.fidelity = BackgroundResult(Fidelity(), while_shown(FIDELITY), on_change)
         self.clusters = BackgroundResult(Clustering(), while_shown(CLUSTER_COLUMN), on_change)
-        self.computed = {
-            CLUSTER_COLUMN: Computed(
-                "Clusters", self.clusters, _cluster_colors, has_features, lambda state: state.clusters_asked
-            ),
-            FIDELITY: Computed("Fidelity", self.fidelity, _fidelity_colors, has_features, lambda _state: True),
-            GROUP_COLUMN: Computed(
-                "Groups",
-                lambda state: state.groups,
-                _group_colors,
-                offered=lambda state: bool(state.groups.names),
-                owns_name=lambda state: state.groups_came_in or bool(state.groups.names),
-            ),
+        self._results: dict[str | None, BackgroundResult[Any]] = {
+            FIDELITY: self.fidelity,
+            CLUSTER_COLUMN: self.clusters,
         }
-        self.also_shown: Counter[str] = Counter()  # by comparisons, whatever the state's own colour
-        self._recent: tuple[_Scaled, ...] = ()
-
-    def computed_key(self, state: State, name: object) -> str | None:
-        """`name`, if it stands for a computed colouring and not for a column."""
-        if not isinstance(name, str) or name not in self.computed:
-            return None
-        return name if self.computed[name].owns_name(state) or not state.table.has_column(name) else None
-
-    def colored(self, state: State, color: object) -> State:
-        """The state with this colour. Raises if the colour will not do."""
-        table = state.table
-        if (key := self.computed_key(state, color)) is None:
-            with refusing():
-                scale = color_scale(table, color)
-            is_column = table.has_column(color)
-            is_gene = table.genes is not None and table.genes.lookup.find(color) is not None
-            twin = table.twin_of(color) if is_column else None
-            column = ColumnColors(
-                scale,
-                is_column and table.is_feature(color),
-                table.gene_source if is_gene else None,
-                None if twin is None else title_of(twin),
-            )
-            return replace(state, color=color, column_colors=column)
-        if isinstance(self.computed[key].source, BackgroundResult) and (lack := state.level.scope.lack_of_features):
-            raise UserError(lack)
-        return replace(
-            state, color=key, column_colors=None, clusters_asked=state.clusters_asked or key == CLUSTER_COLUMN
-        )
+        self.also_shown: Counter[str] = Counter()  # Comparisons show these, whatever the state's own colour.
+        self._made: dict[Coloring, tuple[list[object], ColorScale]] = {}
 
     @staticmethod
-    def shown(state: State) -> str | None:
-        """The key of the computed colouring in use."""
-        return state.color if state.column_colors is None else None
+    def offered(state: State) -> dict[str, str]:
+        """Return the key and the title of each computed colouring that has something to show."""
+        has_features = state.level.scope.measured is not None
+        return {key: TITLES[key] for key in TITLES if (state.groups.names if key == GROUP_COLUMN else has_features)}
+
+    @staticmethod
+    def computed_key(state: State, name: object) -> str | None:
+        """Return `name` if it stands for a computed colouring. A column keeps such a name until that is in use."""
+        if not isinstance(name, str) or name not in TITLES:
+            return None
+        in_use = {CLUSTER_COLUMN: state.clusters_asked, GROUP_COLUMN: state.groups_came_in or bool(state.groups.names)}
+        return name if in_use.get(name, True) or not state.table.has_column(name) else None
+
+    @staticmethod
+    def in_use(state: State) -> list[str]:
+        """Return the keys of the computed colourings that give the map its colours or its names."""
+        return [source.key for source in (state.coloring.source, state.coloring.names) if source.computed]
+
+    def colored(self, state: State, color: object) -> State:
+        """Return the state with this colour, which is anything that the `color` trait takes."""
+        coloring, key = state.coloring, self.computed_key(state, color)
+        if key in self._results and (lack := state.level.scope.lack_of_features):
+            raise UserError(lack)
+        if key or color is None:
+            source = ColorSource.of_computed(key) if key else NO_COLOR
+        else:
+            if not (state.table.has_column(color) or color is coloring.source.given or color is coloring.names.given):
+                coloring = coloring.without_edits(VALUES)  # They were made for other values.
+            source = ColorSource.of_table(state.table, color, coloring.as_categories)
+        clusters_asked = state.clusters_asked or key == CLUSTER_COLUMN
+        return replace(state, coloring=coloring.with_source(source), clusters_asked=clusters_asked)
+
+    def refreshed(self, state: State) -> State:
+        """Read the colouring again from a new table. A column that the table has lost keeps its last colours."""
+        coloring = state.coloring
+        for source in dict.fromkeys([coloring.names, coloring.source]):
+            try:
+                fresh = self.colored(state, source.given).coloring.source
+            except UserError:
+                fresh = NO_COLOR if source.computed else source
+            coloring = coloring.with_source(fresh)
+        return replace(state, coloring=coloring)
 
     def background(self, state: State) -> BackgroundResult[Any] | None:
-        """The background work behind the colours in use, if there is any."""
-        key = self.shown(state)
-        return source if key and isinstance(source := self.computed[key].source, BackgroundResult) else None
-
-    def scale(self, state: State, *, exact: bool = False) -> ColorScale:
-        """The newest known colours, which may lag behind the map. With `exact` it waits for this state's own."""
-        return self.scale_and_source(state, exact=exact)[0]
-
-    def scale_and_source(self, state: State, *, exact: bool = False) -> tuple[ColorScale, object]:
-        source: object = state.column_colors
-        if (key := self.shown(state)) is not None:
-            origin = self.computed[key].source
-            source = (
-                (origin.current if exact else origin.latest)(state)
-                if isinstance(origin, BackgroundResult)
-                else origin(state)
-            )
-        for known in self._recent:
-            if known.key == key and known.source is source and known.palette is state.palette:
-                return known.scale, source
-        plain = state.column_colors.scale if state.column_colors else self.computed[state.color].scale(state, source)
-        made = _Scaled(key, source, state.palette, state.palette.applied_to(plain))
-        others = [known for known in self._recent if key is None or known.key != key]
-        self._recent = (*others, made)[-_KEPT_SCALES:]
-        return made.scale, source
+        """Return the work that the colours wait for, if there is any."""
+        return self._results.get(state.coloring.source.computed)
 
     def wait(self, state: State, timeout: float | None) -> None:
-        """Until the colours in use have caught up with this state."""
-        if background := self.background(state):
-            background.wait(timeout)
+        """Block until the colours and names have caught up with this state."""
+        for key in self._results.keys() & self.in_use(state):
+            self._results[key].wait(timeout)
+
+    def scale(self, state: State, *, exact: bool = False) -> ColorScale:
+        """Return the newest known colours, which may lag behind the map. With `exact`, wait for this state's own."""
+        coloring = state.coloring
+        sources = list(dict.fromkeys([coloring.source, coloring.names]))
+        inputs = [self._input(state, source, exact) for source in sources]
+        if (made := self._made.get(coloring)) and all(map(is_, made[0], inputs)):
+            return made[1]
+        own, *names = (_default_scale(*pair, state.table.n_rows) for pair in zip(sources, inputs, strict=True))
+        scale = replace(coloring.paint(own), names=next((each for each in names if each.labels), None))
+        # The dict is replaced whole, so that any thread may read it.
+        others = [item for item in self._made.items() if item[0] is not coloring]
+        self._made = dict([*others, (coloring, (inputs, scale))][-_KEPT_SCALES:])
+        return scale
+
+    def _input(self, state: State, source: ColorSource, exact: bool) -> object:
+        if (result := self._results.get(source.computed)) is not None:
+            return result.current(state) if exact else result.latest(state)
+        return state.groups if source.computed else None
 
 
-def slot_colors(slots: Sequence[int]) -> list[str]:
-    palette = palettes.categorical(max(slots, default=-1) + 1)
-    return [palette[slot] for slot in slots]
-
-
-def _fidelity_colors(state: State, values: Floats | None) -> ColorScale:
-    return fidelity_scale(np.full(state.table.n_rows, np.nan) if values is None else values)
-
-
-def _group_colors(_state: State, groups: Groups) -> ColorScale:
-    return replace(group_scale(groups.codes, groups.names), palette=slot_colors(groups.slots))
-
-
-def _cluster_colors(state: State, clusters: Clusters | None) -> ColorScale:
-    groups = Groups.none(state.table.n_rows) if clusters is None else clusters.as_groups()
-    return replace(_group_colors(state, groups), name="Cluster")
+def _default_scale(source: ColorSource, result: Any, n_rows: int) -> ColorScale:
+    """`result` is what a computed source shows. It is None until the background work has finished."""
+    if source.scale is not None:
+        return source.scale
+    if source.key == FIDELITY:
+        return fidelity_scale(np.full(n_rows, np.nan) if result is None else result)
+    if source.key == GROUP_COLUMN:
+        return group_scale(result.codes, result.names, result.slots)
+    if result is None:
+        return replace(group_scale(np.full(n_rows, -1), []), name="Cluster")
+    scale = group_scale(result.codes_of_every_row, result.names, result.slots.tolist())
+    return replace(scale, name="Cluster", separation=result.separation.tolist(), separate=result.separate.tolist())

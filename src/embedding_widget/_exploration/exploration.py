@@ -14,12 +14,12 @@ from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._numeric.arrays import Mask
 from .._scene.details import RowDetails
-from .._scene.user_palette import Palette
 from .._table.table import Table
 from .._table.words import listed
 from ..errors import UserError, refusing
 from .analyses import Clusters, Placement
-from .colorings import CLUSTER_COLUMN, Colorings
+from .color import CLUSTER_COLUMN
+from .colorings import Colorings
 from .groups import GROUP_COLUMN, Groups
 from .labelings import column_or_values
 from .level import Level
@@ -28,7 +28,7 @@ from .runtime.background import Lock
 from .runtime.background_result import BackgroundResult
 from .runtime.run import Run
 from .scope import Scope
-from .state import NewRows, State, Step, same
+from .state import Camera, NewRows, State, Step, same
 
 
 class Exploration:
@@ -193,7 +193,7 @@ class Exploration:
         with self._command() as state:
             renamed = _with_groups(state, state.groups.renamed(old, new, merge=merge))
             if new not in state.groups.names:
-                renamed = replace(renamed, palette=state.palette.following_rename(old, new))
+                renamed = replace(renamed, coloring=state.coloring.following_rename(old, new))
             self._commit(renamed)
 
     def set_groups(self, groups: Any) -> None:
@@ -224,9 +224,28 @@ class Exploration:
 
     def set_palette(self, palette: object) -> None:
         with self._command() as state:
-            with refusing():
-                chosen = Palette.read(palette)
-            self._commit(replace(state, palette=chosen))
+            self._commit(replace(state, coloring=state.coloring.with_palette(palette)))
+
+    def set_swatch(self, label: str, color: str) -> None:
+        """Change the colour of one category of the source in use."""
+        with self._command() as state:
+            if label not in self.colorings.scale(state).labels:
+                raise UserError(f"The legend has no category {label!r}.")
+            coloring = state.coloring
+            self._commit(replace(state, coloring=coloring.with_swatches(coloring.source.key, {label: color})))
+
+    def set_color_scale(self, as_categories: bool) -> None:
+        """Show the numbers that colour the map as categories, or as a colour bar."""
+        with self._command() as state:
+            coloring = state.coloring
+            if not self.colorings.scale(state).can_switch:
+                raise UserError("Only a column with a few different numbers can switch between a bar and categories.")
+            chosen = replace(coloring, as_categories={**coloring.as_categories, coloring.source.key: as_categories})
+            self._commit(self.colorings.colored(replace(state, coloring=chosen), state.color))
+
+    def set_camera(self, camera: Camera | None) -> None:
+        with self._command() as state:
+            self._commit(replace(state, camera=camera))
 
     # Clusters and new rows.
 
@@ -285,11 +304,8 @@ class Exploration:
                 fresh = replace(
                     fresh, reading_notices=(f"The data is new, so its groups were dropped: {listed(names)}.",)
                 )
-            self._enter(
-                self.colorings.colored(
-                    replace(fresh, palette=state.palette, data_version=state.data_version + 1), state.color
-                )
-            )
+            fresh = replace(fresh, coloring=state.coloring, data_version=state.data_version + 1)
+            self._enter(self.colorings.colored(fresh, state.color))
 
     # How a command takes effect.
 
@@ -318,6 +334,8 @@ class Exploration:
         before, level = self.state, state.level
         if state.table is not before.table:
             state = self._for_its_table(state)
+        if state.camera and state.camera.map != level.run.number:
+            state = replace(state, camera=None)
         if self._begun:
             # Before the state changes, or the status of a new run would read "paused" for a moment.
             playing = (level.playing and not self._suspended) or not level.method.iterates
@@ -356,10 +374,7 @@ class Exploration:
         """Tooltips and colours that the table no longer has, such as an unticked component, stay as they were."""
         with suppress(ValueError):
             state = replace(state, details=self._describe_rows(state.table))
-        try:
-            return self.colorings.colored(state, state.color)
-        except UserError:
-            return state if state.column_colors else self.colorings.colored(state, None)
+        return self.colorings.refreshed(state)
 
     def _recolored(self, state: State, before: State, steps: tuple[Step, ...]) -> State:
         """The view colours by the first groups as it makes them. Left on without them, that is a grey map."""

@@ -11,7 +11,8 @@ from .._table.columns import Column, Kind
 from .._table.table import Table
 from .._table.words import quoted
 from ..errors import UserError, refusing
-from .colorings import CLUSTER_COLUMN, Colorings
+from .color import CLUSTER_COLUMN
+from .colorings import Colorings
 from .groups import GROUP_COLUMN
 from .state import State
 

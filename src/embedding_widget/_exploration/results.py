@@ -10,7 +10,8 @@ from .._analysis.sweep import sweep
 from .._table.annotated import write_map
 from .analyses import Clusters
 from .arguments import VARIED, listed_values, varied_settings
-from .colorings import CLUSTER_COLUMN, Colorings
+from .color import CLUSTER_COLUMN
+from .colorings import Colorings
 from .groups import GROUP_COLUMN
 from .level import Level
 from .state import State

@@ -1,21 +1,19 @@
 """All that an exploration knows, as one immutable value, so that any thread can read it whole without a lock."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from .._numeric.arrays import Mask
 from .._scene.details import RowDetails
-from .._scene.scales import ColorScale
-from .._scene.user_palette import Palette
 from .._table.advice import Advice
 from .._table.table import Table
+from .color import Coloring
 from .groups import Groups
 from .level import Level
 
 UNDO_STEPS = 50
-NO_PALETTE = Palette()
 
 
 def same(a: object, b: object) -> bool:
@@ -23,14 +21,13 @@ def same(a: object, b: object) -> bool:
     return a is b or (isinstance(a, str | int | float | tuple) and type(a) is type(b) and a == b)
 
 
-class ColumnColors(NamedTuple):
-    scale: ColorScale
-    is_feature: bool = False  # the map was made from this column, so it is no finding that the map shows it
-    gene_source: str | None = None
-    twin: str | None = None  # the feature that names the same classes, if that is why `is_feature` holds
+class Camera(NamedTuple):
+    """Where the user has panned and zoomed to. It belongs to the run with the number `map`."""
 
-
-NO_COLORS = ColumnColors(ColorScale("none"))
+    map: int
+    x: float
+    y: float
+    zoom: float  # It is 1 when the whole map just fits.
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +53,8 @@ class State:
     levels: tuple[Level, ...]  # from the map of all rows to the one that is shown
     groups: Groups
     details: RowDetails
-    color: Any = None  # as the user gave it
-    column_colors: ColumnColors | None = NO_COLORS  # None while `color` names a computed colouring
-    palette: Palette = NO_PALETTE
+    coloring: Coloring = field(default_factory=Coloring)
+    camera: Camera | None = None  # It is None while the view keeps the whole map in sight.
     undos: tuple[Step, ...] = ()
     redos: tuple[Step, ...] = ()
     clusters_asked: bool = False
@@ -77,10 +73,14 @@ class State:
     def table(self) -> Table:
         return self.level.table
 
+    @property
+    def color(self) -> Any:
+        return self.coloring.source.given
+
     def notices(self) -> list[str]:
         level, settings = self.level, self.level.settings
         of_table = [*self.table.notices(settings.standardize, settings.metric, level.scope.part), *self.reading_notices]
-        of_colors = self.palette.applied_to(self.column_colors.scale).notices if self.column_colors else ()
+        of_colors = self.coloring.paint(scale).notices if (scale := self.coloring.source.scale) else ()
         return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
 
     def advice(self) -> Advice | None:

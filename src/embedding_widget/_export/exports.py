@@ -115,7 +115,7 @@ def export_code(state: State, given: Mapping[str, Any], appearance: Mapping[str,
         **table.arguments,
         **given,
         "color": state.color,
-        "palette": state.palette.given,
+        "palette": state.coloring.palette_in_use.given,
         **appearance,
     }
     if arguments["features"] is None and table.has_feature_columns and not same(state.color, given["color"]):

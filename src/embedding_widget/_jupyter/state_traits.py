@@ -107,7 +107,7 @@ class StateTraits(_Parameters):  # type: ignore[misc]
     )
     _selection = selection_bits()
     palette = StateTrait(
-        lambda state: state.palette,
+        lambda state: state.coloring.palette_in_use,
         Exploration.set_palette,
         present=lambda palette: copy.copy(palette.given),
         help="A dict from category to colour, a list of colours, the name of a colour map, or None.",

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,31 +11,31 @@ from PIL import ImageColor
 
 from .._table.columns import Column
 from .._table.words import counted, quoted
+from ..errors import UserError
 from . import palettes
 
 
 def parse_color(color: Any) -> str:
     """As "#rrggbb". Only the names that matplotlib alone knows, such as "tab:blue" and "C2", need it installed."""
     if not isinstance(color, str | bytes):
-        channels = np.asarray(color)
-        if (
-            channels.shape not in ((3,), (4,))
-            or channels.dtype.kind not in "fiuO"
-            or not all(0 <= c <= 1 for c in color)
-        ):
-            raise ValueError(f"{quoted(color)} is not a colour: RGB values run from 0 to 1.")
-        return palettes.to_hex(255 * channels[None, :3].astype(np.float64))[0]
+        is_rgb = np.iterable(color) and len(channels := list(color)) in (3, 4)
+        if not is_rgb or not all(isinstance(channel, Real) and 0 <= float(channel) <= 1 for channel in channels):
+            raise UserError(f"{quoted(color)} is not a colour: RGB values run from 0 to 1.")
+        return palettes.to_hex(255 * np.array([channels[:3]], np.float64))[0]
     name = color.decode(errors="replace") if isinstance(color, bytes) else str(color)
     if name.startswith("#") or "(" in name or name.lower() in ImageColor.colormap:
-        return palettes.to_hex(np.array([ImageColor.getrgb(name)[:3]]))[0]
+        try:
+            return palettes.to_hex(np.array([ImageColor.getrgb(name)[:3]]))[0]
+        except ValueError as error:
+            raise UserError(f"{quoted(name)} is not a colour.") from error
     try:
         from matplotlib.colors import to_hex
     except ImportError as error:
-        raise ValueError(f"The colour {quoted(name)} needs matplotlib.") from error
+        raise UserError(f"The colour {quoted(name)} needs matplotlib.") from error
     try:
         return to_hex(name)
     except ValueError as error:
-        raise ValueError(f"{quoted(name)} is not a colour.") from error
+        raise UserError(f"{quoted(name)} is not a colour.") from error
 
 
 def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
@@ -42,13 +43,13 @@ def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
     stored = column.stored_colors
     if not isinstance(stored, Mapping):
         if isinstance(stored, str) or not np.iterable(stored):
-            raise ValueError("They are not a list.")
+            raise UserError("They are not a list.")
         stored, order = list(stored), _scanpy_order(column.values, levels)
         if len(stored) < len(order):
-            raise ValueError(f"They are {counted(len(stored), 'colour')} for {len(order):,} categories.")
+            raise UserError(f"They are {counted(len(stored), 'colour')} for {len(order):,} categories.")
         stored = dict(zip(order, stored, strict=False))
     if absent := [level for level in levels if level not in stored]:
-        raise ValueError(f"They have none for {quoted(absent[0])}.")
+        raise UserError(f"They have none for {quoted(absent[0])}.")
     return [parse_color(stored[level]) for level in levels]
 
 

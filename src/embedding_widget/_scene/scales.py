@@ -1,6 +1,6 @@
 """From a column to a colour for each row."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from .._numeric.arrays import Doubles, Rows
 from .._table.columns import Column, Kind, as_doubles
 from .._table.table import Table
 from .._table.words import quoted, title_of
+from ..errors import UserError, WrongType
 from . import palettes
 from .formatting import cell_text
 from .parse_colors import natural_parts, stored_palette
@@ -20,6 +21,10 @@ from .parse_colors import natural_parts, stored_palette
 # Past this, a column is an id or free text, and no legend can be read.
 MAX_CATEGORIES = 2_000
 NO_CATEGORY = 65535
+# Numbers with more different values than this are not offered as categories.
+MOST_SWITCHED = 200
+FIDELITY_NEIGHBORS = 10
+FIDELITY_NOTE = f"The share of each row's {FIDELITY_NEIGHBORS} nearest neighbours that the map keeps. 1 is best."
 # Each with its length in seconds.
 _TIME_UNITS = {
     "days": 86_400,
@@ -34,28 +39,55 @@ _TIME_UNITS = {
 
 @dataclass(frozen=True, eq=False)
 class ColorScale:
+    """Categories have `labels` and `codes`. Numbers and dates have `values`, and a colour bar over `domain`."""
+
     kind: Literal["none", "categories", "numbers", "dates"]
     name: str = ""
     palette: Sequence[str] = palettes.FIRST_COLORS[:1]
     labels: Sequence[str] = ()
     codes: NDArray[np.uint16] = field(default_factory=lambda: np.empty(0, np.uint16))
-    domain: tuple[float, float] | None = (0.0, 1.0)  # None if there is no value; equal ends if there is one
+    domain: tuple[float, float] | None = (0.0, 1.0)  # It is None if no row has a value.
     values: Doubles = field(default_factory=lambda: np.empty(0))
     notices: Sequence[str] = ()
+    note: str | None = None  # The legend shows this where the name does not say what is measured.
+    can_switch: bool = False  # These numbers can be shown either as categories or as a colour bar.
+    # For clusters, these say how deep the gap around each one is, and whether that sets it apart.
+    separation: Sequence[float] = ()
+    separate: Sequence[bool] = ()
+    names: "ColorScale | None" = None  # Over a colour bar, the map names the categories of this other scale.
+
+    @property
+    def named(self) -> "ColorScale | None":
+        """The categories whose names belong on the map."""
+        return self if self.kind == "categories" else self.names
 
     @property
     def signed_codes(self) -> Rows:
         """`codes`, with -1 for a row that has no category."""
         return np.where(self.codes == NO_CATEGORY, -1, self.codes.astype(np.intp))
 
+    def recolored(self, by_label: Mapping[str, str]) -> "ColorScale":
+        if self.kind != "categories" or not by_label:
+            return self
+        return replace(self, palette=[by_label.get(*pair) for pair in zip(self.labels, self.palette, strict=True)])
+
     def to_wire(self) -> dict[str, Any]:
         wire: dict[str, Any] = {"kind": self.kind, "palette": list(self.palette)}
         if self.kind == "none":
             return wire
-        wire |= {"name": self.name, "missing": palettes.MISSING}
+        wire |= {"name": self.name, "missing": palettes.MISSING, "note": self.note, "can_switch": self.can_switch}
+        if self.separate:
+            wire |= {"separation": [round(depth, 3) for depth in self.separation], "separate": list(self.separate)}
         if self.kind == "categories":
-            return wire | {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
-        return wire | {"domain": self.domain and list(self.domain), "values": self.values.astype("<f8").tobytes()}
+            return wire | self._categories_to_wire()
+        return wire | {
+            "domain": self.domain and list(self.domain),
+            "values": self.values.astype("<f8").tobytes(),
+            "names": self.names and self.names._categories_to_wire(),
+        }
+
+    def _categories_to_wire(self) -> dict[str, Any]:
+        return {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
 
     def shades(self, n_rows: int) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
         """A table of RGB colours whose last is that of missing values, and each row's place in it."""
@@ -72,31 +104,36 @@ class ColorScale:
         return np.vstack([table, palettes.to_rgb([palettes.MISSING])]), places
 
 
-def color_scale(table: Table, color: object) -> ColorScale:
-    """`color` is None, the name of a column, a feature or a gene, or one value per row."""
-    if color is None:
-        return ColorScale("none")
-    column = table.column_or_values(color, "color")
+def color_scale(column: Column, as_categories: bool | None = None) -> ColorScale:
+    """`as_categories` overrides the default for numbers that can be shown either way."""
     if column.kind in (Kind.VECTOR, Kind.OTHER):
-        raise TypeError(f"Cannot colour by {quoted(column.title)}: it must hold one label, number or date per row.")
-    if column.kind in (Kind.CATEGORY, Kind.TEXT) or column.holds_labels:
+        raise WrongType(f"Cannot colour by {quoted(column.title)}: it must hold one label, number or date per row.")
+    if column.kind in (Kind.CATEGORY, Kind.TEXT, Kind.BOOL):
         return _categories(column)
     if column.kind is Kind.DATE:
         milliseconds, zone = _wall_clock(column.values)
         return _continuous("dates", f"{column.title} ({zone})" if zone else column.title, milliseconds)
     if column.kind is Kind.DURATION:
         return _durations(column)
-    return _continuous("numbers", column.title, as_doubles(column.values))
+    numbers = as_doubles(column.values)
+    can_switch = 1 < pd.Series(numbers).nunique() <= MOST_SWITCHED
+    if as_categories is None or not can_switch:
+        as_categories = column.holds_labels
+    scale = _categories(column) if as_categories else _continuous("numbers", column.title, numbers)
+    return replace(scale, can_switch=can_switch)
 
 
 def fidelity_scale(values: NDArray[Any]) -> ColorScale:
-    """Always 0 to 1, so that a colour means the same while the map converges."""
-    return ColorScale("numbers", "Fidelity", palettes.continuous(), values=np.asarray(values, dtype=np.float64))
+    """The bar always runs from 0 to 1, so that a colour means the same while the map converges."""
+    values = np.asarray(values, dtype=np.float64)
+    return ColorScale("numbers", "Fidelity", palettes.continuous(), values=values, note=FIDELITY_NOTE)
 
 
-def group_scale(codes: NDArray[Any], names: Sequence[str]) -> ColorScale:
-    """`codes` is each row's place in `names`, or -1."""
-    return _coded("Group", codes, names, palettes.categorical(len(names)))
+def group_scale(codes: NDArray[Any], names: Sequence[str], slots: Sequence[int] | None = None) -> ColorScale:
+    """`codes` holds each row's place in `names`, or -1. `slots` holds each name's place in the default palette."""
+    slots = range(len(names)) if slots is None else slots
+    palette = palettes.categorical(max(slots, default=-1) + 1)
+    return _coded("Group", codes, names, [palette[slot] for slot in slots])
 
 
 def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, str]]:
@@ -133,7 +170,7 @@ def _categories(column: Column) -> ColorScale:
         codes, distinct = pd.factorize(values.astype(str).where(values.notna()) if is_text else values)
         levels = list(distinct)
     if len(levels) > MAX_CATEGORIES:
-        raise ValueError(
+        raise UserError(
             f"Cannot colour by {quoted(column.title)}: it has {len(levels):,} different values, and the limit is "
             f"{MAX_CATEGORIES:,} categories. Show it with hover=, or merge its values into fewer."
         )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._table.words import quoted, unknown
+from ..errors import UserError
 from . import palettes
 from .formatting import cell_text
 from .parse_colors import parse_color
@@ -33,7 +34,7 @@ class Palette:
         if isinstance(given, Mapping):
             return Palette(dict(given), {cell_text(label): parse_color(color) for label, color in given.items()})
         if not isinstance(given, list | tuple | np.ndarray) or len(given) == 0:
-            raise ValueError(
+            raise UserError(
                 "palette must be a dict from category to colour, a list of colours or the name of a colour map; "
                 f"got {quoted(given)}."
             )
@@ -46,8 +47,7 @@ class Palette:
             return replace(scale, palette=self.colors) if len(self.colors) > 1 else scale
         count = len(scale.labels)
         if self.by_label:
-            pairs = zip(scale.labels, scale.palette, strict=True)
-            return replace(scale, palette=[self.by_label.get(label, color) for label, color in pairs])
+            return scale.recolored(self.by_label)
         if self.is_gradient:
             return replace(scale, palette=palettes.along(self.colors, count))
         if count <= len(self.colors):
@@ -61,23 +61,21 @@ class Palette:
         """The old name keeps its colour too, since undo may bring it back."""
         if old not in self.by_label or new in self.by_label:
             return self
-        return Palette.read({**self.given, new: self.by_label[old]})
+        return self.with_labels({new: self.by_label[old]})
 
-    def with_swatch(self, scale: ColorScale, label: str, color: str) -> dict[Any, Any]:
-        """What `palette` must be for one category of this scale, as it is shown, to change and no other."""
-        if label not in scale.labels:
-            raise unknown(label, scale.labels, "category")
-        kept = dict(zip(scale.labels, scale.palette, strict=True)) if self.colors else self.given or {}
-        return {**{key: value for key, value in kept.items() if cell_text(key) != label}, label: color}
+    def with_labels(self, colors: Mapping[str, str]) -> "Palette":
+        """Return this dict of colours with more entries, which replace those for the same categories."""
+        kept = {key: color for key, color in (self.given or {}).items() if cell_text(key) not in colors}
+        return Palette({**kept, **colors}, {**self.by_label, **colors}) if colors else self
 
 
 def _color_map(name: str) -> tuple[list[str], bool]:
     try:
         from matplotlib import colormaps
     except ImportError:
-        raise ValueError('A colour map by name needs matplotlib: pip install "embedding-widget[plot]"') from None
+        raise UserError('A colour map by name needs matplotlib: pip install "embedding-widget[plot]"') from None
     if name not in colormaps:
-        raise unknown(name, colormaps, "colour map")
+        raise UserError(*unknown(name, colormaps, "colour map").args)
     chosen = colormaps[name]
     is_gradient = chosen.N > _MOST_DISTINCT
     shades = chosen(np.linspace(0, 1, _STOPS) if is_gradient else np.arange(chosen.N))

@@ -8,7 +8,8 @@ import numpy as np
 from .._analysis.explain import Difference, explain_for_panel
 from .._exploration import answers
 from .._exploration.arguments import toggled
-from .._exploration.colorings import CLUSTER_COLUMN
+from .._exploration.color import CLUSTER_COLUMN
+from .._exploration.colorings import TITLES
 from .._exploration.exploration import Exploration
 from .._exploration.level import Level
 from .._methods import checks
@@ -139,9 +140,9 @@ class Requests:
         state, colorings = self._exploration.state, self._exploration.colorings
         wanted = checks.text("query", query).strip().casefold()
         own = [
-            {"key": COMPUTED + key, "name": each.title, "group": "map"}
-            for key, each in colorings.computed.items()
-            if each.offered(state) and wanted in each.title.casefold()
+            {"key": COMPUTED + key, "name": title, "group": "map"}
+            for key, title in colorings.offered(state).items()
+            if wanted in title.casefold()
         ]
         columns = [each for each in color_choices(state.table, wanted) if not colorings.computed_key(state, each[0])]
         listed = [
@@ -150,18 +151,14 @@ class Requests:
         return {"columns": [*own, *listed], "total": len(own) + len(columns)}
 
     def on_color(self, key: object) -> None:
-        computed = {COMPUTED + name: name for name in self._exploration.colorings.computed}
+        computed = {COMPUTED + name: name for name in TITLES}
         color = None if key is None else computed.get(checks.text("key", key)) or self._name(key)
         if key == COMPUTED + CLUSTER_COLUMN:
             self._exploration.ask_for_clusters()
         self._exploration.set_color(color)
 
     def on_swatch(self, label: object, color: object) -> None:
-        state = self._exploration.state
-        shown = self._exploration.colorings.scale(state)
-        with refusing():
-            palette = state.palette.with_swatch(shown, checks.text("label", label), checks.text("color", color))
-        self._exploration.set_palette(palette)
+        self._exploration.set_swatch(checks.text("label", label), checks.text("color", color))
 
     # The selection and groups.
 

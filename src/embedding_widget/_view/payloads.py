@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from .._analysis.placing import Placed
-from .._exploration.analyses import Clusters
 from .._exploration.colorings import Colorings
 from .._exploration.level import Level
-from .._exploration.state import ColumnColors, State
+from .._exploration.state import State
 from .._methods.checks import Choice, Number
 from .._methods.registry import GRAPH_METHODS, METHODS, Method
 from .._methods.settings import PARAMETERS, Parameter
@@ -60,13 +59,9 @@ def _progress(progress: Progress | None) -> dict[str, Any] | None:
 
 
 def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) -> dict[str, Any]:
-    scale, source = colorings.scale_and_source(state, exact=exact)
-    described = {**scale.to_wire(), "computed": colorings.shown(state)}
-    if isinstance(source, ColumnColors):
-        return described | {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
-    if isinstance(source, Clusters):
-        return described | {"separation": source.separation.round(3).tolist(), "separate": source.separate.tolist()}
-    return described
+    source = state.coloring.source
+    about = {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
+    return {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, **about}
 
 
 def describe_placed(state: State, placed: Placed | None) -> dict[str, Any] | None:

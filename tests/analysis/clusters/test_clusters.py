@@ -6,11 +6,11 @@ import pytest
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import pdist
-from sklearn.datasets import make_circles
+from sklearn.datasets import load_digits, make_circles
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import kneighbors_graph
 
-from embedding_widget._analysis.clusters import cluster_graph, find_clusters, leiden, match_colors, separations
+from embedding_widget._analysis.clusters import cluster_graph, color_slots, find_clusters, leiden, separations
 from embedding_widget._methods.dataset import Dataset
 from embedding_widget._methods.settings import Settings
 from embedding_widget._numeric.matrix import Matrix
@@ -165,13 +165,25 @@ def test_neither_an_outlier_nor_a_curve_hides_a_valley():
     assert finish(separations(graph_of(rings), labels))[1].all()
 
 
-def test_colours_stay_with_their_clusters():
-    before, slots = np.array([0, 0, 0, 0, 0, 1, 1, 1, 2]), np.array([4, 0, 2])
-    split = np.array([1, 1, 1, 2, 2, 0, 0, 0, 3])
-    assert match_colors(before, slots, split).tolist() == [0, 4, 1, 2]
-    assert match_colors(before, slots, np.array([0, 0, 0, 0, 0, 1, 1, 1, 1])).tolist() == [4, 0]
-    assert match_colors(before, slots, before).tolist() == [4, 0, 2]
-    assert match_colors(None, None, split).tolist() == [0, 1, 2, 3]
+def test_colours_depend_on_no_earlier_clustering_and_stay_with_their_rows_in_a_drag():
+    def row_slots(graph, resolution):
+        codes = finish(find_clusters(graph, resolution, 0))
+        slots = finish(color_slots(graph, codes))
+        assert len(set(slots)) == len(slots) == codes.max() + 1
+        return slots[codes]
+
+    X, resolutions = load_digits().data, np.geomspace(0.1, 3, 12)
+    graph, other = graph_of(X), graph_of(X)
+    upwards = [row_slots(graph, resolution) for resolution in resolutions]
+    np.testing.assert_array_equal(upwards, [row_slots(other, resolution) for resolution in resolutions[::-1]][::-1])
+    assert len(set(upwards[-1])) > len(set(upwards[0])) + 8
+    assert np.mean(np.diff(upwards, axis=0) == 0) > 0.93
+
+
+def test_separate_clusters_take_the_first_colours_in_order_of_size():
+    X, labels = gaussians((60, 150, 100))
+    graph = graph_of(X + 20 * labels[:, None])
+    assert finish(color_slots(graph, np.array([2, 0, 1])[labels])).tolist() == [0, 1, 2]
 
 
 def test_importing_the_analyses_is_light():

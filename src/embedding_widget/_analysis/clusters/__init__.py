@@ -1,8 +1,9 @@
 """Clusters of the neighbour graph in the data: finding them, telling whether they are real, and naming them."""
 
-from .communities import find_clusters, match_colors
+from .color_slots import color_slots
+from .communities import find_clusters
 from .naming import ClusterNamer
 from .neighbor_graph import ClusterGraph, cluster_graph
 from .separation import separations
 
-__all__ = ["ClusterGraph", "ClusterNamer", "cluster_graph", "find_clusters", "match_colors", "separations"]
+__all__ = ["ClusterGraph", "ClusterNamer", "cluster_graph", "color_slots", "find_clusters", "separations"]

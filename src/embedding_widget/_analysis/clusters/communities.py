@@ -1,4 +1,4 @@
-"""A cluster for each row, and a colour for each cluster."""
+"""Assign each row to a cluster of the neighbour graph."""
 
 import numpy as np
 
@@ -18,22 +18,3 @@ def find_clusters(graph: ClusterGraph, resolution: float, seed: int) -> Work[Row
     first_rows = np.full(len(sizes), len(codes))
     np.minimum.at(first_rows, codes, np.arange(len(codes)))
     return np.argsort(np.lexsort((first_rows, -sizes)))[codes]
-
-
-def match_colors(previous_codes: Rows | None, previous_slots: Rows | None, codes: Rows) -> Rows:
-    """A different palette slot for each cluster: that of the earlier cluster it shares most rows with, or a free one.
-
-    Where a cluster splits, its larger part keeps the slot; where two merge, that of the larger stays.
-    """
-    count = int(codes.max()) + 1
-    if previous_codes is None or previous_slots is None:
-        return np.arange(count)
-    pairs, shared = np.unique(np.asarray(previous_slots)[previous_codes] * count + codes, return_counts=True)
-    slots, taken = np.full(count, -1), set()
-    for pair in pairs[np.argsort(-shared, kind="stable")].tolist():
-        slot, cluster = divmod(pair, count)
-        if slots[cluster] < 0 and slot not in taken:
-            slots[cluster] = slot
-            taken.add(slot)
-    slots[slots < 0] = np.setdiff1d(np.arange(count), slots)[: count - len(taken)]
-    return slots

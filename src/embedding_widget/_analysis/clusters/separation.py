@@ -42,7 +42,7 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
     groups = codes[graph.row_of_node]
     if not groups.any():
         return np.zeros(1), np.zeros(1, np.bool_)
-    contacts = yield from _contacts(graph.weights, groups)
+    contacts = yield from edge_weights_between(graph.weights, groups)
     # A few copies of each row are no more evidence than one. A pile of them is a peak of density.
     copies = graph.copies
     nodes = np.repeat(np.arange(len(groups)), np.where(copies > NEIGHBORS, copies, 1))
@@ -68,7 +68,7 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
     return found, found >= SEPARATE_FROM
 
 
-def _contacts(weights: Any, groups: Rows) -> Work[Any]:
+def edge_weights_between(weights: Any, groups: Rows) -> Work[Any]:
     """The weight of the edges between each two clusters, as a CSR array."""
     from scipy import sparse
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from ..._numeric.arrays import Mask
 from ..._scene.formatting import cell_text
 from ...errors import UserError
+from ..color import Coloring
 from ..exploration import Exploration
 from ..labelings import column_or_values
 from ..panes import Pane
@@ -86,13 +88,18 @@ class Recolored(Comparison):
 
     def __init__(self, exploration: Exploration, colors: list[Any]) -> None:
         super().__init__(exploration)
-        self._colored = [self.colorings.colored(exploration.state, color) for color in colors]
-        self._keys = [key for state in self._colored if (key := self.colorings.shown(state))]
+        plain = self.colorings.colored(exploration.state, None)
+        self._colored = [self.colorings.colored(plain, color) for color in colors]
+        self._keys = [key for state in self._colored for key in self.colorings.in_use(state)]
+        self._colorings = lru_cache(maxsize=1)(self._with_palette_of)
 
     def panes(self) -> list[Pane]:
         now = self.state
-        states = [replace(now, color=each.color, column_colors=each.column_colors) for each in self._colored]
+        states = [replace(now, coloring=coloring) for coloring in self._colorings(now.coloring)]
         return [Pane(now.level, state, self.colorings.scale(state).name) for state in states]
+
+    def _with_palette_of(self, main: Coloring) -> list[Coloring]:
+        return [replace(main, source=each.coloring.source, names=each.coloring.names) for each in self._colored]
 
     def begin(self, on_progress: Callable[[], None]) -> None:
         super().begin(on_progress)
