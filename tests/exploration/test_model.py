@@ -33,7 +33,7 @@ class Model:
     def __init__(self):
         self.maps, self.selections = [set(range(N)) - GAPS], [set()]
         self.group_of = {}
-        self.undos, self.redos = [], []
+        self.undos, self.redos, self.outer = [], [], []
 
     on_map = property(lambda self: self.maps[-1])
     selection = property(lambda self: self.selections[-1])
@@ -56,8 +56,21 @@ class Model:
         if step[1] != value:
             self.undos, self.redos = [*self.undos, step], []
 
-    def change_level(self):
+    def drill_down(self, rows):
+        self.maps.append(rows)
+        self.selections.append(set())
+        self.outer.append((self.undos, self.redos))
         self.undos, self.redos = [], []
+
+    def back(self):
+        del self.maps[-1], self.selections[-1]
+        undos, redos = ([step for step in steps if step[0] == "groups"] for steps in (self.undos, self.redos))
+        self.undos, self.redos = self.outer.pop()
+        if undos or redos:
+            self.undos, self.redos = self.undos + undos, redos
+
+    def forget_steps(self):
+        self.undos, self.redos, self.outer = [], [], [([], []) for _ in self.outer]
 
 
 class Session(RuleBasedStateMachine):
@@ -141,22 +154,20 @@ class Session(RuleBasedStateMachine):
     def drill_down(self):
         rows = self.model.selection & self.model.on_map
         if self.expect(3 <= len(rows) < len(self.model.on_map), self.view.ask, "drill_down"):
-            self.model.maps.append(rows)
-            self.model.selections.append(set())
-            self.model.change_level()
+            self.model.drill_down(rows)
 
     @rule(levels=st.integers(1, 2))
     def back(self, levels):
         if self.expect(levels < len(self.model.maps), self.view.ask, "back", levels=levels):
-            del self.model.maps[-levels:], self.model.selections[-levels:]
-            self.model.change_level()
+            for _ in range(levels):
+                self.model.back()
 
     @precondition(lambda self: self.model.selection)
     @rule()
     def restore_itself(self):
         self.w.save(self.file)
         self.w.restore(self.file)
-        self.model.change_level()
+        self.model.forget_steps()
 
     @invariant()
     def python_agrees(self):

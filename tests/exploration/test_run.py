@@ -63,7 +63,7 @@ def run(solver):
 
 
 def test_runs_to_the_end_and_leaves_no_thread(run):
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     until(run.finished)
     snapshot = run.report.snapshot
     assert (run.report.status, snapshot.iteration, snapshot.positions[0, 0]) == ("converged", 100, 100)
@@ -72,7 +72,7 @@ def test_runs_to_the_end_and_leaves_no_thread(run):
 
 
 def test_a_run_that_is_not_playing_stops_at_its_first_picture(run):
-    run.follow(Settings(), playing=False)
+    run.order(Settings(), playing=False)
     assert run.current(None).positions[0, 0] == 0
     until(lambda: not widget_threads())
     assert (run.report.status, run.report.snapshot.iteration) == ("paused", 0)
@@ -89,20 +89,20 @@ def test_step_is_exact_and_leaves_no_mark_on_the_history(run):
 
 def test_the_last_of_a_burst_wins(run, solver):
     solver.gate.clear()
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     solver.stepping.wait()
     for perplexity in range(5, 51):
-        run.follow(Settings(perplexity=perplexity), playing=True)
+        run.order(Settings(perplexity=perplexity), playing=True)
     solver.gate.set()
     until(run.finished)
     assert solver.perplexities == [50]
 
 
 def test_a_change_is_never_mistaken_for_convergence(run, solver):
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     until(run.finished)
     solver.gate.clear()
-    run.follow(Settings(perplexity=50.0), playing=True)
+    run.order(Settings(perplexity=50.0), playing=True)
     assert run.report.status == "running"
     assert not run.finished()
     solver.gate.set()
@@ -112,7 +112,7 @@ def test_a_change_is_never_mistaken_for_convergence(run, solver):
 
 def test_pause_and_close_do_not_wait_for_a_long_preparing_step(run, solver):
     solver.gate.clear()
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     solver.stepping.wait()
     run.halt()
     run.hold_still()
@@ -125,13 +125,13 @@ def test_pause_and_close_do_not_wait_for_a_long_preparing_step(run, solver):
 
 def test_an_error_is_raised_to_whoever_waits_and_a_change_clears_it(run, solver):
     solver.fail_at = 30
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     run.wait(60)
     assert run.report.status == "failed"
     with pytest.raises(MemoryError, match="no room"):
         run.finished()
     solver.fail_at = None
-    run.follow(Settings(perplexity=5), playing=True)
+    run.order(Settings(perplexity=5), playing=True)
     until(run.finished)
     assert run.report.snapshot.trace.points[0] == (1, 1.0)
 
@@ -140,11 +140,11 @@ def test_pacing_holds_a_run_back_only_while_it_is_wanted(solver, monkeypatch):
     monkeypatch.setattr(run_module, "PACED_RUN_SECONDS", 1e6)
     paced, asked = True, threading.Event()
     run = Run(solver, Settings(), paced=lambda: asked.set() or paced)
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     asked.wait()
     assert solver.iteration <= 6
     paced = False
-    run.follow(Settings(), playing=True)
+    run.order(Settings(), playing=True)
     until(run.finished)
 
 

@@ -86,7 +86,7 @@ def test_drill_down_nests_and_back_restores_exactly(make, gappy):
 def test_a_drill_down_starts_from_where_its_points_are(make, monkeypatch):
     w = make(init="random", selection=list(range(60))).wait()
     before = w.embedding[:60]
-    monkeypatch.setattr("embedding_widget._exploration.runtime.run.Run.follow", lambda *_, **__: None)
+    monkeypatch.setattr("embedding_widget._exploration.runtime.run.Run.order", lambda *_, **__: None)
     w.drill_down()
     w.step(1)
     assert pearsonr(pdist(before), pdist(w.embedding[:60]))[0] > 0.5

@@ -223,4 +223,8 @@ def test_one_declaration_gives_a_parameter_its_trait_keyword_control_saved_key_a
 
 def test_the_package_shows_its_api_and_version_and_nothing_else():
     assert np.all([part.isdecimal() for part in embedding_widget.__version__.split(".")])
-    assert {name for name in vars(embedding_widget) if not name.startswith("_")} <= set(embedding_widget.__all__)
+    assert {name for name in vars(embedding_widget) if not name.startswith("_")} <= {
+        *embedding_widget.__all__,
+        "errors",
+    }
+    assert dir(embedding_widget) == sorted(embedding_widget.__all__)

@@ -1,9 +1,10 @@
 """The only owner of the settings, selection, groups, colour and drill-down. Commands replace its state."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from functools import wraps
+from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from .._methods.protocol import Checkpoint
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
-from .._numeric.arrays import Mask
 from .._scene.details import RowDetails
 from .._table.table import Table
 from .._table.words import listed
@@ -21,14 +21,38 @@ from .analyses import Clusters, Placement
 from .color import CLUSTER_COLUMN
 from .colorings import Colorings
 from .groups import GROUP_COLUMN, Groups
+from .history import History, Step
 from .labelings import column_or_values
 from .level import Level
 from .panes import Pane
-from .runtime.background import Lock
 from .runtime.background_result import BackgroundResult
-from .runtime.run import Run
+from .runtime.locks import Lock
+from .runtime.runs import Runs
 from .scope import Scope
-from .state import Camera, NewRows, State, Step, same
+from .state import Camera, NewRows, State, same
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Combine = Literal["replace", "add", "subtract"]
+
+
+def command(method: Callable[Concatenate["Exploration", P], T]) -> Callable[Concatenate["Exploration", P], T]:
+    """Run a method under the lock, and then announce the edit. Commands that it calls are part of it."""
+
+    @wraps(method)
+    def locked(self: "Exploration", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with self._lock:
+            try:
+                result = method(self, *args, **kwargs)
+            except KeyboardInterrupt:
+                # The runs may have got only half of their orders.
+                self._commit(self.state)
+                raise
+        if self._begun and not self._lock.held:
+            self._on_edit()
+        return result
+
+    return locked
 
 
 class Exploration:
@@ -50,7 +74,8 @@ class Exploration:
         paced: Callable[[], bool] = lambda: False,
     ) -> None:
         """Nothing runs until `begin`."""
-        self._on_edit, self._paced = on_edit, paced
+        self._on_edit = on_edit
+        self._runs = Runs(self._progressed, paced)
         self._lock = Lock()
         self._begun = self._suspended = False
         self._listeners: tuple[Callable[[], None], ...] = (on_progress,)
@@ -62,11 +87,16 @@ class Exploration:
         self._describe_rows = describe_rows
         self.state = self._first_state(table, settings, playing)
 
+    @command
     def begin(self) -> None:
         """Start the run. Undo cannot go back past this point."""
-        with self._command():
-            self._begun = True
-            self._commit(replace(self.state, undos=()))
+        self._begun = True
+        self._commit(replace(self.state, history=History()))
+
+    @command
+    def atomically(self, commands: Callable[[], T]) -> T:
+        """Read the state and give commands as one, so that no other thread's come in between."""
+        return commands()
 
     def listen(self, on_progress: Callable[[], None]) -> None:
         with self._lock:
@@ -87,33 +117,36 @@ class Exploration:
 
     # Settings and the run.
 
-    def change(self, **values: Any) -> None:
+    @command
+    def change(self, /, **values: Any) -> None:
         """Set the method, its parameters, or the arguments with which the table is read.
 
         A closed exploration ignores them, as they may come through a link.
         """
         live = {name: LIVE_RULES[name](name, value) for name, value in values.items() if name in LIVE_RULES}
-        with self._command() as state:
-            if state.closed:
-                return
-            level = state.level
-            if reading := {name: value for name, value in values.items() if _changes_table(state.table, name, value)}:
-                with refusing():
-                    level = level.reread(level.table.reread(**reading))
-            self._show(replace(level, settings=replace(level.settings, **live)))
+        state = self.state
+        if state.closed:
+            return
+        level = state.level
+        if reading := {name: value for name, value in values.items() if _changes_table(state.table, name, value)}:
+            with refusing():
+                level = level.reread(level.table.reread(**reading))
+        self._show(replace(level, settings=replace(level.settings, **live)))
 
+    @command
     def dismiss_advice(self, key: str) -> None:
-        with self._command() as state:
-            self._commit(replace(state, dismissed_advice=state.dismissed_advice | {key}))
+        state = self.state
+        self._commit(replace(state, dismissed_advice=state.dismissed_advice | {key}))
 
+    @command
     def play(self, playing: bool) -> None:
-        with self._command() as state:
-            if playing:
-                self._refuse_if_closed()
-            elif state.level.method.iterates:
-                state.level.run.halt()
-            self._suspended = False
-            self._commit(state.with_level(playing=playing))
+        state = self.state
+        if playing:
+            self._refuse_if_closed()
+        elif state.level.method.iterates:
+            state.level.run.halt()
+        self._suspended = False
+        self._commit(state.with_level(playing=playing))
 
     def pause(self) -> None:
         """Returns once the map holds still."""
@@ -128,23 +161,23 @@ class Exploration:
         self.state.level.run.step(iterations, block=block)
         self._on_edit()
 
+    @command
     def restart(self) -> None:
-        with self._command() as state:
-            self._refuse_if_closed()
-            self._suspended = False
-            self._show(self._with_new_run(replace(state.level, start=None, playing=True)))
+        state = self.state
+        self._refuse_if_closed()
+        self._suspended = False
+        self._show(self._with_new_run(replace(state.level, start=None, playing=True)))
 
+    @command
     def take_map(self, scope: Scope, settings: Settings, point: Checkpoint, trace: Trace) -> None:
         """Go on from a map that was made elsewhere, of the rows and features of `scope`."""
-        with self._command() as state:
-            self._refuse_if_closed()
-            if state.level.scope.measured is not scope.measured:
-                raise UserError("The main map now has other rows or features than these maps. Compare again.")
-            settings = replace(settings, resolution=state.level.settings.resolution)
-            self._suspended = False
-            self._show(
-                self._with_new_run(replace(state.level, settings=settings, start=None, playing=True), point, trace)
-            )
+        state = self.state
+        self._refuse_if_closed()
+        if state.level.scope.measured is not scope.measured:
+            raise UserError("The main map now has other rows or features than these maps. Compare again.")
+        settings = replace(settings, resolution=state.level.settings.resolution)
+        self._suspended = False
+        self._show(self._with_new_run(replace(state.level, settings=settings, start=None, playing=True), point, trace))
 
     def set_watched(self, watched: bool) -> None:
         """While no view shows the map and no caller waits for it, stop its run and free what can be rebuilt."""
@@ -152,49 +185,47 @@ class Exploration:
             state = self.state
             self._suspended = not watched and state.level.run.report.busy
             self._commit(state)
-            for level in () if watched else state.levels:
-                for run in level.runs.values():
-                    run.release()
-                if measured := level.scope.measured:
-                    measured.dataset.release()
+            if not watched:
+                self._release()
 
     def close(self) -> None:
         with self._lock:
             self.state = replace(self.state, closed=True)
             for background in self._background_results:
                 background.close()
-            for run in _runs_of(self.state):
-                run.close()
+            self._runs.close()
 
     # The selection, groups and colour.
 
-    def select(self, rows: object, *, on_map_only: bool = False) -> None:
-        """`rows` is anything that `selection` takes."""
-        with self._command() as state:
-            selection = np.zeros(state.table.n_rows, bool)
-            with refusing():
-                selection[state.table.positions(rows)] = True
-            if on_map_only:
-                selection &= state.level.rows.mask
-            if not np.array_equal(selection, state.level.selection):
-                self._commit(state.edited(Step(selection=selection)))
+    @command
+    def select(self, rows: object, how: Combine = "replace", gesture: str | None = None) -> None:
+        """`rows` is anything that `selection` takes. Calls that name the same `gesture` are one step of Undo."""
+        state = self.state
+        picked, before = np.zeros(state.table.n_rows, bool), state.level.selection
+        with refusing():
+            picked[state.table.positions(rows)] = True
+        selection = {"replace": picked, "add": before | picked, "subtract": before & ~picked}[how]
+        self._commit(state.with_selection(selection, gesture))
 
-    def name_selection(self, name: str, *, on_map_only: bool = False) -> None:
-        def selected(level: Level) -> Mask:
-            return level.selected_on_map if on_map_only else level.selection
+    @command
+    def cancel_gesture(self, gesture: str) -> None:
+        self._commit(self.state.without_gesture(gesture))
 
-        self.edit_groups(lambda groups: groups.with_rows(name, selected(self.state.level)))
+    def name_selection(self, name: str) -> None:
+        self.edit_groups(lambda groups: groups.with_rows(name, self.state.level.selection))
 
+    @command
     def edit_groups(self, edit: Callable[[Groups], Groups]) -> None:
-        with self._command() as state:
-            self._commit(_with_groups(state, edit(state.groups)))
+        state = self.state
+        self._commit(_with_groups(state, edit(state.groups)))
 
+    @command
     def rename_group(self, old: str, new: str, *, merge: bool) -> None:
-        with self._command() as state:
-            renamed = _with_groups(state, state.groups.renamed(old, new, merge=merge))
-            if new not in state.groups.names:
-                renamed = replace(renamed, coloring=state.coloring.following_rename(old, new))
-            self._commit(renamed)
+        state = self.state
+        renamed = _with_groups(state, state.groups.renamed(old, new, merge=merge))
+        if new not in state.groups.names:
+            renamed = replace(renamed, coloring=state.coloring.following_rename(old, new))
+        self._commit(renamed)
 
     def set_groups(self, groups: Any) -> None:
         """From a dict of rows, a column's name, one value per row, the clusters, or None."""
@@ -210,51 +241,59 @@ class Exploration:
         else:
             self.edit_groups(Groups.of_column(column_or_values(state.table, groups, "groups")).colored_like)
 
+    @command
     def undo(self) -> None:
-        with self._command() as state:
-            self._commit(self._recolored(state.undone(), state, state.undos))
+        state = self.state
+        self._commit(self._recolored(state.undone(), state, state.history.undos))
 
+    @command
     def redo(self) -> None:
-        with self._command() as state:
-            self._commit(self._recolored(state.redone(), state, state.redos))
+        state = self.state
+        self._commit(self._recolored(state.redone(), state, state.history.redos))
 
+    @command
     def set_color(self, color: object) -> None:
-        with self._command() as state:
-            self._commit(self.colorings.colored(state, color))
+        state = self.state
+        self._commit(self.colorings.colored(state, color))
 
+    @command
     def set_palette(self, palette: object) -> None:
-        with self._command() as state:
-            self._commit(replace(state, coloring=state.coloring.with_palette(palette)))
+        state = self.state
+        self._commit(replace(state, coloring=state.coloring.with_palette(palette)))
 
+    @command
     def set_swatch(self, label: str, color: str) -> None:
         """Change the colour of one category of the source in use."""
-        with self._command() as state:
-            if label not in self.colorings.scale(state).labels:
-                raise UserError(f"The legend has no category {label!r}.")
-            coloring = state.coloring
-            self._commit(replace(state, coloring=coloring.with_swatches(coloring.source.key, {label: color})))
+        state = self.state
+        if label not in self.colorings.scale(state).labels:
+            raise UserError(f"The legend has no category {label!r}.")
+        coloring = state.coloring
+        self._commit(replace(state, coloring=coloring.with_swatches(coloring.source.key, {label: color})))
 
+    @command
     def set_color_scale(self, as_categories: bool) -> None:
         """Show the numbers that colour the map as categories, or as a colour bar."""
-        with self._command() as state:
-            coloring = state.coloring
-            if not self.colorings.scale(state).can_switch:
-                raise UserError("Only a column with a few different numbers can switch between a bar and categories.")
-            chosen = replace(coloring, as_categories={**coloring.as_categories, coloring.source.key: as_categories})
-            self._commit(self.colorings.colored(replace(state, coloring=chosen), state.color))
+        state = self.state
+        coloring = state.coloring
+        if not self.colorings.scale(state).can_switch:
+            raise UserError("Only a column with a few different numbers can switch between a bar and categories.")
+        chosen = replace(coloring, as_categories={**coloring.as_categories, coloring.source.key: as_categories})
+        self._commit(self.colorings.colored(replace(state, coloring=chosen), state.color))
 
+    @command
     def set_camera(self, camera: Camera | None) -> None:
-        with self._command() as state:
-            self._commit(replace(state, camera=camera))
+        state = self.state
+        self._commit(replace(state, camera=camera))
 
     # Clusters and new rows.
 
+    @command
     def ask_for_clusters(self) -> None:
         """From now on "map_cluster" means the live clusters, even if the table has a column of that name."""
-        with self._command() as state:
-            state.level.scope.require_features()
-            state = replace(state, clusters_asked=True)
-            self._commit(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
+        state = self.state
+        state.level.scope.require_features()
+        state = replace(state, clusters_asked=True)
+        self._commit(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
 
     def clusters(self) -> Clusters:
         """Blocks until they are known."""
@@ -269,52 +308,54 @@ class Exploration:
         self.mark(new_rows)
         return placed, new_rows
 
+    @command
     def mark(self, new_rows: NewRows | None) -> None:
-        with self._command() as state:
-            self._commit(replace(state, new_rows=new_rows))
+        state = self.state
+        self._commit(replace(state, new_rows=new_rows))
 
     # Levels.
 
+    @command
     def drill_down(self) -> None:
-        with self._command() as state:
-            self._refuse_if_closed()
-            self._enter(state.with_levels((*state.levels, self._with_run(state.level.drilled()))))
+        state = self.state
+        self._refuse_if_closed()
+        levels = (*state.levels, self._with_run(state.level.drilled()))
+        self._enter(replace(state, levels=levels, history=state.history.after_drill_down()))
 
+    @command
     def back(self, levels: int = 1) -> None:
-        with self._command() as state:
-            self._refuse_if_closed()
-            if not 0 < levels < len(state.levels):
-                raise UserError("There is no earlier map to go back to: this one shows all the rows.")
-            self._enter(state.with_levels(state.levels[:-levels]))
+        state = self.state
+        self._refuse_if_closed()
+        if not 0 < levels < len(state.levels):
+            raise UserError("There is no earlier map to go back to: this one shows all the rows.")
+        history = state.history
+        for _ in range(levels):
+            history = history.after_back()
+        self._enter(replace(state, levels=state.levels[:-levels], history=history))
 
+    @command
     def restore(self, saved: Sequence[tuple[Level, Checkpoint, Trace]], groups: Groups, clusters_asked: bool) -> None:
         """Replace the levels with saved ones, each of which goes on from its checkpoint."""
-        with self._command() as state:
-            self._refuse_if_closed()
-            levels = [self._with_new_run(*parts) for parts in saved]
-            restored = replace(state.with_levels(tuple(levels)), clusters_asked=state.clusters_asked or clusters_asked)
-            self._enter(_with_groups(restored, groups))
+        state = self.state
+        self._refuse_if_closed()
+        levels = [self._with_new_run(*parts) for parts in saved]
+        restored = replace(
+            state, levels=tuple(levels), history=History(), clusters_asked=state.clusters_asked or clusters_asked
+        )
+        self._enter(_with_groups(restored, groups))
 
+    @command
     def start_over(self, table: Table) -> None:
         """On other rows, as many as before, with the current settings and colour."""
-        with self._command() as state:
-            self._refuse_if_closed()
-            fresh = self._first_state(table, state.level.settings, playing=True)
-            if names := state.groups.names:
-                fresh = replace(
-                    fresh, reading_notices=(f"The data is new, so its groups were dropped: {listed(names)}.",)
-                )
-            fresh = replace(fresh, coloring=state.coloring, data_version=state.data_version + 1)
-            self._enter(self.colorings.colored(fresh, state.color))
+        state = self.state
+        self._refuse_if_closed()
+        fresh = self._first_state(table, state.level.settings, playing=True)
+        if names := state.groups.names:
+            fresh = replace(fresh, reading_notices=(f"The data is new, so its groups were dropped: {listed(names)}.",))
+        fresh = replace(fresh, coloring=state.coloring, data_version=state.data_version + 1)
+        self._enter(self.colorings.colored(fresh, state.color))
 
     # How a command takes effect.
-
-    @contextmanager
-    def _command(self) -> Iterator[State]:
-        with self._lock:
-            yield self.state
-        if self._begun:
-            self._on_edit()
 
     def _progressed(self) -> None:
         for listener in self._listeners if self._begun else ():
@@ -339,12 +380,9 @@ class Exploration:
         if self._begun:
             # Before the state changes, or the status of a new run would read "paused" for a moment.
             playing = (level.playing and not self._suspended) or not level.method.iterates
-            level.run.follow(level.settings, playing=playing)
+            level.run.order(level.settings, playing=playing)
         self.state = state
-        if before.level.run is not level.run:
-            before.level.run.halt()
-        for run in _runs_of(before) - _runs_of(state):
-            run.close(patience=0)
+        self._runs.keep_only(level.run, [run for each in state.levels for run in each.runs.values()])
         self._progressed()
 
     def _with_run(self, level: Level) -> Level:
@@ -361,7 +399,7 @@ class Exploration:
         solver = level.new_solver(borrow=borrow)
         if saved is not None:
             solver.adopt(saved)
-        run = Run(solver, level.settings, trace=trace, on_change=self._progressed, paced=self._paced)
+        run = self._runs.create(solver, level.settings, trace)
         return replace(level, runs={**level.runs, level.settings.method: run})
 
     def _first_state(self, table: Table, settings: Settings, playing: bool) -> State:
@@ -385,6 +423,12 @@ class Exploration:
                     return self.colorings.colored(state, color)
         return state
 
+    def _release(self) -> None:
+        self._runs.release()
+        for level in self.state.levels:
+            if measured := level.scope.measured:
+                measured.dataset.release()
+
     def _refuse_if_closed(self) -> None:
         if self.state.closed:
             raise RuntimeError("This widget is closed. Its results stay readable, but its map cannot change.")
@@ -395,10 +439,6 @@ def _changes_table(table: Table, name: str, value: object) -> bool:
     if name == "features" and isinstance(value, list):
         return len(value) != len(table.feature_names) or not all(map(same, value, table.feature_names))
     return name not in LIVE_RULES and not same(value, table.arguments[name])
-
-
-def _runs_of(state: State) -> set[Run]:
-    return {run for level in state.levels for run in level.runs.values()}
 
 
 def _with_groups(state: State, groups: Groups) -> State:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .._numeric.arrays import Mask
@@ -11,9 +12,10 @@ from .._table.advice import Advice
 from .._table.table import Table
 from .color import Coloring
 from .groups import Groups
+from .history import History, Step
 from .level import Level
 
-UNDO_STEPS = 50
+NO_HISTORY = History()
 
 
 def same(a: object, b: object) -> bool:
@@ -36,18 +38,6 @@ class NewRows:
     labels: pd.Index
 
 
-class Step(NamedTuple):
-    """What undo or redo would put back. None leaves that part alone."""
-
-    selection: Mask | None = None
-    groups: Groups | None = None
-    color: Any = None  # that was shown with those groups
-
-    @property
-    def label(self) -> str:
-        return "the selection" if self.groups is None else "the groups"
-
-
 @dataclass(frozen=True, eq=False)
 class State:
     levels: tuple[Level, ...]  # from the map of all rows to the one that is shown
@@ -55,8 +45,7 @@ class State:
     details: RowDetails
     coloring: Coloring = field(default_factory=Coloring)
     camera: Camera | None = None  # It is None while the view keeps the whole map in sight.
-    undos: tuple[Step, ...] = ()
-    redos: tuple[Step, ...] = ()
+    history: History = NO_HISTORY
     clusters_asked: bool = False
     new_rows: NewRows | None = None
     dismissed_advice: frozenset[str] = frozenset()
@@ -94,26 +83,37 @@ class State:
     def with_level(self, **changes: Any) -> "State":
         return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))
 
-    def with_levels(self, levels: tuple[Level, ...]) -> "State":
-        """Undo starts afresh, or it would take back edits of rows that cannot be seen."""
-        return replace(self, levels=levels, undos=(), redos=())
-
-    def edited(self, step: Step) -> "State":
-        """With another selection or other groups, as one step that can be undone."""
+    def edited(self, step: Step, gesture: str | None = None) -> "State":
+        """Return the state with another selection or other groups, as one step that can be undone."""
         state, inverse = self._taking(step)
-        return replace(state, undos=(*self.undos, inverse)[-UNDO_STEPS:], redos=())
+        return replace(state, history=self.history.after_edit(inverse, gesture))
+
+    def with_selection(self, selection: Mask, gesture: str | None = None) -> "State":
+        """All that one gesture selects is one step, or none if it ends where it began."""
+        if np.array_equal(selection, self.level.selection):
+            return self
+        start = self.without_gesture(gesture)
+        if np.array_equal(selection, start.level.selection):
+            return start
+        return start.edited(Step(selection=selection), gesture)
+
+    def without_gesture(self, gesture: str | None) -> "State":
+        """Take back what this gesture selected, if nothing was done since, and leave no step for it."""
+        if self.history.gesture is None or self.history.gesture[0] != gesture:
+            return self
+        return replace(self._taking(self.history.undos[-1])[0], history=self.history.gesture[1])
 
     def undone(self) -> "State":
-        if not self.undos:
+        if not self.history.undos:
             return self
-        state, inverse = self._taking(self.undos[-1])
-        return replace(state, undos=self.undos[:-1], redos=(*self.redos, inverse))
+        state, inverse = self._taking(self.history.undos[-1])
+        return replace(state, history=self.history.after_undo(inverse))
 
     def redone(self) -> "State":
-        if not self.redos:
+        if not self.history.redos:
             return self
-        state, inverse = self._taking(self.redos[-1])
-        return replace(state, undos=(*self.undos, inverse), redos=self.redos[:-1])
+        state, inverse = self._taking(self.history.redos[-1])
+        return replace(state, history=self.history.after_redo(inverse))
 
     def _taking(self, step: Step) -> "tuple[State, Step]":
         if step.groups is not None:

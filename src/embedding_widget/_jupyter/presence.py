@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from IPython.core.getipython import get_ipython
 
-from .._exploration.runtime.background import Lock
+from .._exploration.runtime.locks import Lock
 
 # A view announces itself only once the browser has drawn it, and a small map would be done by then.
 EXPECTED_VIEW_SECONDS = 3.5

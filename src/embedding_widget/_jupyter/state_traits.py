@@ -8,7 +8,7 @@ import numpy as np
 import traitlets
 
 from .._exploration.exploration import Exploration
-from .._exploration.runtime.background import Lock
+from .._exploration.runtime.locks import Lock
 from .._exploration.state import State, same
 from .._methods.settings import PARAMETERS
 from .._scene.frames import pack_mask, unpack_mask

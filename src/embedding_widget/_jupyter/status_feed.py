@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from .._exploration.runtime.background import Lock
+from .._exploration.runtime.locks import Lock
 
 # Observers of two widgets may call each other. Giving up after this long turns a deadlock into a late call.
 PATIENCE_SECONDS = 1.0

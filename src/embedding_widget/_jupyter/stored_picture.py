@@ -13,7 +13,8 @@ import ipywidgets
 from IPython.display import display, update_display
 
 from .._exploration.panes import MapSource, is_busy
-from .._exploration.runtime.background import BackgroundTask, Lock
+from .._exploration.runtime.background import BackgroundTask
+from .._exploration.runtime.locks import Lock
 from .._export.exports import panel_of
 from .._export.still import still_png
 from .._view.publisher import Same

@@ -16,7 +16,8 @@ from .._exploration import answers, results
 from .._exploration.analyses import fidelity_of
 from .._exploration.arguments import read_settings
 from .._exploration.level import Level
-from .._exploration.runtime.run import SLICE_SECONDS, Run
+from .._exploration.runtime.locks import SLICE_SECONDS
+from .._exploration.runtime.run import Run
 from .._export.exports import export_code, export_figure, export_page
 from .._export.files import FilePath
 from .._export.saved import read_work, write_work

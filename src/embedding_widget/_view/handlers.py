@@ -172,10 +172,10 @@ class Requests:
         return {"count": len(on_map)} | ({"off_map": len(found) - len(on_map)} if len(found) > len(on_map) else {})
 
     def on_select_group(self, name: Any) -> None:
-        self._exploration.select(self._exploration.state.groups.rows(name), on_map_only=True)
+        self._exploration.select(self._level.rows.among(self._exploration.state.groups.rows(name)).positions)
 
     def on_name_selection(self, name: Any) -> None:
-        self._exploration.name_selection(name, on_map_only=True)
+        self._exploration.edit_groups(lambda groups: groups.with_rows(name, self._level.selected_on_map))
 
     def on_select_doubtful(self) -> object:
         state = self._exploration.state

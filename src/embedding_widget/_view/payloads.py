@@ -97,8 +97,8 @@ def describe_scene(state: State) -> dict[str, Any]:
         "trail": [len(each.rows) for each in state.levels],
         "groups": _groups(state),
         "history": {
-            "undo": state.undos[-1].label if state.undos else None,
-            "redo": state.redos[-1].label if state.redos else None,
+            "undo": state.history.undos[-1].label if state.history.undos else None,
+            "redo": state.history.redos[-1].label if state.history.redos else None,
         },
     }
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 from .._exploration.panes import MapSource, Pane, is_busy
-from .._exploration.runtime.background import Lock
+from .._exploration.runtime.locks import Lock
 from .._scene.frames import encode_frame
 from .throttle import Throttle
 

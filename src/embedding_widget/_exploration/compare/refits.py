@@ -14,7 +14,8 @@ from ..arguments import VARIED, varied_settings
 from ..exploration import Exploration
 from ..level import Level
 from ..panes import Pane, is_busy
-from ..runtime.background import BackgroundTask, Lock
+from ..runtime.background import BackgroundTask
+from ..runtime.locks import Lock
 from ..runtime.run import Run
 from ..scope import Measured
 from .comparison import Comparison
@@ -67,7 +68,7 @@ class Refitted(Comparison):
                     self._finished.add(level.run)
                     level.run.release()
                 if report.status == "paused" and self._watched and (may_play or report.snapshot.positions is None):
-                    level.run.follow(level.settings, playing=may_play)
+                    level.run.order(level.settings, playing=may_play)
                 may_play &= report.snapshot.iteration > 0 or report.status in ("converged", "failed")
         # Scoring waits for the last fit, which it would slow down while adding to the peak of memory.
         if self.unscored() and not is_busy(self.panes()):

@@ -1,50 +1,25 @@
-"""Work that is done again on a thread of its own whenever it is out of date."""
+"""Work on threads of its own, which exist only while there is something to do."""
 
+import atexit
 import logging
-import os
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import closing
+from typing import TypeVar
 
 from ..._numeric.daemon import Daemon
+from ..._numeric.work import Work
+from .locks import Lock
+
+T = TypeVar("T")
+
+# How long the interpreter's exit waits for a thread, whose step may be compiling a kernel.
+EXIT_SECONDS = 30.0
 
 log = logging.getLogger("embedding_widget")
 
-_locks: "weakref.WeakSet[Lock]" = weakref.WeakSet()
-
-
-class Lock:
-    """A reentrant lock that is free in a forked process, where the thread that held it does not exist."""
-
-    def __init__(self) -> None:
-        self.renew()
-        _locks.add(self)
-
-    def renew(self) -> None:
-        self._lock = threading.RLock()
-
-    def acquire(self, timeout: float) -> bool:
-        return self._lock.acquire(timeout=timeout)
-
-    def release(self) -> None:
-        self._lock.release()
-
-    def __enter__(self) -> None:
-        self._lock.acquire()
-
-    def __exit__(self, *_error: object) -> None:
-        self._lock.release()
-
-
-def after_fork(action: Callable[[], object]) -> None:
-    if hasattr(os, "register_at_fork"):  # Windows cannot fork
-        os.register_at_fork(after_in_child=action)
-
-
-@after_fork
-def _free_locks() -> None:
-    for lock in list(_locks):
-        lock.renew()
+_tasks: "weakref.WeakSet[BackgroundTask]" = weakref.WeakSet()
 
 
 class BackgroundTask:
@@ -53,33 +28,83 @@ class BackgroundTask:
     def __init__(self, name: str, task: Callable[[], None], *, rest: float) -> None:
         self._name, self._task, self._rest = name, task, rest
         self._lock = Lock()
-        self._stopped = threading.Event()
-        self._requested = self._running = False
-
-    @property
-    def stopped(self) -> bool:
-        return self._stopped.is_set()
+        self._thread: threading.Thread | None = None
+        self._requested = self.stopped = False
+        _tasks.add(self)
 
     def request(self) -> None:
         with self._lock:
             self._requested = True
-            if not self._running and not self.stopped:
-                Daemon(self._name, self._repeat).start()
-                self._running = True
+            if not self.stopped and not self._is_running():
+                # It is noted only once it has started, since an interrupt may come first.
+                thread = Daemon(self._name, self._repeat)
+                thread.start()
+                self._thread = thread
 
     def stop(self) -> None:
-        self._stopped.set()
+        self.stopped = True
+        self._lock.notify_all()
+
+    def join(self, timeout: float | None = None) -> None:
+        """Return once every request so far has been served."""
+        self._lock.wait_for(lambda: not self._is_running(), timeout)
+
+    def _is_running(self) -> bool:
+        return self._thread is not None and self._thread.is_alive()
 
     def _repeat(self) -> None:
-        while True:
-            with self._lock:
-                # Once the main thread has ended the interpreter is exiting, and no more work may start.
-                self._running = self._requested and not self.stopped and threading.main_thread().is_alive()
-                self._requested = False
-                if not self._running:
-                    return
+        while self._take_request():
             try:
                 self._task()
             except Exception:
                 log.exception("The widget's %s failed.", self._name)
-            self._stopped.wait(self._rest)
+            self._lock.wait_for(lambda: self.stopped, self._rest)
+
+    def _take_request(self) -> bool:
+        with self._lock:
+            if self._is_running() and self._thread is not threading.current_thread():
+                return False
+            wanted, self._requested = self._requested and not self.stopped and not _exiting.is_set(), False
+            self._thread = threading.current_thread() if wanted else None
+            self._lock.notify_all()
+            return wanted
+
+
+def finish_in_background(work: Work[T]) -> T:
+    """Run work to its end while the caller only waits, so that Ctrl-C acts at once and never lands inside it."""
+    results: list[T] = []
+    errors: list[Exception] = []
+
+    def drive() -> None:
+        try:
+            with closing(work):
+                while not task.stopped:
+                    next(work)
+        except StopIteration as done:
+            results.append(done.value)
+        except Exception as error:
+            errors.append(error)
+
+    task = BackgroundTask("analysis", drive, rest=0)
+    try:
+        task.request()
+        task.join()
+    finally:
+        task.stop()
+    if not results:
+        raise errors.pop() if errors else RuntimeError("The interpreter is exiting, so no more work can start.")
+    return results.pop()
+
+
+_exiting = threading.Event()
+
+
+@atexit.register
+def _stop_all() -> None:
+    """A daemon thread that is inside LLVM or BLAS while they are torn down can abort the process."""
+    _exiting.set()
+    tasks = list(_tasks)
+    for task in tasks:
+        task.stop()
+    for task in tasks:
+        task.join(EXIT_SECONDS)

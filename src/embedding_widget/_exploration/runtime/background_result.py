@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from ..._numeric.work import Progress, Work, finish
+from ..._numeric.work import Progress, Work
 from ..state import State
-from .background import BackgroundTask
+from .background import BackgroundTask, finish_in_background
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -64,12 +64,14 @@ class BackgroundResult(Generic[T]):
         return self._known_for(state) is not None
 
     def current(self, state: State) -> T:
-        """The result for this very state, worked out on the caller's thread if need be."""
+        """The result for this very state, worked out now if need be."""
         if (wanted := self._wanted_for()) and self._analysis.subject(wanted) == self._analysis.subject(state):
             self.wait(None)  # rather than do the same work twice
         known = self._known_for(state)
         if known is None or known.error is not None:
-            known = self._known = _Known(self._analysis.subject(state), finish(self._analysis.work(state)))
+            known = self._known = _Known(
+                self._analysis.subject(state), finish_in_background(self._analysis.work(state))
+            )
             self._on_change()
         result: T = known.result
         return result

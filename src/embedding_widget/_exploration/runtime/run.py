@@ -5,8 +5,7 @@ import itertools
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import NamedTuple
 
 from ..._methods.protocol import Solver
@@ -14,7 +13,8 @@ from ..._methods.settings import Settings
 from ..._methods.trace import Trace
 from ..._numeric.daemon import Daemon
 from ..._numeric.work import Progress
-from .background import after_fork
+from .background import EXIT_SECONDS
+from .locks import Lock, after_fork
 from .recorder import Recorder, Snapshot
 
 PACED_RUN_SECONDS = 3.0
@@ -24,8 +24,6 @@ SNAPSHOT_SECONDS = 1 / 40
 _WORK_PER_WAIT, _LONGEST_BATCH_SECONDS = 8, 0.1
 # A step that compiles a kernel can take seconds. Callers wait no longer than this for it.
 PATIENCE_SECONDS = 0.5
-# Waiting in slices lets Ctrl-C through on every platform.
-SLICE_SECONDS = 0.1
 
 _numbers = itertools.count(1)
 _runs: "weakref.WeakSet[Run]" = weakref.WeakSet()
@@ -62,7 +60,7 @@ class Run:
         self.number = next(_numbers)  # tells maps apart, so that a view can morph from one to the next
         self._recorder = Recorder(solver, settings, trace or Trace())
         self._on_change, self._paced = on_change, paced
-        self._changed = threading.Condition()
+        self._lock = Lock()
         self._worker: threading.Thread | None = None
 
         self._ordered = self._applied = settings
@@ -77,48 +75,54 @@ class Run:
         self.report = self._report()
         _runs.add(self)
 
-    def follow(self, settings: Settings, *, playing: bool) -> None:
+    def order(self, settings: Settings, *, playing: bool) -> None:
         """Go on under these settings; of several that arrive during one step, the last wins.
 
         A run that is not playing goes only as far as its first picture.
         """
-        with self._order():
+        with self._lock:
             if settings.live_values() != self._ordered.live_values():
                 self._ordered, self._error = settings, None
             self._playing = playing
+            self._act_on_orders()
 
     def halt(self) -> None:
         """Stop after the step under way."""
-        with self._order():
+        with self._lock:
             self._playing, self._iterations_owed = False, 0
+            self._act_on_orders()
 
     def hold_still(self) -> None:
         """Return once a halted map has stopped moving."""
         # While the solver prepares, the step under way may be a compile, and it moves nothing.
-        self._wait_for(lambda: self._worker is None or self._playing, PATIENCE_SECONDS if self._preparing() else None)
+        self._lock.wait_for(
+            lambda: self._worker is None or self._playing, PATIENCE_SECONDS if self._preparing() else None
+        )
 
     def step(self, iterations: int, *, block: bool = True) -> None:
         """Advance a halted run by some iterations, or to its end if that comes first."""
-        with self._order():
-            if not self._is_final():
-                self._iterations_owed += iterations
-        if block:
-            try:
-                self._wait_for(lambda: self._worker is None or self._playing, None)
-            except KeyboardInterrupt:
-                self.halt()
-                raise
-            if self._error is not None:
-                raise self._error
+        try:
+            with self._lock:
+                if not self._is_final():
+                    self._iterations_owed += iterations
+                self._act_on_orders()
+            if block:
+                self._lock.wait_for(lambda: self._worker is None or self._playing)
+        except KeyboardInterrupt:
+            self.halt()
+            raise
+        if block and self._error is not None:
+            raise self._error
 
     def release(self) -> None:
         """Have the solver give up what it can rebuild, unless the run is playing on."""
-        with self._order():
+        with self._lock:
             self._release_ordered = True
+            self._act_on_orders()
 
     def close(self, patience: float = PATIENCE_SECONDS) -> None:
         """Stop for good. The last snapshot stays readable."""
-        with self._changed:
+        with self._lock:
             self._closed = True
             self._announce()
             worker = self._worker
@@ -127,7 +131,7 @@ class Run:
 
     def finished(self) -> bool:
         """Whether the map is final for the newest settings. Raises the worker's error, if there is one."""
-        with self._changed:
+        with self._lock:
             if self._error is not None:
                 raise self._error
             if self._closed and not self._is_final():
@@ -136,16 +140,15 @@ class Run:
 
     def wait(self, timeout: float) -> None:
         """Return when the run has ended, or after `timeout`."""
-        self._wait_for(lambda: self.report.status in ("converged", "failed", "closed"), timeout)
+        self._lock.wait_for(lambda: self.report.status in ("converged", "failed", "closed"), timeout)
 
     def current(self, timeout: float | None = PATIENCE_SECONDS) -> Snapshot:
         """The snapshot, once it has a picture and reflects the orders given so far."""
-        self._wait_for(lambda: self._worker is None or not (self._behind() or self._awaits_picture()), timeout)
+        self._lock.wait_for(lambda: self._worker is None or not (self._behind() or self._awaits_picture()), timeout)
         return self._snapshot
 
     def survive_fork(self) -> None:
         """A forked process has none of its parent's threads, and a solver that one was stepping is half changed."""
-        self._changed = threading.Condition()
         if self._worker is not None and not self._is_final():
             self._error = RuntimeError(
                 "This process was forked while the map was running, and threads do not survive a fork. "
@@ -154,20 +157,13 @@ class Run:
         self._worker = None
         self.report = self._report()
 
-    @contextmanager
-    def _order(self) -> Iterator[None]:
-        with self._changed:
-            yield
-            if self._worker is None and self._has_work():
-                self._worker = Daemon("runner", self._work)
-                self._worker.start()
-            self._announce()
-
-    def _wait_for(self, condition: Callable[[], bool], timeout: float | None) -> None:
-        deadline = time.perf_counter() + (float("inf") if timeout is None else timeout)
-        with self._changed:
-            while not condition() and (left := deadline - time.perf_counter()) > 0:
-                self._changed.wait(min(left, SLICE_SECONDS))
+    def _act_on_orders(self) -> None:
+        if self._worker is None and self._has_work():
+            # It is noted only once it has started, since an interrupt may come first.
+            worker = Daemon("runner", self._work)
+            worker.start()
+            self._worker = worker
+        self._announce()
 
     def _behind(self) -> bool:
         return self._ordered is not self._applied
@@ -207,15 +203,19 @@ class Run:
 
     def _announce(self) -> None:
         self.report = self._report()
-        self._changed.notify_all()
+        self._lock.notify_all()
         self._on_change()
 
     def _work(self) -> None:
+        with self._lock:
+            if self._worker not in (None, threading.current_thread()):
+                return
+            self._worker = threading.current_thread()
         while True:
-            with self._changed:
+            with self._lock:
                 if not self._has_work():
                     self._worker, self._iterations_owed = None, 0
-                    self._changed.notify_all()
+                    self._lock.notify_all()
                     return
             try:
                 self._apply_settings()
@@ -228,7 +228,7 @@ class Run:
                     self._release_ordered = False
                     self._recorder.solver.release()
             except Exception as error:
-                with self._changed:
+                with self._lock:
                     self._error = error
                     self._announce()
 
@@ -236,14 +236,14 @@ class Run:
         if (settings := self._ordered) is not self._applied:
             self._recorder.update(settings)
             snapshot = self._recorder.snapshot()
-            with self._changed:
+            with self._lock:
                 self._applied = settings
                 self._publish(snapshot)
 
     def _step(self) -> None:
         solver, shown = self._recorder.solver, self._snapshot
         period, began = PACED_RUN_SECONDS / max(solver.run_length, 1), time.perf_counter()
-        with self._changed:
+        with self._lock:
             most = self._batch if self._playing else min(self._batch, max(self._iterations_owed, 1))
             if self._playing and self._paced():
                 # Catch up on iterations lost to oversleeping, but not on the time spent paused.
@@ -252,7 +252,7 @@ class Run:
                 self._iteration_due, most = began - late, min(most, 1 + int(late / period))
         worked = time.thread_time()
         iterations = self._recorder.step(most)
-        with self._changed:
+        with self._lock:
             self._iterations_owed = 0 if solver.converged else max(self._iterations_owed - iterations, 0)
             self._snapshot_is_final = False
         # A new phase is shown at once: a long compile may follow, or it may be the first frame after a slider moved.
@@ -269,7 +269,7 @@ class Run:
             self._pace(iterations * period)
 
     def _publish(self, snapshot: Snapshot, *, final: bool = False) -> None:
-        with self._changed:
+        with self._lock:
             if not self._closed:
                 self._snapshot, self._snapshot_is_final = snapshot, final or snapshot.converged
                 self._snapshot_due = time.perf_counter() + SNAPSHOT_SECONDS
@@ -283,7 +283,7 @@ class Run:
 
     def _pace(self, seconds: float) -> None:
         self._iteration_due += seconds
-        self._wait_for(
+        self._lock.wait_for(
             lambda: self._closed or self._behind() or not (self._playing and self._paced()),
             self._iteration_due - time.perf_counter(),
         )
@@ -299,4 +299,4 @@ def _survive_fork() -> None:
 def _stop_all() -> None:
     """A daemon thread that is inside LLVM or BLAS while they are torn down can crash the exit."""
     for run in list(_runs):
-        run.close(patience=5)
+        run.close(patience=EXIT_SECONDS)
