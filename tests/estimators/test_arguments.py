@@ -2,11 +2,11 @@
 
 import inspect
 import pickle
-import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
 from scipy.optimize import brentq
 from scipy.spatial.distance import pdist
 from sklearn import decomposition, manifold
@@ -198,16 +198,47 @@ def test_labels_with_distances_and_with_copies():
     assert np.isfinite(twice).all()
 
 
-@pytest.mark.parametrize(("y", "cause"), [(CLASSES[1:], "each of the 150 rows"), (DATA[:, 0], "fractions")])
-def test_bad_labels(y, cause):
-    with pytest.raises(ValueError, match=cause):
-        quick(target_weight=0.5).fit(DATA, y)
+def test_labels_of_another_length_are_refused():
+    with pytest.raises(ValueError, match="each of the 150 rows"):
+        quick().fit(DATA, CLASSES[1:])
 
 
-def test_labels_without_a_weight_are_not_used_and_warn_once():
-    model = quick()
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model.fit(DATA, CLASSES)
-        np.testing.assert_array_equal(model.fit_transform(DATA, CLASSES), quick().fit_transform(DATA))
-    assert [("target_weight" in str(each.message), each.filename) for each in caught] == [(True, __file__)]
+@pytest.mark.filterwarnings("error")
+def test_classes_are_used_unless_the_weight_is_none():
+    plain, supervised = quick().fit_transform(DATA), quick().fit_transform(DATA, CLASSES)
+    assert not np.array_equal(supervised, plain)
+    np.testing.assert_array_equal(supervised, quick(target_weight=0.5).fit_transform(DATA, CLASSES))
+    np.testing.assert_array_equal(quick(target_weight=None).fit_transform(DATA, CLASSES), plain)
+
+
+@pytest.mark.parametrize("y", [DATA[:, 0], np.arange(150) * 1000, np.eye(3)[CLASSES]], ids=["real", "whole", "wide"])
+def test_a_target_that_is_not_classes_is_ignored_with_a_warning(y):
+    with pytest.warns(UserWarning, match="y is ignored") as caught:
+        np.testing.assert_array_equal(quick().fit_transform(DATA, y), quick().fit_transform(DATA))
+    assert [each.filename for each in caught] == [__file__]
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(TSNE, manifold.TSNE), (PCA, decomposition.PCA)])
+def test_an_argument_that_was_not_passed_reads_as_the_peers_default(ours, theirs):
+    foreign = {name: value for name, value in theirs().get_params().items() if name not in ours().get_params()}
+    assert len(foreign) >= 3
+    assert {name: getattr(ours(), name) for name in foreign} == foreign
+
+
+def test_the_defaults_of_umap_learn_are_harmless():
+    defaults = {name: getattr(UMAP(), name) for name in UMAP._peer.arguments}
+    assert defaults.items() >= {"unique": False, "densmap": False, "output_metric": "euclidean"}.items()
+    np.testing.assert_array_equal(quick(**defaults).fit_transform(DATA), quick().fit_transform(DATA))
+
+
+@pytest.mark.filterwarnings("ignore:Under jaccard")
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_umap_gives_no_place_to_a_row_without_an_edge(dimensions):
+    sets = block_diag(np.random.default_rng(0).random((80, 30)) < 0.4, np.eye(6))
+    with pytest.warns(UserWarning, match="6 of the 86 rows have no edge"):
+        model = quick(metric="jaccard", n_components=dimensions).fit(sets)
+    with pytest.warns(UserWarning, match="6 of the 86 new rows"):
+        placed = model.transform(sets)
+    for coordinates in (model.embedding_, placed):
+        assert np.isfinite(coordinates[:80]).all()
+        assert np.isnan(coordinates[80:]).all()

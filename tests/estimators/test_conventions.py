@@ -15,7 +15,7 @@ from support.searching import clusters
 
 from embedding_widget import PCA, TSNE, UMAP
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*is too large for", "ignore:y is not used")
+pytestmark = pytest.mark.filterwarnings("ignore:.*is too large for", "ignore:y is ignored")
 DATA, LABELS = clusters(200, 6)
 QUICK = [TSNE(max_iter=30), UMAP(n_epochs=20), PCA()]
 
@@ -46,7 +46,8 @@ def test_scikit_learns_checks_of_tables(estimator, check):
 @pytest.mark.parametrize("kind", [TSNE, UMAP, PCA])
 def test_in_a_pipeline(kind):
     frame = pd.DataFrame(DATA, index=np.arange(200)[::-1]).add_prefix("x")
-    pipeline = make_pipeline(StandardScaler(), kind(), KNeighborsClassifier()).set_output(transform="pandas")
+    pipeline = make_pipeline(StandardScaler(), kind(n_components=2), KNeighborsClassifier())
+    pipeline.set_output(transform="pandas")
     pipeline = pickle.loads(pickle.dumps(clone(pipeline).fit(frame[:150], LABELS[:150])))
     assert pipeline.score(frame[150:], LABELS[150:]) > 0.9
     placed = pipeline[:-1].transform(frame[150:])

@@ -32,7 +32,7 @@ def unreadable(shape):
 
 @ALL
 def test_an_array_gives_the_local_result_for_any_chunking(kind, client):
-    model = kind().fit(FITTED)
+    model = kind(n_components=2).fit(FITTED)
     local = model.transform(NEW)
     for chunks in [(400, 6), (37, 4), ((1, 0, 64, 335), (6,))]:
         lazy = model.transform(da.from_array(NEW, chunks))
@@ -58,7 +58,7 @@ def test_each_worker_gets_the_model_once(client, as_frame):
             return np.tile(np.float32([os.getpid(), mark]), (len(rows), 1))
 
     model, array = (
-        Telltale().fit(FRAME if as_frame else DATA),
+        Telltale(2).fit(FRAME if as_frame else DATA),
         da.random.default_rng(0).random((4000, 6), chunks=(20, 6)),
     )
     lazy = model.transform(dd.from_dask_array(array, columns=list(FRAME)) if as_frame else array)
@@ -74,7 +74,7 @@ def test_rows_of_unknown_number_on_a_map_of_more_dimensions(model):
 
 
 def test_a_later_fit_does_not_change_a_lazy_result():
-    model = PCA().fit(FITTED)
+    model = PCA(2).fit(FITTED)
     local, lazy = model.transform(NEW), model.transform(da.from_array(NEW, 50))
     model.fit(NEW * 2)
     np.testing.assert_array_equal(lazy.compute(), local)
@@ -93,7 +93,7 @@ def test_nothing_is_loaded_by_fit_or_transform(kind):
 
 
 def test_wrong_column_names_are_refused_at_once_and_nan_when_it_is_met():
-    model = PCA().fit(FRAME)
+    model = PCA(2).fit(FRAME)
     with pytest.raises(ValueError, match="same order"):
         model.transform(dd.from_pandas(FRAME.iloc[:, ::-1], npartitions=2))
     with pytest.raises(ValueError, match="NaN"):

@@ -38,7 +38,7 @@ def accuracy(fitted, labels, placed=None, true=None):
 def test_the_widget_gives_the_same_coordinates(kind, options):
     widget = EmbeddingWidget(DATA, method=kind.__name__.lower(), **options)
     try:
-        np.testing.assert_array_equal(kind(**options).fit_transform(DATA), widget.wait(120).embedding)
+        np.testing.assert_array_equal(kind(n_components=2, **options).fit_transform(DATA), widget.wait(120).embedding)
     finally:
         widget.close()
 

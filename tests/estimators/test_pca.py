@@ -1,11 +1,7 @@
-import pickle
-import warnings
-
 import numpy as np
 import pytest
 from scipy import sparse
 from sklearn import decomposition
-from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.preprocessing import scale
 from support.searching import counts, sheet
@@ -65,15 +61,32 @@ def test_an_impossible_number_of_components(wanted):
         PCA(wanted).fit(DIGITS)
 
 
-def test_shares_of_the_variance_warn_if_the_default_cut_them_short():
-    for model in (PCA(), clone(PCA(whiten=True)), pickle.loads(pickle.dumps(PCA()))):
-        with pytest.warns(UserWarning, match="n_components=None") as caught:
-            assert len(model.fit(DIGITS).explained_variance_ratio_) == 2
-        assert [each.filename for each in caught] == [__file__]
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        assert "PCA" in PCA().fit(DIGITS)._repr_html_()
-        assert len(PCA().fit(DIGITS[:, 2:4]).explained_variance_ratio_) == 2
-        for model in (PCA(2), clone(PCA(n_components=2)), PCA().set_params(n_components=2)):
-            assert len(model.fit(DIGITS).explained_variance_ratio_) == 2
-        assert np.argmax(PCA(None).fit(DIGITS).explained_variance_ratio_.cumsum() >= 0.95) + 1 == 29
+def test_the_default_keeps_every_component():
+    np.testing.assert_allclose(
+        PCA().fit(DIGITS).explained_variance_ratio_,
+        decomposition.PCA().fit(DIGITS).explained_variance_ratio_,
+        atol=1e-7,
+    )
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(
+    "data",
+    [DIGITS * 1e-18, DIGITS * 1e-60, DIGITS * 1e60, 1_700_000_000 * 10**9 + DIGITS.astype(np.int64) * 10**15],
+    ids=["tiny", "below float32", "above float32", "nanoseconds"],
+)
+def test_scores_are_in_the_units_of_the_data(data, form):
+    model = PCA(3).fit(form(data))
+    expected = decomposition.PCA(3, svd_solver="full").fit_transform(data.astype(np.float64))
+    for scores in (model.embedding_, model.transform(form(data))):
+        np.testing.assert_allclose(scores, expected, atol=1e-5 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_transform_follows_edits_of_the_components_and_the_mean(form):
+    model = PCA(3).fit(form(DIGITS))
+    model.components_[0] *= -1
+    model.components_, model.mean_ = model.components_[:2], model.mean_ + 1
+    expected = (DIGITS - model.mean_) @ model.components_.T
+    np.testing.assert_allclose(model.transform(form(DIGITS)), expected, atol=1e-4)
+    np.testing.assert_allclose(model.inverse_transform(expected), expected @ model.components_ + model.mean_)

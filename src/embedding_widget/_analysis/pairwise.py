@@ -66,7 +66,7 @@ class PairwiseDistances:
         if points.is_sparse and points.metric in ANGULAR:
             # Sparse rows leave their shift and mean out of the coordinates.
             a, b = points.row_terms[ours.rows].T[..., None], points.row_terms[theirs.rows].T
-            rest = a[SCALE] * b[SCALE] * (a[CROSS] + b[CROSS] - points.shape[1] * a[MEAN] * b[MEAN])
+            rest = a[SCALE] * b[SCALE] * (a[CROSS] + b[CROSS] - points.full_width * a[MEAN] * b[MEAN])
             return np.where((a[SCALE] == 0) & (b[SCALE] == 0), 0.0, 2 + gaps - 2 * rest)
         gaps += ours.squared_lengths[:, None]
         gaps += theirs.squared_lengths

@@ -21,7 +21,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Declared):  # 
     embedding_: Floats
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit a map to the rows of X, dense or sparse. Only a UMAP with a `target_weight` uses `y`.
+        """Fit a map to the rows of X, dense or sparse. Only UMAP uses `y`, as classes.
 
         A fit that fails or is interrupted leaves the estimator as it was.
         """

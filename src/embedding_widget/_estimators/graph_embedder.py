@@ -23,6 +23,7 @@ class GraphEmbedder(Embedder):
     """A subclass declares `n_components` and `metric` itself, since they differ in their order and their limits."""
 
     _method: ClassVar[str]  # a key of the registry
+    _unmapped = None  # a mask of the fitted rows that have no place
 
     standardize: bool = parameter("standardize", default=Settings.standardize)
     pca_components: int | None = parameter("pca_components", default=Settings.pca_components, rule=optional(count))
@@ -59,7 +60,7 @@ class GraphEmbedder(Embedder):
         self.embedding_, self.n_iter_ = positions, solver.iteration
 
     def _place(self, rows: Any) -> Floats:
-        placed = self._solver.place(rows)
+        placed = self._solver.place(rows, self._unmapped)
         if lost := int(np.isnan(placed[:, 0]).sum()):
             warn(f"{lost:,} of the {len(placed):,} new rows have no edge to a fitted row, so their place is NaN.")
         return placed

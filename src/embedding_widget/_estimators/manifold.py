@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .._methods.checks import Number, count, optional
 from .._methods.dataset import Dataset
 from .._methods.settings import Settings
@@ -51,7 +53,7 @@ class TSNE(LazyTransform, GraphEmbedder):
     init : {"pca", "random", "spectral"} or (n, n_components) array
     random_state : int, RandomState or None
     n_jobs : int
-        Threads; -1 for all cores. The result does not depend on it.
+        Threads; -1 for all that the process may use. The result does not depend on it.
     verbose : bool
         Show a progress bar.
 
@@ -123,9 +125,9 @@ class UMAP(LazyTransform, GraphEmbedder):
         How many of a row's nearest rows get the full weight.
     set_op_mix_ratio : float
         At 1 two rows are joined if either is near the other, and at 0 only if both are.
-    target_weight : float, optional
+    target_weight : float or None
         From 0 to 1: how far the classes in `fit(X, y)` outweigh the data. -1, None and NaN are unknown classes.
-        Without it, `y` is not used.
+        A continuous `y` is ignored, with a warning. With None, `y` is never read.
     precomputed_knn : (indices, distances), optional
         Each row's `n_neighbors` or more nearest rows, itself included. It takes the place of the search.
     standardize, pca_components, init, random_state, n_jobs, verbose
@@ -134,6 +136,7 @@ class UMAP(LazyTransform, GraphEmbedder):
     Attributes
     ----------
     embedding_ : (n, n_components) float32 array
+        NaN for a row that has no edge in `graph_`.
     graph_ : (n, n) sparse matrix
         The symmetric fuzzy graph v(i,j).
     n_iter_ : int
@@ -141,7 +144,7 @@ class UMAP(LazyTransform, GraphEmbedder):
 
     _peer = UMAP_LEARN
     _method = "umap"
-    _warned_of_y = False
+    _unique_inverse_ = slice(None)  # umap-learn's helpers index `graph_` by this under `unique`; ours has every row
 
     n_neighbors: int = parameter("n_neighbors", default=Settings.n_neighbors, kw_only=False)
     n_components: int = parameter("dimensions", default=2, rule=Number(1, 100, whole=True), kw_only=False)
@@ -157,7 +160,7 @@ class UMAP(LazyTransform, GraphEmbedder):
     repulsion_strength: float = parameter(default=1.0, rule=Number(0, 1e4))
     local_connectivity: float = parameter("local_connectivity", default=Settings.local_connectivity, rule=Number(0))
     set_op_mix_ratio: float = parameter("union_share", default=Settings.union_share, rule=SHARE)
-    target_weight: float | None = parameter(default=None, rule=optional(SHARE))
+    target_weight: float | None = parameter(default=Settings.label_weight, rule=optional(SHARE))
     precomputed_knn: Any = parameter(default=None)
 
     def _complete(self, settings: Settings, checked: dict[str, Any]) -> Settings:
@@ -176,15 +179,21 @@ class UMAP(LazyTransform, GraphEmbedder):
         n = matrix.shape[0]
         if y is not None and self.target_weight is not None:
             settings = replace(settings, labels=rules.labels(y, n), label_weight=float(self.target_weight))
-        elif y is not None and not self._warned_of_y:
-            warn("y is not used, though umap-learn would use it. For a supervised map, set target_weight, as to 0.5.")
-            self._warned_of_y = True
+            if settings.labels is None:
+                warn(
+                    "y is ignored, because it is continuous or has several columns. For a supervised map, give one "
+                    "class for each row, as from pandas.qcut. With target_weight=None, y is never read."
+                )
         graph = rules.neighbor_graph(self.precomputed_knn, n, settings.n_neighbors)
         return Dataset(matrix) if graph is None else _SearchedDataset(matrix, graph), settings
 
     def _fit(self, X: Any, y: Any) -> None:
         super()._fit(X, y)
         self.graph_ = self._solver.graph()
+        self._unmapped = np.asarray(self.graph_.sum(axis=1)).ravel() == 0
+        if lost := int(self._unmapped.sum()):
+            self.embedding_[self._unmapped] = np.nan
+            warn(f"{lost:,} of the {len(self._unmapped):,} rows have no edge to another row, so their place is NaN.")
 
 
 class _SearchedDataset(Dataset):

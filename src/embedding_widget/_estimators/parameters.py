@@ -4,7 +4,6 @@ An argument that we honour is a dataclass field made by `parameter`, beside its 
 that an estimator stands in for are in its `Peer`: they are taken as keywords, but stay out of the signature.
 """
 
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import wraps
@@ -24,13 +23,14 @@ class Refused(NamedTuple):
     """An argument that would change the peer's result in a way that we do not offer."""
 
     advice: str
-    harmless: Callable[[Any], bool] = lambda value: False  # for the values that ask for nothing
+    default: Any
+    harmless: Callable[[Any], bool]  # for the values that ask for nothing
 
 
 class Peer(NamedTuple):
     """What we do not honour of another library's class."""
 
-    accepted: tuple[str, ...]  # arguments that only choose how it computes
+    accepted: Mapping[str, Any]  # arguments that only choose how it computes, with their defaults
     refused: Mapping[str, Refused]
     absent: Mapping[str, str]  # attributes and methods, with advice
 
@@ -59,8 +59,7 @@ def declared(cls: C) -> C:
     def __init__(self: Declared, *positional: Any, **keywords: Any) -> None:
         foreign = {name: keywords.pop(name) for name in self._peer.arguments & keywords.keys()}
         take_fields(self, *positional, **keywords)
-        given = inspect.signature(take_fields).bind(self, *positional, **keywords).arguments
-        self.__dict__.update(foreign, _chosen=frozenset(given))
+        self.__dict__.update(foreign)
 
     cls.__init__ = __init__  # type: ignore[assignment]
     return cls
@@ -70,7 +69,6 @@ class Declared(BaseEstimator):  # type: ignore[misc]
     """As scikit-learn asks, arguments are stored as they come, and checked by `fit`."""
 
     _peer: ClassVar[Peer]
-    _chosen: frozenset[str] = frozenset()  # the arguments that were passed or set
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The parameters, and whichever of the peer's other arguments were passed."""
@@ -80,15 +78,15 @@ class Declared(BaseEstimator):  # type: ignore[misc]
         """Set any argument that the constructor takes."""
         foreign = {name: params.pop(name) for name in self._peer.arguments & params.keys()}
         super().set_params(**params)
-        self.__dict__.update(foreign, _chosen=self._chosen | params.keys())
+        self.__dict__.update(foreign)
         return self
 
-    def __sklearn_clone__(self) -> Self:
-        twin: Self = super().__sklearn_clone__()
-        twin._chosen = self._chosen
-        return twin
-
     def __getattr__(self, name: str) -> Any:
+        """One of the peer's arguments that was not passed reads as the peer's default."""
+        if name in self._peer.accepted:
+            return self._peer.accepted[name]
+        if name in self._peer.refused:
+            return self._peer.refused[name].default
         advice = self._peer.absent.get(name, "")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}. {advice}".rstrip(". "))
 

@@ -1,6 +1,6 @@
 """The forms that scikit-learn and umap-learn allow for an argument, beyond the rules that the widget shares."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ _PRECOMPUTED_RECIPE = (
     "sklearn.neighbors.kneighbors_graph(X, k, mode='distance', metric=...), with metric='precomputed'."
 )
 _MOST_JOBS = 1024
+_FEW_CLASSES = 20
 
 
 def metric(value: Any, options_name: str, options: Any) -> str:
@@ -75,14 +76,20 @@ def epochs(name: str, value: Any) -> Any:
     return optional(count)(name, value)
 
 
-def labels(y: Any, n: int) -> Rows:
-    """A number for each row's class, and -1 where y has -1, None or NaN."""
-    if np.shape(y) not in ((n,), (n, 1)):
-        raise UserError(f"y must have one label for each of the {n:,} rows, not the shape {np.shape(y)}.")
+def labels(y: Any, n: int) -> Rows | None:
+    """A number for each row's class, and -1 where y has -1, None or NaN. None for a y that is not one of classes."""
+    y = y if hasattr(y, "shape") else np.asarray(y, dtype=object)
+    if y.shape[:1] != (n,):
+        raise UserError(f"y must have one label for each of the {n:,} rows, not the shape {y.shape}.")
+    if y.shape not in ((n,), (n, 1)) or sparse.issparse(y):
+        return None
     values = pd.Series(np.asarray(y, dtype=object).ravel())
     codes, classes = pd.factorize(values.mask(values.isin([-1])))
-    if any(isinstance(each, float | np.floating) and not float(each).is_integer() for each in classes):
-        raise UserError("y has fractions, but its values must be classes. Cut it into some first, as with pandas.qcut.")
+    if all(isinstance(each, Real) for each in classes):
+        # Whole numbers that mostly differ, such as prices, are a quantity too.
+        mostly_distinct = len(classes) > max(_FEW_CLASSES, (codes >= 0).sum() / 2)
+        if mostly_distinct or not all(float(each).is_integer() for each in classes):
+            return None
     return np.asarray(codes, np.intp)
 
 

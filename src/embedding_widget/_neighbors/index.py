@@ -226,7 +226,7 @@ class NeighborIndex:
             return self._geometry
         matrix, reduction, standardize = self.matrix, None, self.standardize
         if self._pca_components is not None and self.metric not in TAKEN_AS_GIVEN:
-            count = min(self._pca_components, *matrix.shape)
+            count = min(self._pca_components, *matrix.values.shape)
             reduction, scores = yield from PrincipalAxes.fit(matrix, count, standardize=standardize, rough=True)
             matrix, standardize = Matrix.from_array(scores), False
         points = yield from Points.of(matrix, self.metric, standardize)

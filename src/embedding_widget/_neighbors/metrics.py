@@ -4,6 +4,7 @@ Rows that have zero overlap with a row are all at distance 1 from it. Where a li
 in is chance, and an edge would tear such a row from its cluster.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,7 @@ def check_values(matrix: Matrix, metric: str) -> None:
         _refuse_negative(matrix.lowest)
     if metric == "jaccard":
         first = recast(matrix.decoded(slice(0, 1)), metric)
-        for rows in row_blocks(*matrix.shape):
+        for rows in row_blocks(matrix.shape[0], matrix.values.size // matrix.shape[0]):
             sets = recast(matrix.decoded(rows), metric)
             if (np.diff(sets.indptr) != first.nnz).any() or not np.isin(sets.indices, first.indices).all():
                 return
@@ -81,6 +82,7 @@ def recast(rows: Any, metric: str) -> Any:
 def recast_matrix(matrix: Matrix, metric: str) -> Work[Matrix]:
     from scipy import sparse
 
+    matrix, columns = replace(matrix, columns=None), matrix.columns
     n, width = matrix.shape
     parts, dense = [], metric == "hellinger" and not matrix.is_sparse
     values = np.empty((n if dense else 0, width), np.float32)
@@ -91,7 +93,7 @@ def recast_matrix(matrix: Matrix, metric: str) -> Work[Matrix]:
             parts.append(recast(matrix.decoded(rows), metric))
         yield Progress("Measuring rows", rows.stop / n)
     stored = values if dense else sparse.csr_array(sparse.vstack(parts, format="csr"))
-    return Matrix(stored, Encoding(np.zeros(width), np.ones(width)))
+    return Matrix(stored, Encoding(np.zeros(width), np.ones(width)), columns=columns)
 
 
 def _has_zero_overlap(distances: NDArray[Any], unit: float) -> Mask:

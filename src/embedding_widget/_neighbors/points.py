@@ -22,6 +22,7 @@ from .._numeric.arrays import Doubles, Floats, Rows
 from .._numeric.encoding import Encoding, canonical_csr, power_of_two, row_blocks, sample_rows
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
+from .._numeric.used_columns import UsedColumns
 from .._numeric.work import Progress, Work, finish
 from .metrics import ANGULAR, RECAST, recast, recast_matrix
 
@@ -44,15 +45,16 @@ class Points:
     row_terms: Doubles
     unit: float
     plain: bool
+    columns: UsedColumns | None = None  # those that are stored, if not all are
 
     @staticmethod
     def of(matrix: Matrix, metric: str, standardize: bool) -> Work["Points"]:
         if metric in RECAST:
             matrix = yield from recast_matrix(matrix, metric)
-        encoding, width = matrix.encoding, matrix.shape[1]
+        encoding, width, no_terms = matrix.encoding, matrix.values.shape[1], np.empty((0, 4))
         if metric in ("jaccard", "hamming"):
-            ones, zeros, unit = np.ones(width), np.zeros(width), 1 / width if metric == "hamming" else 1.0
-            points = Points(matrix.values, metric, ones, zeros, zeros, np.empty((0, 4)), unit, True)
+            ones, zeros, unit = np.ones(width), np.zeros(width), 1 / matrix.shape[1] if metric == "hamming" else 1.0
+            points = Points(matrix.values, metric, ones, zeros, zeros, no_terms, unit, True, matrix.columns)
             return (yield from points._with_row_terms())
         if standardize and metric not in RECAST:
             mean, spread = matrix.moments
@@ -65,9 +67,12 @@ class Points:
         angular = metric in ANGULAR
         plain = not angular and bool((weights == 1).all()) and 1 / _PLAIN_RANGE <= typical <= _PLAIN_RANGE
         step = 1.0 if plain else typical
-        shift = (shift - (shift.mean() if metric == "correlation" else 0)) / step if angular else np.zeros(width)
+        level = shift.sum() / matrix.shape[1] if metric == "correlation" else 0
+        shift = (shift - level) / step if angular else np.zeros(width)
         unit = 1.0 if angular else largest * step
-        points = Points(matrix.values, metric, weights / step, shift, np.zeros(width), np.empty((0, 4)), unit, plain)
+        points = Points(
+            matrix.values, metric, weights / step, shift, np.zeros(width), no_terms, unit, plain, matrix.columns
+        )
         points = yield from points._with_row_terms()
         if angular and not points.is_sparse:
             points = replace(points, origin=np.median(points.block(sample_rows(len(points))), axis=0))
@@ -82,6 +87,8 @@ class Points:
 
     def like(self, rows: Any, encoding: Encoding) -> "Points":
         """New rows in the same coordinates: encoded as the matrix was, and sparse or dense alike."""
+        if self.columns is not None:
+            rows = self.columns.narrow(rows)
         if self.metric != "jaccard":
             rows = canonical_csr(rows) if self.is_sparse else rows.toarray() if is_sparse(rows) else np.asarray(rows)
         if self.metric in RECAST:
@@ -106,6 +113,16 @@ class Points:
     def shape(self) -> tuple[int, int]:
         n, width = self.values.shape
         return int(n), int(width)
+
+    @property
+    def full_width(self) -> int:
+        """The number of columns, with the empty ones that are not stored."""
+        return self.columns.width if self.columns else self.shape[1]
+
+    @property
+    def _squared_shift(self) -> float:
+        """Over the full width. The columns that are not stored have the shift of the last, which is empty too."""
+        return float(np.square(self.shift).sum() + (self.full_width - self.shape[1]) * self.shift[-1] ** 2)
 
     @property
     def is_sparse(self) -> bool:
@@ -150,8 +167,8 @@ class Points:
         if self.is_sparse:
             # The gap that the coordinates leave out is `stretch * shift - level` in every column.
             stretch, level = ours[SCALE] - theirs[SCALE], ours[SCALE] * ours[MEAN] - theirs[SCALE] * theirs[MEAN]
-            sums += stretch * (2 * (gaps @ self.shift) + stretch * np.square(self.shift).sum())
-            sums += level * (level * self.shape[1] - 2 * gaps.sum(axis=1) - 2 * stretch * self.shift.sum())
+            sums += stretch * (2 * (gaps @ self.shift) + stretch * self._squared_shift)
+            sums += level * (level * self.full_width - 2 * gaps.sum(axis=1))
         return np.maximum(sums, 0) + ((ours[SCALE] == 0) != (theirs[SCALE] == 0))
 
     def to_distances(self, sums: Any) -> Any:
@@ -198,7 +215,7 @@ class Points:
         terms[:, SCALE] = _inverse_length(np.square(weighted).sum(axis=1), 1e-24 * terms[:, MEAN] ** 2)
 
     def _describe_sparse(self, weighted: Any, terms: Doubles) -> None:
-        width = self.shape[1]
+        width = self.full_width
         if self.metric in ("jaccard", "hamming"):
             terms[:, NORM] = (weighted != 0).sum(axis=1)
             if self.metric == "jaccard":
@@ -209,7 +226,7 @@ class Points:
             return
         if self.metric == "correlation":
             terms[:, MEAN] = weighted.sum(axis=1) / width
-        own, shared = weighted.power(2).sum(axis=1), float(np.square(self.shift).sum())
+        own, shared = weighted.power(2).sum(axis=1), self._squared_shift
         terms[:, CROSS] = weighted @ self.shift + shared / 2
         squares = own + 2 * terms[:, CROSS] - width * terms[:, MEAN] ** 2
         terms[:, SCALE] = _inverse_length(squares, 1e-13 * (own + shared))

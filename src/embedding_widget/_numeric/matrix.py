@@ -1,7 +1,7 @@
 """The one float32 copy of the features, which every metric and option reads."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .arrays import Doubles, Rows
 from .encoding import Encoding, canonical_csr, choose_offsets, row_blocks, sample_rows, to_float32
 from .precomputed import is_sparse, read_distances
+from .used_columns import UsedColumns
 
 MIN_ROWS = 3
 # A table's `read` has a cost per column and call, so it is asked for many rows at once.
@@ -26,13 +27,16 @@ _BLURRED_ROWS, _BLUR = 4, 0.1
 class Matrix:
     """Features, or distances among rows. Make one with a `from_` method; it never changes.
 
-    `values` is a float32 array or CSR array, in the form that `encoding` describes.
+    `values` is a float32 array or CSR array, in the form that `encoding` describes. If nearly all columns of
+    sparse data are empty, only `columns` are stored. Then `values`, `encoding`, `moments` and `variance_shares` are
+    over those, while `shape` and `decoded` keep the data's own width.
     """
 
     values: Any
     encoding: Encoding
     is_distances: bool = False
     is_blurred: bool = False  # whether float32 lost the differences among some rows
+    columns: UsedColumns | None = None
 
     @staticmethod
     def from_rows(shape: tuple[int, int], read: Callable[[int, int], NDArray[Any]]) -> "Matrix":
@@ -62,6 +66,8 @@ class Matrix:
             return Matrix.from_rows(array.shape, lambda start, stop: array[start:stop])
         _check_shape(data.shape)
         rows = canonical_csr(data)
+        if (columns := UsedColumns.of(rows)) is not None:
+            return replace(Matrix.from_array(columns.narrow(rows)), columns=columns)
         low, high = (extreme(axis=0).toarray().ravel() for extreme in (rows.min, rows.max))
         _check_ranges(low, high)
         offsets = np.zeros(rows.shape[1])
@@ -82,7 +88,7 @@ class Matrix:
     @property
     def shape(self) -> tuple[int, int]:
         n, width = self.values.shape
-        return int(n), int(width)
+        return int(n), self.columns.width if self.columns else int(width)
 
     @property
     def is_sparse(self) -> bool:
@@ -99,6 +105,9 @@ class Matrix:
 
     def decoded(self, rows: slice | Rows) -> Any:
         """Rows in the data's units, not to be written to. A zero comes back as exactly zero."""
+        return self.columns.widen(self._decoded(rows)) if self.columns else self._decoded(rows)
+
+    def _decoded(self, rows: slice | Rows) -> Any:
         block, encoding = self.values[rows], self.encoding
         if not encoding.offsets.any() and (encoding.scales == 1).all():
             return block
@@ -108,7 +117,7 @@ class Matrix:
 
         moved = np.flatnonzero(encoding.offsets)
         filled = Matrix(block[:, moved].toarray(), Encoding(encoding.offsets[moved], encoding.scales[moved]))
-        back = sparse.eye_array(self.shape[1], format="csr")[moved]
+        back = sparse.eye_array(block.shape[1], format="csr")[moved]
         rest = block @ sparse.diags_array(np.where(encoding.offsets == 0, encoding.scales, 0.0))
         return canonical_csr(rest + sparse.csr_array(filled.decoded(slice(None))) @ back)
 
@@ -132,19 +141,25 @@ class Matrix:
         _check_shape((len(rows), self.shape[1]))
         values = self.values[rows]
         _check_ranges(values.min(axis=0).toarray(), values.max(axis=0).toarray())
-        return Matrix(values, self.encoding, is_blurred=self.is_blurred)
+        return replace(self, values=values)
 
     def fingerprint(self) -> str:
         """The same for the same values in the same order, on any machine."""
         digest = hashlib.sha256(repr((self.shape, self.is_distances)).encode())
-        parts = [(self.encoding.offsets, "<f8"), (self.encoding.scales, "<f8")]
-        if self.is_sparse:
-            parts += [(self.values.indptr, "<i8"), (self.values.indices, "<i4"), (self.values.data, "<f4")]
-        else:
-            parts.append((self.values, "<f4"))
-        for array, dtype in parts:
+        for array, dtype in self._fingerprinted():
             digest.update(np.ascontiguousarray(array, dtype).data)
         return digest.hexdigest()
+
+    def _fingerprinted(self) -> Iterator[tuple[Any, str]]:
+        """The arrays as they would be with every column stored, since saved files hold their digest."""
+        for by_column in (self.encoding.offsets, self.encoding.scales):
+            for part in row_blocks(self.shape[1], 1):
+                yield self.columns.expand(by_column, part.start, part.stop) if self.columns else by_column[part], "<f8"
+        if self.is_sparse:
+            rows = self.columns.widen(self.values) if self.columns else self.values
+            yield from ((rows.indptr, "<i8"), (rows.indices, "<i4"), (rows.data, "<f4"))
+        else:
+            yield self.values, "<f4"
 
     @cached_property
     def moments(self) -> tuple[Doubles, Doubles]:
@@ -156,13 +171,13 @@ class Matrix:
         # Values that came as float32 have coarser steps. Whole numbers are exact at any size.
         close = (spread <= _ROUND_OFF_STEPS * np.finfo(np.float32).eps * level) & (spread > 0) & ~noise
         if close.any():
-            sample = self.decoded(sample_rows(self.shape[0]))[:, np.flatnonzero(close)]
+            sample = self._decoded(sample_rows(self.shape[0]))[:, np.flatnonzero(close)]
             sample = sample.toarray() if self.is_sparse else sample
             noise[close] = (sample == to_float32(sample)).all(axis=0) & (sample != np.rint(sample)).any(axis=0)
         return mean, spread if noise.all() else np.where(noise, 0.0, spread)
 
     def _plain_moments(self) -> tuple[Doubles, Doubles]:
-        n, width = self.shape
+        n, width = self.values.shape
         if self.is_sparse:
             columns, data = self.values.indices, self.values.data
             mean = np.bincount(columns, data, width) / n

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from embedding_widget._numeric.jit import numba_internals
 from embedding_widget._numeric.jit.compiler import compiling, kernel
 from embedding_widget._numeric.jit.hashing import below, mix
 from embedding_widget._numeric.jit.simd import WIDTH, exp2, first, load, log2, maximum, store, total
@@ -77,8 +78,15 @@ def test_old_machine_code_under_a_new_index_is_not_run(tmp_path, cache_beside_so
 
 def test_kernels_run_when_numba_has_other_cache_classes(monkeypatch):
     monkeypatch.delattr("numba.core.caching.IndexDataCacheFile")
-    monkeypatch.delitem(sys.modules, "embedding_widget._numeric.jit.cache")
+    numba_internals.cache_class.cache_clear()
     assert kernel(lambda x: x + 1)(1) == 2
+
+
+def test_a_disabled_compiler_is_named():
+    script = "import numpy, embedding_widget; embedding_widget.UMAP().fit(numpy.eye(30))"
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    ended = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, text=True)
+    assert "UserError: NUMBA_DISABLE_JIT is set" in ended.stderr
 
 
 def test_kernels_run_with_nowhere_to_cache(tmp_path):

@@ -2,9 +2,11 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import joblib
 import numpy as np
 import pytest
 
+from embedding_widget._numeric.jit import thread_pool
 from embedding_widget._numeric.jit.thread_pool import run_blocks, thread_count
 
 
@@ -44,3 +46,21 @@ def test_callers_share_the_pool_and_it_lets_go_of_their_arrays():
 
 def test_negative_n_jobs_count_back_from_all_cores():
     assert (thread_count(5), thread_count(-2), thread_count(-10_000)) == (5, max(1, thread_count(-1) - 1), 1)
+
+
+@pytest.mark.parametrize(
+    ("omp", "numba", "threads"),
+    [("", "", 8), ("1", "", 1), ("", "3", 3), ("4,2", "6", 4), ("64", "0", 8), ("x", "", 8)],
+)
+def test_all_cores_means_those_that_the_environment_allows(omp, numba, threads, monkeypatch):
+    monkeypatch.setattr(thread_pool, "_granted_cores", lambda: 8)
+    monkeypatch.setenv("OMP_NUM_THREADS", omp)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", numba)
+    assert (thread_count(-1), thread_count(5)) == (threads, 5)
+
+
+def test_joblibs_workers_share_the_cores(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
+    counts = joblib.Parallel(2)(joblib.delayed(thread_count)(-1) for _ in range(2))
+    assert counts == [max(1, joblib.cpu_count() // 2)] * 2

@@ -9,10 +9,10 @@ import numpy as np
 from ..._methods.dataset import Dataset
 from ..._methods.settings import Settings
 from ..._neighbors.index import NeighborIndex
+from ..._neighbors.landmarks import landmark_points
 from ..._numeric.arrays import Floats, Indices, Rows
 from ..._numeric.encoding import row_blocks
 from ..._numeric.work import Progress, Work
-from .landmarks import landmark_points
 
 NEIGHBORS = 15
 _LABEL = "Linking neighbours"

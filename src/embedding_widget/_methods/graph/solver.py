@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._neighbors.duplicates import Distinct
 from ..._neighbors.lists import Neighbors
-from ..._numeric.arrays import Floats
+from ..._numeric.arrays import Floats, Mask
 from ..._numeric.work import Progress, Work, finish
 from ..dataset import Dataset, space_key
 from ..protocol import Checkpoint
@@ -167,7 +167,8 @@ class GraphSolver:
             graph.data /= graph.data.sum(dtype=np.float64)
         return graph
 
-    def place(self, rows: Any) -> Floats:
+    def place(self, rows: Any, unmapped: Mask | None = None) -> Floats:
+        """New rows' coordinates. NaN for one that has no edge, or whose nearest fitted row is among the `unmapped`."""
         positions = self.positions()
         if positions is None or not self.converged:
             raise ValueError("New rows can only be placed on a map that has converged.")
@@ -181,7 +182,9 @@ class GraphSolver:
         # A row that is already on the map goes where it is.
         same = distances[:, 0] <= _SAME_ROW * np.where(np.isfinite(distances), distances, 0).max(axis=1)
         placed[same] = positions[neighbors[same, 0]]
-        placed[np.isinf(distances).all(axis=1)] = np.nan  # a row without edges has no place
+        placed[np.isinf(distances).all(axis=1)] = np.nan
+        if unmapped is not None:
+            placed[unmapped[neighbors[:, 0]]] = np.nan
         return placed
 
     def __getstate__(self) -> dict[str, Any]:

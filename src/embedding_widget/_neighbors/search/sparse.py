@@ -20,14 +20,15 @@ UNSHARED = -1
 # A distance below this share of the two rows' norms is round-off, and counts as zero.
 _ROUND_OFF = 1e-14
 _FARTHEST = 2.0**110
-_POINTS = "Tuple((f4[::1], i4[::1], i8[::1], f8[::1], f8[:, ::1]))"
+_POINTS = "Tuple((f4[::1], i4[::1], i8[::1], f8[::1], f8[:, ::1], i8))"
 _SCRATCH = "Tuple((f8[:, ::1], i4[::1], i8[::1], f8[::1], f8[:, ::1], f8[::1]))"
 
 
 def operands(points: Points) -> tuple[Any, ...]:
     """Points as the kernel takes them."""
     rows = points.values
-    return rows.data, np.asarray(rows.indices, np.int32), rows.indptr.astype(np.int64), points.weights, points.row_terms
+    columns, starts = np.asarray(rows.indices, np.int32), rows.indptr.astype(np.int64)
+    return rows.data, columns, starts, points.weights, points.row_terms, points.full_width
 
 
 def scratch(points: Points, _queries: int) -> tuple[Any, ...]:
@@ -46,7 +47,7 @@ def scratch(points: Points, _queries: int) -> tuple[Any, ...]:
 @inline
 def _fill_panel(points: Any, rows: Any, panel: Any, line_of: Any, lane_terms: Any) -> None:
     """Line 0 stays zero, and stands for every column that no candidate uses."""
-    data, columns, starts, weights, terms = points
+    data, columns, starts, weights, terms, _ = points
     taken = 0
     for lane in range(len(rows)):
         row = rows[lane]
@@ -105,7 +106,7 @@ def scan(
     selection: Any,
 ) -> None:
     """For each (start, stop, first, end) of `visits`, offer `order[start:stop]` to `visitors[first:end]`."""
-    data, columns, starts, weights, terms = queries
+    data, columns, starts, weights, terms, width = queries
     panel, line_of, lines, values, lane_terms, totals = buffers
     keys, counts, limits, selves, sums, k = selection
     summed = SQUARED if term == UNSHARED else term
@@ -123,6 +124,6 @@ def scan(
                     count += np.uint64((summed != SQUARED) | (line_of[column] > 0))
                 stream = address_of(lines), address_of(values), np.int64(count)
                 sparse_row(address_of(panel), used, stream[0], stream[1], stream[2], address_of(totals), summed)
-                _write_distances(totals, lane_terms, terms, row, len(weights), term, sums)
+                _write_distances(totals, lane_terms, terms, row, width, term, sums)
                 offer(keys, counts, limits, selves[visitor], visitor, sums, 0, (start, used), k)
             _clear_panel(points, order[start : start + used], panel, line_of)

@@ -1,12 +1,19 @@
 """How kernels are compiled and cached. Importing this imports numba, so the first picture must not need it."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast, overload
 
 import numba
 
+from ...errors import UserError
 from ..work import Progress, Work
+from .numba_internals import NO_REFERENCE_COUNTS, add_cache
+
+if numba.config.DISABLE_JIT:
+    raise UserError(
+        "NUMBA_DISABLE_JIT is set, but the search for neighbours, t-SNE and UMAP exist only as compiled code. "
+        "Unset it and restart Python."
+    )
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,14 +44,6 @@ def _start_numba() -> None:
 _start_numba()
 
 
-def _add_cache(dispatcher: Any, function: Any) -> None:
-    """With no writable folder, or a numba whose private classes have changed, every process compiles for itself."""
-    with suppress(Exception):
-        from .cache import KernelCache
-
-        dispatcher._cache = KernelCache(function)
-
-
 class _Compiler:
     """A decorator that compiles a function on first use, to run without the GIL.
 
@@ -61,7 +60,7 @@ class _Compiler:
     def __call__(self, target: Any, /) -> Any:
         def decorate(function: Any) -> Any:
             dispatcher = numba.njit(**self._options)(function)
-            _add_cache(dispatcher, function)
+            add_cache(dispatcher, function)
             dispatcher.argument_types = target
             return dispatcher
 
@@ -70,9 +69,9 @@ class _Compiler:
 
 kernel = _Compiler()
 # A kernel that allocates nothing and returns no array. Without reference counts it compiles faster.
-leaf = _Compiler(_nrt=False)
+leaf = _Compiler(**NO_REFERENCE_COUNTS)
 # A kernel that only a `TaskGraph` calls. It cannot allocate, so threads need not share reference counts.
-stage = _Compiler(no_cfunc_wrapper=False, no_cpython_wrapper=True, _nrt=False)
+stage = _Compiler(no_cfunc_wrapper=False, no_cpython_wrapper=True, **NO_REFERENCE_COUNTS)
 
 
 def inline(function: F) -> F:

@@ -11,11 +11,10 @@ from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from .compiler import inline
+from .numba_internals import cgutils, declare_function
 
 WIDTH = 16
 Vector: TypeAlias = Any
@@ -67,18 +66,12 @@ def _convert(context: Any, builder: Any, value: Any, given: Any, wanted: Any) ->
 
 
 def _register(name: Any, emit: Callable[..., Any], result: Any, parameters: Any, *patterns: Any) -> None:
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        key = name
-
-        def generic(self, given: Any, keywords: Any) -> Any:
-            return signature(result, *given) if name is emit or VECTOR in given else None
-
     def lower(context: Any, builder: Any, call: Any, values: Any) -> Any:
         converted = (_convert(context, builder, *each) for each in zip(values, call.args, parameters, strict=True))
         value = emit(builder, *converted)
         return context.make_tuple(builder, result, value) if isinstance(value, tuple) else value
 
-    infer_global(name, types.Function(Typing))
+    declare_function(name, lambda given: result if name is emit or VECTOR in given else None)
     for pattern in patterns:
         lower_builtin(name, *pattern)(lower)
 

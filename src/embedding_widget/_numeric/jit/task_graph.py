@@ -19,6 +19,7 @@ import numpy as np
 from ..work import Progress, Work, finish
 from .atomics import call, increment, increment_from, peek
 from .compiler import inline, leaf
+from .numba_internals import compiled_address
 from .thread_pool import invite
 
 # A stage is a kernel that does one step of an iteration. Its task tells it to do `block` of `blocks`, in which `mode`.
@@ -74,9 +75,7 @@ def _take_tasks(tasks: Any, counters: Any, turns: int, nap: int, leads: bool, st
             call(nap, np.int32(0))
 
 
-@cache
-def _address(stage: Any, types: tuple[Any, ...]) -> int:
-    return int(numba.types.CompileResultWAP(stage.overloads[types]).address)
+_address = cache(compiled_address)
 
 
 class TaskGraph:

@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from queue import SimpleQueue
 from typing import Any
 
@@ -89,6 +90,7 @@ _pool = _Pool()
 def _forget_threads() -> None:
     global _pool
     _pool = _Pool()
+    _granted_cores.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):
@@ -114,8 +116,18 @@ def thread_count(n_jobs: int) -> int:
         return 1
     if n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # joblib caps its workers through these variables too. OpenMP's may list a number for each level of nesting.
+    limits = (os.environ.get(name, "").split(",")[0].strip() for name in ("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"))
+    cores = min([_granted_cores(), *(int(limit) for limit in limits if limit.isdecimal() and int(limit) > 0)])
     return max(1, cores + 1 + n_jobs)
+
+
+@cache
+def _granted_cores() -> int:
+    """The cores that the process's affinity and its container's CPU quota allow."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def invite(job: Callable[[], object], helpers: int) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
+
+from .numba_internals import cgutils
 
 # Candidates are laid side by side in a panel of up to this many, one to each vector lane and to each bit of a mask.
 PANEL = 64

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from ..._neighbors.points import Points
-from ..._numeric.arrays import Floats, Indices, Rows
-from ..._numeric.encoding import row_blocks, sample_rows
-from ..._numeric.precomputed import is_sparse
-from ..._numeric.work import Progress, Work
+from .._numeric.arrays import Floats, Indices, Rows
+from .._numeric.encoding import row_blocks, sample_rows
+from .._numeric.precomputed import is_sparse
+from .._numeric.work import Progress, Work
+from .points import Points
 
 _LABEL = "Measuring distances"
 # (landmarks, axes). Shortest paths cost a search for each landmark, and are too rough to give many axes.
