@@ -1,6 +1,8 @@
 import io
 import itertools
 import re
+import subprocess
+import sys
 import zlib
 
 import matplotlib
@@ -11,17 +13,25 @@ from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from PIL import Image
 from support.tables import flowers
 
+from embedding_widget._export.drawing.legend import told_apart
+from embedding_widget._export.drawing.panels import Panel
 from embedding_widget._export.figure import draw_panels
-from embedding_widget._export.legend import told_apart
-from embedding_widget._export.panels import Panel
 from embedding_widget._scene import palettes
 from embedding_widget._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
+from embedding_widget._scene.style import Look
 from embedding_widget._table.read import read_table
 
 POSITIONS = np.array([[0, 0], [1, 0], [2, 1], [3, 0], [np.nan, np.nan]], np.float32)
 NOTHING = np.zeros(5, bool)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
 
 
 def scale_of(values, name="y"):
@@ -29,7 +39,7 @@ def scale_of(values, name="y"):
 
 
 def draw_figure(positions, scale, selection, ax=None, **options):
-    return draw_panels([Panel(positions, scale, selection)], ax, **options)
+    return draw_panels([Panel(positions, scale, selection)], Look(**options), ax)
 
 
 def svg_of(figure):
@@ -48,7 +58,7 @@ def test_points_and_legend_have_the_views_colours():
     legend = axes.get_legend()
     assert [text.get_text() for text in legend.get_texts()] == ["a", "b", "missing"]
     assert [handle.get_color() for handle in legend.legend_handles] == [*scale.palette[:2], palettes.MISSING]
-    assert (axes.get_aspect(), list(axes.get_xticks()), pyplot.get_fignums()) == (1, [], [])
+    assert (axes.get_aspect(), list(axes.get_xticks())) == (1, [])
 
 
 def test_the_selection_is_in_front_on_the_users_axes():
@@ -57,7 +67,7 @@ def test_the_selection_is_in_front_on_the_users_axes():
     assert draw_figure(POSITIONS, scale_of([1] * 5), np.arange(5) == 1, axes, point_size=4, opacity=0.8) is figure
     [points] = axes.collections
     assert points.get_offsets()[-1].tolist() == [1, 0]
-    assert points.get_facecolors()[:, 3].tolist() == [0.2, 0.2, 0.2, 0.8]
+    assert points.get_facecolors()[:, 3].tolist() == pytest.approx([0.216, 0.216, 0.216, 0.8])
     assert points.get_sizes().tolist() == [9]
 
 
@@ -102,7 +112,7 @@ def is_inside(box, outer):
 
 
 def test_a_hundred_categories_get_names_that_never_overlap_and_no_legend():
-    figure = draw_panels([islands(100)])
+    figure = draw_panels([islands(100)], Look())
     [axes] = figure.axes
     assert (axes.get_legend(), figure.legends, axes.get_title()) == (None, [], "Group")
     counts = []
@@ -129,14 +139,14 @@ def test_a_name_stands_at_its_rows_and_hides_no_small_category():
 
 
 def test_without_names_the_legend_is_whole():
-    [axes] = draw_panels([islands(100)], names=False).axes
+    [axes] = draw_panels([islands(100)], Look(names=False)).axes
     assert (len(axes.texts), len(axes.get_legend().get_texts())) == (0, 100)
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_legends_fit_on_the_page_and_cover_no_map(count):
     panels = [islands(4 + 5 * place, label="CD8+/CD45RA+ naive cytotoxic {}") for place in range(count)]
-    figure = draw_panels(panels, names=False, same_view=True)
+    figure = draw_panels(panels, Look(names=False), same_view=True)
     drawn(figure)
     for box in (axes.get_legend().get_window_extent() for axes in figure.axes):
         assert is_inside(box, figure.bbox)
@@ -147,7 +157,7 @@ def test_legends_fit_on_the_page_and_cover_no_map(count):
 def test_panels_of_one_scale_share_a_legend_and_grey_the_other_rows():
     whole = islands(3)
     parts = [whole._replace(title=f"part {code}", shown=whole.scale.codes == code) for code in (0, 2)]
-    figure = draw_panels(parts)
+    figure = draw_panels(parts, Look())
     [legend] = figure.legends
     assert [text.get_text() for text in legend.get_texts()] == ["kind of cell 0", "kind of cell 2"]
     for axes, code in zip(figure.axes, (0, 2), strict=True):
@@ -161,9 +171,9 @@ def test_panels_of_one_scale_share_a_legend_and_grey_the_other_rows():
 
 def test_axes_that_do_not_suit_the_panels_are_refused():
     with pytest.raises(ValueError, match="2 needed, 1 given"):
-        draw_panels([islands(2)] * 2, Figure().subplots())
+        draw_panels([islands(2)] * 2, Look(), Figure().subplots())
     with pytest.raises(TypeError, match="not Figure"):
-        draw_panels([islands(2)], Figure())
+        draw_panels([islands(2)], Look(), Figure())
 
 
 @pytest.mark.parametrize("opacity", [None, 0.3])
@@ -184,7 +194,7 @@ def test_a_pdf_of_a_million_points_is_small_and_its_text_is_text():
     positions, nothing = rng.random((1_000_000, 2), np.float32), np.zeros(1_000_000, bool)
     scales = group_scale(rng.integers(10, size=1_000_000), list("abcdefghij")), fidelity_scale(rng.random(1_000_000))
     file = io.BytesIO()
-    draw_panels([Panel(positions, scale, nothing) for scale in scales]).savefig(file, format="pdf")
+    draw_panels([Panel(positions, scale, nothing) for scale in scales], Look()).savefig(file, format="pdf")
     pdf = file.getvalue()
     assert len(pdf) < 5e6
     assert b"/FontFile2" in pdf
@@ -198,3 +208,67 @@ def test_long_labels_stay_apart():
     short = told_apart([f"{long}one", f"{long}two", f"{long}left {long}", f"{long}right {long}", "plain"])
     assert len(set(short)) == 5
     assert (max(map(len, short)), short[-1]) == (60, "plain")
+
+
+def saved_pixels(save, **options):
+    file = io.BytesIO()
+    save(file, format="png", **options)
+    return Image.open(file).convert("RGBA")
+
+
+def test_a_transparent_figure_is_the_same_figure_without_paper():
+    figure = draw_panels([islands(5)._replace(selection=np.arange(150) < 40)], Look())
+    saved_pixels(figure.savefig)  # The layout settles in its first drawing.
+    plain, clear = (saved_pixels(figure.savefig, transparent=each) for each in (False, True))
+    assert clear.getpixel((0, 0))[3] == 0
+    on_white = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear)
+    assert np.abs(np.asarray(on_white, int) - np.asarray(plain)).max() <= 4
+
+    def inks(transparent):
+        file = io.StringIO()
+        figure.savefig(file, format="svg", transparent=transparent)
+        return set(re.findall(r"(?:fill|stroke): #[0-9a-f]{6}", file.getvalue())) - {"fill: #ffffff"}
+
+    assert inks(True) == inks(False)
+
+
+def test_a_figure_is_pyplots_current_one():
+    figure = draw_panels([islands(3)], Look())
+    assert pyplot.gcf() is figure
+    assert len(saved_pixels(pyplot.savefig).getcolors(1 << 20)) > 100
+
+
+def test_a_notebook_shows_each_figure_once():
+    script = """
+import matplotlib, numpy as np
+from IPython.core.interactiveshell import InteractiveShell
+shell, shown = InteractiveShell.instance(), []
+shell.enable_gui = lambda gui=None: None
+shell.display_pub.publish = lambda data, *_, **__: shown.append("image/png" in data)
+shell.displayhook.write_format_data = shell.display_pub.publish
+shell.display_formatter.active_types = shell.display_formatter.format_types
+shell.enable_matplotlib("inline")
+from embedding_widget import EmbeddingWidget
+shell.user_ns["w"] = EmbeddingWidget(np.eye(9), coordinates=np.eye(9, 2), color=None)
+counts = []
+for cell in ("w.plot()", "figure = w.plot()", "for _ in range(3): w.plot()", "display(w.plot())", "pass"):
+    shown.clear()
+    shell.run_cell(cell).raise_error()
+    counts.append(sum(shown))
+assert counts == [1, 1, 3, 1, 0], counts
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_figure_has_the_views_placed_rows_and_marks_mere_slices(make, frame):
+    w = make(method="pca", color="map_cluster", resolution=3).wait()
+    placed = w.place(pd.concat([frame.iloc[:3], frame.iloc[:1].assign(a=60.0)]))
+    [axes] = w.plot().axes
+    familiar, novel = axes.lines
+    np.testing.assert_allclose([*familiar.get_xydata(), *novel.get_xydata()], placed[["map_x", "map_y"]])
+    assert novel.get_markerfacecolor() != familiar.get_markerfacecolor()
+    drawn(axes.figure)
+    assert axes.bbox.contains(*axes.transData.transform(novel.get_xydata()[0]))
+    *labels, note, _, _ = [text.get_text() for text in axes.get_legend().get_texts()]
+    assert [label.endswith("≈") for label in labels] == list(~w.cluster().separate)
+    assert note == "≈ only a slice of a continuum"

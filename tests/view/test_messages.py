@@ -1,14 +1,9 @@
 import sys
 
-import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 from support.waiting import until, widget_threads
 
-from embedding_widget import EmbeddingWidget
 from embedding_widget._exploration.runtime import run
 
 
@@ -126,69 +121,3 @@ def test_search_selects(make, frame):
     w = make(autostart=False)
     assert w.comm.ask("search", text="birch") == {"count": 50}
     assert w.selected.equals(frame[frame.kind == "birch"])
-
-
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        {"perplexity": 12, "exaggeration": 2, "metric": "cosine", "color": "kind", "random_state": 3},
-        {"method": "umap", "min_dist": 0.5, "features": np.array(["a", "c"]), "hover": ["kind"], "init": "random"},
-        {"method": "pca", "standardize": True, "missing": "impute", "point_size": 4},
-    ],
-)
-def test_the_copied_code_makes_the_same_map(make, frame, arguments):
-    w = make(**arguments).wait()
-    code = w.comm.ask("code")["code"]
-    assert "#" not in code
-    again = eval(code, {EmbeddingWidget.__name__: make, "data": frame})
-    assert_array_equal(again.wait().embedding, w.embedding)
-    assert (again.color, again.point_size) == (w.color, w.point_size)
-
-
-def test_the_copied_code_keeps_the_features_when_the_colour_changes(make, frame):
-    table = frame.assign(label=np.arange(150) % 3)
-    w = make(table, color="label", autostart=False)
-    w.color = None
-    assert eval(w.comm.ask("code")["code"], {"EmbeddingWidget": make, "data": table}).features == list("abcde")
-
-
-def test_the_copied_code_says_when_a_fresh_run_will_differ(make):
-    w = make().wait()
-    w.perplexity = 10
-    assert "a fresh run will differ" in w.wait().comm.ask("code")["code"]
-    w.restart()
-    assert "#" not in w.wait().comm.ask("code")["code"]
-
-
-def pasted(w, make, **variables):
-    return eval(w.comm.ask("code")["code"], {"EmbeddingWidget": make, **variables})
-
-
-def test_the_copied_code_uses_the_notebooks_names_or_says_what_to_put(make, frame, monkeypatch):
-    points, labels = frame[list("abcde")].to_numpy(), frame.kind.to_numpy()
-    w = make(points, color=labels, method="pca").wait()
-    code = w.comm.ask("code")["code"]
-    assert "# replace data with the table or array" in code
-    assert "# replace color with what was passed as color" in code
-    for name, value in {"_1": points, "X": points, "y": labels}.items():
-        monkeypatch.setattr(sys.modules["__main__"], name, value, raising=False)
-    assert "#" not in w.comm.ask("code")["code"]
-    assert_array_equal(pasted(w, make, X=points, y=labels).wait().embedding, w.embedding)
-
-
-@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.Table.from_pandas])
-def test_the_copied_code_keeps_the_label_out_of_many_features(make, convert):
-    table = convert(pd.DataFrame(np.random.default_rng(0).random((30, 120))).add_prefix("c").assign(label=[0, 1] * 15))
-    w = make(table, color="label", method="pca").wait()
-    w.color = "c7"
-    assert len(w.comm.ask("code")["code"]) < 400
-    assert_array_equal(pasted(w, make, data=table).wait().embedding, w.embedding)
-
-
-@pytest.mark.parametrize("groups", [{"few": [1, 2]}, "kind"])
-def test_the_copied_code_brings_the_groups_that_colour_the_map(make, frame, groups, monkeypatch):
-    w = make(method="pca", color="map_group", groups=groups, prepare="auto").wait()
-    monkeypatch.setattr(sys.modules["__main__"], "first", w, raising=False)
-    again = pasted(w, make, data=frame, first=w).wait()
-    assert again.to_frame().equals(w.to_frame())
-    assert again.comm.traits["_colors"] == w.comm.traits["_colors"]

@@ -1,7 +1,7 @@
 """Turn a state's colouring into a colour scale. The clusters and the fidelity are worked out in the background."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from operator import is_
 from typing import Any
@@ -55,26 +55,37 @@ class Colorings:
         """Return the keys of the computed colourings that give the map its colours or its names."""
         return [source.key for source in (state.coloring.source, state.coloring.names) if source.computed]
 
-    def colored(self, state: State, color: object) -> State:
-        """Return the state with this colour, which is anything that the `color` trait takes."""
-        coloring, key = state.coloring, self.computed_key(state, color)
+    def source(self, state: State, color: object, as_categories: Mapping[str, bool]) -> ColorSource:
+        """Read anything that the `color` trait takes."""
+        if (key := self.computed_key(state, color)) is None:
+            return NO_COLOR if color is None else ColorSource.of_table(state.table, color, as_categories)
         if key in self._results and (lack := state.level.scope.lack_of_features):
             raise UserError(lack)
-        if key or color is None:
-            source = ColorSource.of_computed(key) if key else NO_COLOR
-        else:
-            if not (state.table.has_column(color) or color is coloring.source.given or color is coloring.names.given):
-                coloring = coloring.without_edits(VALUES)  # They were made for other values.
-            source = ColorSource.of_table(state.table, color, coloring.as_categories)
-        clusters_asked = state.clusters_asked or key == CLUSTER_COLUMN
+        return ColorSource.of_computed(key)
+
+    def colored(self, state: State, color: object) -> State:
+        coloring = state.coloring
+        is_known = color is None or color is coloring.source.given or color is coloring.names.given
+        if not (is_known or isinstance(color, str) or state.table.has_column(color)):
+            coloring = coloring.without_edits(VALUES)  # They were made for other values.
+        source = self.source(state, color, coloring.as_categories)
+        clusters_asked = state.clusters_asked or source.computed == CLUSTER_COLUMN
         return replace(state, coloring=coloring.with_source(source), clusters_asked=clusters_asked)
+
+    def each_colored(self, state: State, colors: Any) -> list[State]:
+        """Take one colouring or a list of them. A list with an entry for each row is one colouring."""
+        table = state.table
+        is_list = isinstance(colors, list) and colors is not state.color
+        is_several = is_list and (len(colors) != table.n_rows or all(map(table.has_column, colors)))
+        listed = colors if is_several else [colors]
+        return [state if color is state.color else self.colored(state, color) for color in listed]
 
     def refreshed(self, state: State) -> State:
         """Read the colouring again from a new table. A column that the table has lost keeps its last colours."""
         coloring = state.coloring
         for source in dict.fromkeys([coloring.names, coloring.source]):
             try:
-                fresh = self.colored(state, source.given).coloring.source
+                fresh = self.source(state, source.given, coloring.as_categories)
             except UserError:
                 fresh = NO_COLOR if source.computed else source
             coloring = coloring.with_source(fresh)

@@ -108,7 +108,7 @@ class Exploration:
 
     def panes(self) -> list[Pane]:
         state = self.state
-        return [Pane(state.level, state)]
+        return [Pane(state.level, state, placed=self.placement.latest(state))]
 
     def follow(self) -> None:
         """Have the background analyses catch up with the map."""
@@ -334,15 +334,14 @@ class Exploration:
         self._enter(replace(state, levels=state.levels[:-levels], history=history))
 
     @command
-    def restore(self, saved: Sequence[tuple[Level, Checkpoint, Trace]], groups: Groups, clusters_asked: bool) -> None:
-        """Replace the levels with saved ones, each of which goes on from its checkpoint."""
+    def restore(
+        self, saved: Sequence[tuple[Level, Checkpoint, Trace]], groups: Groups, dress: Callable[[State], State]
+    ) -> None:
+        """Replace the levels with saved ones, each of which goes on from its checkpoint. `dress` sets the colours."""
         state = self.state
         self._refuse_if_closed()
         levels = [self._with_new_run(*parts) for parts in saved]
-        restored = replace(
-            state, levels=tuple(levels), history=History(), clusters_asked=state.clusters_asked or clusters_asked
-        )
-        self._enter(_with_groups(restored, groups))
+        self._enter(dress(_with_groups(replace(state, levels=tuple(levels), history=History()), groups)))
 
     @command
     def start_over(self, table: Table) -> None:

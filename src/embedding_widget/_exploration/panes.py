@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from .._analysis.placing import Placed
 from .._numeric.arrays import Floats, Mask
 from .colorings import Colorings
 from .level import Level
@@ -15,6 +16,7 @@ class Pane(NamedTuple):
     title: str = ""
     shown: Mask | None = None  # the other rows are grey
     turn: Floats | None = None  # rotates or mirrors the map, to face the same way as its neighbours
+    placed: Placed | None = None  # These new rows are marked on it.
 
     def newest_embedding(self) -> Floats | None:
         """At once; None before the first picture."""

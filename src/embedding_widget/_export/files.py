@@ -1,4 +1,4 @@
-"""Writing a file so that it is either complete or absent."""
+"""Write a file so that it is either complete or absent."""
 
 import os
 import shutil
@@ -26,7 +26,13 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         if target.is_file():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        if error.filename is None:
+            raise
+        # The user knows nothing of the draft, so the error names their own file.
+        raise OSError(error.errno, error.strerror, str(target)) from None
     finally:
         with suppress(OSError):
-            draft.chmod(0o600)  # it may have a read-only target's mode, and Windows cannot delete such a file
-        draft.unlink(missing_ok=True)
+            draft.chmod(0o600)  # It may have a read-only target's mode, and Windows cannot delete such a file.
+        with suppress(OSError):
+            draft.unlink()

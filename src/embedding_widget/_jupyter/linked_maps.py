@@ -11,7 +11,7 @@ from .._exploration.compare.comparison import MOST_MAPS, Comparison, Recolored, 
 from .._exploration.compare.refits import Refitted
 from .._exploration.exploration import Exploration
 from .._exploration.panes import is_busy
-from .._export.exports import panel_of
+from .._export.drawing.panels import Panel
 from .._export.figure import draw_panels
 from .._methods.checks import count
 from .._numeric.arrays import Floats
@@ -112,12 +112,12 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         """Draw the maps with matplotlib, with their captions, and return the figure."""
         comparison = self._comparison
         panels = [
-            panel_of(
+            Panel.of(
                 pane._replace(title=_caption(pane.title, comparison.scores(index))), comparison.colorings, exact=True
             )
             for index, pane in enumerate(comparison.panes())
         ]
-        return draw_panels(panels, None, same_view=comparison.shares_map, **self._look())
+        return draw_panels(panels, self._look(), same_view=comparison.shares_map)
 
     def __repr__(self) -> str:
         return self._summary() if hasattr(self, "_comparison") else object.__repr__(self)

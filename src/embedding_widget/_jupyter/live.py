@@ -13,6 +13,7 @@ from .._exploration.exploration import Exploration
 from .._exploration.panes import MapSource
 from .._exploration.runtime.background import BackgroundTask, log
 from .._methods.checks import Choice, Number, flag
+from .._scene.style import LOOK_RULES, Look
 from .._view.payloads import describe_colors, describe_scene
 from .._view.publisher import Publisher
 from .engine_import import import_engine_after_cell
@@ -31,9 +32,9 @@ class LiveWidget(anywidget.AnyWidget):
     _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (STATIC / "widget.css").read_text(encoding="utf-8")
 
-    point_size = Checked(None, Number(0.1, 100), help="In pixels; None is automatic.")
-    opacity = Checked(None, Number(0, 1), help="From 0 to 1; None is automatic.")
-    height = Checked(520, Number(100, 10_000, whole=True), help="The height of the view, in pixels.")
+    point_size = Checked(None, LOOK_RULES["point_size"], help="In pixels; None is automatic.")
+    opacity = Checked(None, LOOK_RULES["opacity"], help="From 0 to 1; None is automatic.")
+    height = Checked(520, LOOK_RULES["height"], help="The height of the view, in pixels.")
 
     _names = Checked(None, flag, help="Whether names are drawn on the map; None is automatic.")
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
@@ -54,7 +55,7 @@ class LiveWidget(anywidget.AnyWidget):
         self._publisher = Publisher(source, frame_traits, self._presence, self.send_state, self.send)
         self._publisher.also_publish("_scene", lambda: self._scene)
         self._publisher.also_publish("_colors", lambda: exploration.colorings.scale(exploration.state))
-        self._picture = StoredPicture(source, self._presence, self._identity, self.send, lambda: self._names)
+        self._picture = StoredPicture(source, self._presence, self._identity, self.send, self._look)
         self._updater = BackgroundTask("publisher", self._flush, rest=FRAME_SECONDS)
         self._owns_layout = "layout" not in traits
         self._is_open = True
@@ -85,13 +86,12 @@ class LiveWidget(anywidget.AnyWidget):
     def __del__(self) -> None:
         """ipywidgets holds every open widget, so one that is collected has nothing left to close."""
 
-    @traitlets.observe("_names")
+    @traitlets.observe("_names", "point_size", "opacity")
     def _renew_picture(self, _change: object) -> None:
         self._picture.follow()
 
-    def _look(self) -> dict[str, Any]:
-        """What a figure takes from the view."""
-        return {"names": self._names, "point_size": self.point_size, "opacity": self.opacity}
+    def _look(self) -> Look:
+        return Look(self.point_size, self.opacity, self.height, self._names)
 
     def _describe_scene(self) -> dict[str, Any]:
         return describe_scene(self._exploration.state) | {"id": self._identity}

@@ -5,6 +5,7 @@ rebuild the view, and JupyterLab without a kernel would show an error in its pla
 """
 
 import base64
+import html
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -15,8 +16,9 @@ from IPython.display import display, update_display
 from .._exploration.panes import MapSource, is_busy
 from .._exploration.runtime.background import BackgroundTask
 from .._exploration.runtime.locks import Lock
-from .._export.exports import panel_of
-from .._export.still import still_png
+from .._export.drawing.panels import Panel
+from .._export.picture import HINT, Picture, draw_picture
+from .._scene.style import Look
 from .._view.publisher import Same
 from .presence import Presence
 
@@ -33,15 +35,15 @@ class StoredPicture:
         presence: Presence,
         identity: str,
         send: Callable[[dict[str, Any]], None],
-        names: Callable[[], bool | None],
+        look: Callable[[], Look],
     ) -> None:
         self._source, self._presence, self._name, self._send = source, presence, f"ew-still-{identity}", send
-        self._wants_names = names
+        self._look = look
         self._updater = BackgroundTask("stored picture", self.update, rest=0.5)
         self._lock = Lock()
         self._displayed = False
-        self._subject = Same()
-        self._png = b""
+        self._subject: tuple[Same, Look] | None = None
+        self._picture = Picture(b"", {})
 
     def stand_in_for(self, widget: object) -> None:
         """A box does not display its children, so IPython is asked to say when one is shown."""
@@ -68,7 +70,7 @@ class StoredPicture:
 
     def update(self, *, even_if_unchanged: bool = False) -> None:
         with self._lock:
-            shown = self._png
+            shown = self._picture.png
             if self._displayed and (self._draw() is not shown or even_if_unchanged):
                 update_display(self._bundle(), raw=True, display_id=self._name)
                 self.offer_to_views()
@@ -86,7 +88,7 @@ class StoredPicture:
             self._send({"type": "still", "data": self._bundle()})
 
     def follow(self) -> None:
-        if self._displayed and not (self._png and is_busy(self._source.panes())):
+        if self._displayed and not (self._picture.png and is_busy(self._source.panes())):
             self._updater.request()
 
     def close(self) -> None:
@@ -98,24 +100,28 @@ class StoredPicture:
         with self._lock:
             panes, colorings = self._source.panes(), self._source.colorings
             positions = [pane.level.run.report.snapshot.positions for pane in panes]
-            scales, names = [colorings.scale(pane.state) for pane in panes], self._wants_names()
-            subject = Same(*positions, *scales, panes[0].state.level.selection, names)
+            scales, look = [colorings.scale(pane.state) for pane in panes], self._look()
+            subject = Same(*positions, *scales, panes[0].state.level.selection, panes[0].placed), look
             if subject != self._subject and all(each is not None for each in positions):
-                self._subject, self._png = (
-                    subject,
-                    still_png([panel_of(pane, colorings, exact=False) for pane in panes], names=names),
-                )
-            return self._png
+                self._picture = draw_picture([Panel.of(pane, colorings, exact=False) for pane in panes], look)
+                self._subject = subject
+            return self._picture.png
 
     def _bundle(self) -> dict[str, Any]:
-        if not (png := base64.b64encode(self._png).decode()):
-            return {"text/html": f'<span class="{self._name}">The map is being prepared.</span>'}
+        picture, name = self._picture, self._name
+        if not (png := base64.b64encode(picture.png).decode()):
+            return {
+                "text/html": f'<span class="{name}">No picture was stored yet. Run the cell for the live map.</span>'
+            }
         panes = self._source.panes()
         methods = " and ".join(dict.fromkeys(pane.level.method.label for pane in panes))
-        text = f"{methods} map{'s' * (len(panes) > 1)} of {len(panes[0].level.rows):,} rows"
+        text = f"{methods} map{'s' * (len(panes) > 1)} of {len(panes[0].level.rows):,} rows. {HINT}"
         source = f"data:image/png;base64,{png}"
-        image = f'<img class="{self._name}" alt="Embedding: {text}" style="max-width: 100%" src="{source}">'
-        return {"text/html": image, "image/png": png, "text/plain": text}
+        markup = f'<img class="{name}" alt="Embedding: {text}" style="max-width: 100%" src="{source}">'
+        # The reader's browser has fonts that this machine lacks.
+        if notes := " · ".join(f"{number}\N{NO-BREAK SPACE}{label}" for number, label in picture.footnotes.items()):
+            markup, text = f'{markup}<p class="{name}">{html.escape(notes)}</p>', f"{text}\n{notes}"
+        return {"text/html": markup, "image/png": png, "text/plain": text}
 
 
 def _show_box(box: Any) -> Any:

@@ -5,6 +5,7 @@ import inspect
 import time
 from collections.abc import Generator, Iterable
 from contextlib import closing
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -18,10 +19,11 @@ from .._exploration.arguments import read_settings
 from .._exploration.level import Level
 from .._exploration.runtime.locks import SLICE_SECONDS
 from .._exploration.runtime.run import Run
-from .._export.exports import export_code, export_figure, export_page
+from .._export import saved
+from .._export.code import constructor_call
+from .._export.exports import export_page
+from .._export.figure import plot_colorings
 from .._export.files import FilePath
-from .._export.saved import read_work, write_work
-from .._export.saving import restore_work, saved_work
 from .._methods.checks import count, flag, optional
 from .._methods.registry import GIVEN, LIVE_RULES
 from .._methods.settings import Settings
@@ -367,7 +369,7 @@ class EmbeddingWidget(SyncedWidget):
         """Dissolve a group. Its rows stay on the map."""
         self._exploration.edit_groups(lambda groups: groups.without(name))
 
-    # Keeping work.
+    # Exports and saving.
 
     def plot(self, ax: Any = None, *, color: Any = AS_IN_THE_VIEW, names: bool | None = AS_IN_THE_VIEW) -> "Figure":
         """Draw the map as it is now with matplotlib, with its legend and selection, and return the figure.
@@ -375,11 +377,10 @@ class EmbeddingWidget(SyncedWidget):
         `color` is one colouring, or a list for panels, and then `ax` needs an Axes for each. `names` says whether
         categories are named on the map. Both are as in the view by default.
         """
-        state, look = self._exploration.state, self._look()
+        look = self._look()
         if names is not AS_IN_THE_VIEW:
-            look["names"] = optional(flag)("names", names)
-        colors = state.color if color is AS_IN_THE_VIEW else color
-        return export_figure(state, self._exploration.colorings, colors, ax, look)
+            look = replace(look, names=optional(flag)("names", names))
+        return plot_colorings(self._exploration, self.color if color is AS_IN_THE_VIEW else color, ax, look)
 
     def to_html(self, path: FilePath, *, colors: Any = None, title: str | None = None) -> None:
         """Write the map as one page that works offline. `colors` lists the colourings that the reader may choose.
@@ -390,12 +391,18 @@ class EmbeddingWidget(SyncedWidget):
         export_page(path, self._exploration.state, self._exploration.colorings, colors, title, appearance)
 
     def save(self, path: FilePath) -> None:
-        """Write the map, parameters, selection and groups to one ``.npz`` file. The data is not in it."""
-        write_work(path, saved_work(self._exploration.state))
+        """Write the map, parameters, selection, groups, colours and camera to an ``.npz``. The data is not in it."""
+        saved.save(path, self._exploration.state, self._look())
 
     def restore(self, path: FilePath) -> None:
         """Take up what `save` wrote, without recomputing. Raises ValueError if the file is not of this data."""
-        restore_work(self._exploration, read_work(path))
+        if look := saved.restore(path, self._exploration):
+            self.point_size, self.opacity, self.height, self._names = (
+                look.point_size,
+                look.opacity,
+                look.height,
+                look.names,
+            )
 
     @property
     def _level(self) -> Level:
@@ -405,7 +412,9 @@ class EmbeddingWidget(SyncedWidget):
         return {name: getattr(self, name) for name in ("point_size", "opacity", "height")}
 
     def _code(self) -> dict[str, str]:
-        return {"code": export_code(self._exploration.state, self._given, self._appearance(), self)}
+        state, colorings = self._exploration.state, self._exploration.colorings
+        defaults = EmbeddingWidget.__init__.__kwdefaults__ or {}
+        return {"code": constructor_call(state, colorings, self._look(), self._given, defaults, self)}
 
     def _until_converged(self, timeout: float | None) -> Generator[tuple[Run, float], None, None]:
         """Yields the run to wait on and for how long, until the map has converged."""

@@ -34,8 +34,10 @@ def cell_text(cell: Any, length: int = MAX_TEXT) -> str:
 def number_text(number: float) -> str:
     if np.isinf(number):
         return "∞" if number > 0 else "-∞"
-    # Six digits, but a count or a timestamp in full.
-    return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:.6g}"
+    # A number that was typed or measured has few digits, and keeps them all. A computed one has sixteen or so.
+    if float(typed := f"{number:.13g}") == number and abs(number) < 1e13:
+        return typed
+    return f"{number:.2f}".rstrip("0").rstrip(".") if 1e4 <= abs(number) < 1e15 else f"{number:.6g}"
 
 
 def label_text(label: Any) -> str:

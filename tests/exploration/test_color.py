@@ -1,6 +1,8 @@
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from sklearn.datasets import load_digits
 from traitlets import TraitError
 
 
@@ -78,3 +80,58 @@ def test_a_group_keeps_its_chosen_colour_through_a_rename_and_its_undo(make):
     assert shown(w) == ["#000000"]
     w.comm.ask("undo")
     assert (list(w.groups), shown(w)) == (["old"], ["#000000"])
+
+
+def test_clusters_have_the_same_colours_by_any_path(make, tmp_path):
+    def clusters(w):
+        w.cluster()
+        return w._colors
+
+    digits = load_digits().data[:600]
+    w = make(digits, method="pca", color="map_cluster").wait()
+    for w.resolution in (4, 0.1, 2, 0.6):
+        dragged = clusters(w)
+    assert dragged == clusters(make(digits, method="pca", color="map_cluster", resolution=0.6))
+    w.selection = range(300)
+    w.drill_down()
+    assert clusters(w) != dragged
+    w.back()
+    assert clusters(w) == dragged
+    w.save(tmp_path / "work.npz")
+    again = make(digits, autostart=False, color=None)
+    again.restore(tmp_path / "work.npz")
+    assert clusters(again) == dragged
+
+
+def test_a_cluster_that_is_kept_as_a_group_keeps_its_swatch(make):
+    w = make(method="pca", color="map_cluster").wait()
+    w.comm.ask("swatch", label=w.cluster().name[1], color="#123456")
+    before = w._colors["palette"]
+    w.groups, w.color = "map_cluster", "map_group"
+    assert (shown(w), before[1]) == (before, "#123456")
+
+
+def test_names_stay_on_the_map_under_a_colour_bar(make):
+    w = make(method="pca", color="kind").wait()
+    codes = w._colors["codes"]
+    w.color = "a"
+    assert w._colors["names"] == {"labels": ["ash", "birch", "cedar"], "codes": codes}
+    assert sorted(text.get_text() for text in w.plot().axes[0].texts) == ["ash", "birch", "cedar"]
+    w.color = None
+    w.color = "a"
+    assert w._colors["names"] is None
+
+
+def test_numbers_switch_between_categories_and_a_bar_each_column_for_itself(make, frame):
+    w = make(frame.assign(grade=np.arange(150) % 3, floor=np.arange(150) % 4), autostart=False, color="grade")
+    w._exploration.set_color_scale(False)
+    assert (w._colors["kind"], w._colors["domain"], w._colors["names"]) == ("numbers", [0, 2], None)
+    w.color = "floor"
+    assert w._colors["kind"] == "categories"
+    w.color = "grade"
+    assert w._colors["kind"] == "numbers"
+    w._exploration.set_color_scale(True)
+    assert w._colors["labels"] == ["0", "1", "2"]
+    w.color = "kind"
+    with pytest.raises(ValueError, match="can switch"):
+        w._exploration.set_color_scale(False)

@@ -1,33 +1,38 @@
-"""Maps as a matplotlib figure."""
+"""Lay out maps, legends and colour bars on a matplotlib figure."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .legend import Bar, Legend, one_line
-from .names import names_on_map
-from .painting import describe_points, point_diameter
-from .panels import BORDER, Panel, corners, grid_shape, shared_legends
+from ..._exploration.exploration import Exploration
+from ..._scene.style import MAP_SIDE, MOST_COVERED, Look, placed_side
+from ...errors import UserError, WrongType
+from ..drawing.legend import Bar, Entry, Legend, one_line
+from ..drawing.names import names_on_map
+from ..drawing.painting import describe_points
+from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# The side of a map in inches: alone, as one of several, and with too many names for a legend.
+# A map has a side of this many inches: alone, as one of several, and with too many names for a legend.
 SIDE, PANEL_SIDE, CROWDED_SIDE = 4.8, 3.4, 7.0
 POINTS_PER_PIXEL = 0.75
 LEGEND_ROWS, LEGEND_COLUMNS = 26, 4
-LEGEND_LINE = 0.175  # inches
-OPACITY = 0.9
+LEGEND_LINE = 0.175  # This is in inches.
+# Where names replace the legend, they may cover more of the map than in the view, since paper cannot be zoomed.
+CROWDED_COVER = 0.3
 
 
 @dataclass(frozen=True)
 class _Key:
-    """What explains the colours of the panels that have one scale."""
+    """The legend of the panels that share one scale."""
 
     places: list[int]
     legend: Legend
@@ -39,30 +44,46 @@ class _Key:
         return self.has_names and len(self.legend.entries) > LEGEND_ROWS
 
     @property
+    def entries(self) -> list[Entry]:
+        return self.legend.notes if self.is_crowded else [*self.legend.entries, *self.legend.notes]
+
+    @property
+    def columns(self) -> int:
+        return 1 if self.is_crowded else max(1, math.ceil(len(self.legend.entries) / LEGEND_ROWS))
+
+    @property
     def inches(self) -> tuple[float, float]:
-        """About the width and height of the legend."""
-        lengths = [len(entry.label) for entry in self.legend.entries]
+        """The legend is about this wide and high."""
+        lengths = [len(entry.label) for entry in self.entries]
         if self.legend.bar:
-            return 1.0, 0.0
-        if self.is_crowded or not lengths:
+            return max(1.0, 0.4 + 0.065 * max(lengths, default=0)), 0.0
+        if not lengths:
             return 0.0, 0.0
-        columns = np.array_split(lengths, math.ceil(len(lengths) / LEGEND_ROWS))
+        columns = np.array_split(lengths, self.columns)
         width = max(sum(0.4 + 0.065 * column.max() for column in columns), 0.2 + 0.07 * len(self.legend.title))
         return width, LEGEND_LINE * (len(columns[0]) + 1)
 
 
-def draw_panels(
-    panels: Sequence[Panel],
-    ax: "Axes | Sequence[Axes] | None" = None,
-    *,
-    names: bool | None = None,
-    point_size: float | None = None,
-    opacity: float | None = None,
-    same_view: bool = False,
-) -> "Figure":
-    """Draw on `ax`, which has one Axes for each panel, or on a new figure.
+def plot_colorings(exploration: Exploration, colors: Any, ax: Any, look: Look) -> "Figure":
+    """Draw the main map once for each colouring."""
+    [pane], colorings = exploration.panes(), exploration.colorings
+    if pane.state.new_rows is not None:
+        with suppress(UserError):  # The view says why these rows have no place.
+            pane = pane._replace(placed=exploration.placement.current(pane.state))
+    states = colorings.each_colored(pane.state, colors)
+    if not states:
+        raise UserError("color is an empty list. Name at least one colouring, or pass None for none.")
+    panels = [Panel.of(pane._replace(state=state), colorings, exact=True) for state in states]
+    if len(panels) > 1:
+        panels = [panel._replace(title=panel.scale.name) for panel in panels]
+    return draw_panels(panels, look, ax, same_view=True)
 
-    Categories get their names on the map unless `names` is False. `point_size` is a diameter in the view's pixels.
+
+def draw_panels(
+    panels: Sequence[Panel], look: Look, ax: "Axes | Sequence[Axes] | None" = None, *, same_view: bool = False
+) -> "Figure":
+    """Draw on `ax`, which has one Axes for each panel, or on a new figure of pyplot's.
+
     Panels whose scale is the same object share a legend, and `same_view` gives all of them the same limits.
     """
     try:
@@ -70,24 +91,27 @@ def draw_panels(
     except ImportError as error:
         raise ImportError('plot() needs matplotlib: pip install "embedding-widget[plot]"') from error
 
-    keys = [
-        _Key(places, legend, has_names=names is not False and panels[places[0]].scale.kind == "categories")
-        for places, legend in shared_legends(panels, LEGEND_ROWS * LEGEND_COLUMNS)
-    ]
+    legends = shared_legends(panels, LEGEND_ROWS * LEGEND_COLUMNS)
+    keys = [_Key(places, legend, has_names=look.names is not False) for places, legend in legends]
     grid = _new_axes(len(panels), keys) if ax is None else _given_axes(ax, len(panels))
     for key in keys:
         for place in key.places:
             panel, axes = panels[place], grid[place]
-            points = describe_points(panel)
+            points, placed = describe_points(panel), panel.placed_by_mark()
             # On a small map, points and names shrink too, but less.
-            shrink = min(1.0, math.sqrt(min(axes.bbox.size) / axes.figure.dpi / (0.75 * SIDE)))
-            diameter = shrink * point_diameter(len(points.xy)) if point_size is None else point_size
-            artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, OPACITY if opacity is None else opacity)
+            side = min(1.0, min(axes.bbox.size) / axes.figure.dpi / (0.75 * SIDE))
+            diameter = look.diameter(len(points.xy), side * MAP_SIDE)
+            artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, look.alpha(len(points.xy)))
+            marks = np.concatenate(list(placed.values()), dtype=np.float64)
+            for mark, xy in placed.items():
+                if len(xy):
+                    axes.plot(*xy.T, ms=POINTS_PER_PIXEL * placed_side(len(marks)), **_marker(mark))
             _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))
             axes.set_frame_on(len(panels) > 1)
             axes.spines[:].set(color=BORDER, linewidth=0.6)
-            if key.has_names and (named := names_on_map(panel)):
-                artists.MapNames(axes, named, font_size=max(5.0, shrink * (6 if key.is_crowded else 8)))
+            if key.has_names and (named := names_on_map(panel, mark_slices=key.is_crowded)):
+                font_size, covered = (6, CROWDED_COVER) if key.is_crowded else (8, MOST_COVERED)
+                artists.MapNames(axes, named, max(5.0, math.sqrt(side) * font_size), marks, covered)
             if title := "\n".join(map(one_line, panel.title.splitlines())) or (
                 key.legend.title if key.is_crowded else ""
             ):
@@ -95,10 +119,10 @@ def draw_panels(
         last = grid[key.places[-1]]
         if key.legend.bar:
             last = _add_color_bar(last, key.legend.bar, key.legend.title)
-        if key.legend.entries and not key.is_crowded:
-            _add_legend(last, key.legend, for_figure=ax is None and len(key.places) == len(panels) > 1)
+        if key.entries:
+            _add_legend(last, key, for_figure=ax is None and len(key.places) == len(panels) > 1)
 
-    figure: Figure = grid[0].figure.figure  # the whole figure, also from a subfigure
+    figure: Figure = grid[0].figure.figure  # This is the whole figure, also from a subfigure.
     return figure
 
 
@@ -107,9 +131,9 @@ def _given_axes(ax: object, count: int) -> list["Axes"]:
 
     grid = np.array(ax, dtype=object).ravel().tolist()
     if strays := [item for item in grid if not isinstance(item, Axes)]:
-        raise TypeError(f"ax must be a matplotlib Axes or a list of them, not {type(strays[0]).__name__}.")
+        raise WrongType(f"ax must be a matplotlib Axes or a list of them, not {type(strays[0]).__name__}.")
     if len(grid) != count:
-        raise ValueError(f"ax must have one Axes for each panel: {count} needed, {len(grid)} given.")
+        raise UserError(f"ax must have one Axes for each panel: {count} needed, {len(grid)} given.")
     return list(grid)
 
 
@@ -128,8 +152,6 @@ def _new_axes(count: int, keys: list[_Key]) -> list["Axes"]:
     width = columns * side + legends[:, 0].reshape(rows, columns).max(axis=0).sum()
     height = rows * max(side + 0.25 * (count > 1), legends[:, 1].max())
     figure = pyplot.figure(figsize=(width, height), dpi=150, layout="constrained", FigureClass=PaperFigure)
-    # pyplot sets up the notebook's display. Left open there, the returned figure would be shown twice.
-    pyplot.close(figure)
     cells = figure.add_gridspec(rows, columns)
     # A map that is narrower than its cell stays beside its legend, or the layout would leave that too little room.
     return [figure.add_subplot(cells[place], anchor="E") for place in range(count)]
@@ -147,23 +169,38 @@ def _frame(axes: "Axes", panels: Sequence[Panel], fixed: bool) -> None:
     axes.set(xticks=[], yticks=[])
 
 
-def _add_legend(axes: "Axes", legend: Legend, for_figure: bool) -> None:
+def _marker(mark: str) -> dict[str, Any]:
+    """Placed rows are diamonds in the colour of the text, which no category has. Only the novel ones are filled."""
+    from matplotlib import rcParams
+
+    ink, paper = rcParams["text.color"], rcParams["figure.facecolor"]
+    inside, outline = (ink, paper) if mark == "novel" else (paper, ink)
+    return {"ls": "", "marker": "D", "mfc": inside, "mec": outline, "mew": 0.7}
+
+
+def _add_legend(axes: "Axes", key: _Key, for_figure: bool) -> None:
     from matplotlib.lines import Line2D
 
     from .artists import PLAIN_TEXT
 
+    def handle(entry: Entry) -> Line2D:
+        if entry.mark:
+            return Line2D([], [], ms=5, **_marker(entry.mark))
+        return Line2D([], [], ls="", marker="o", ms=6, mew=0, color=entry.color or "none")
+
+    legend = key.legend
     where: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-    if legend.bar:  # `axes` are then the bar's, which has the title
+    if legend.bar:  # The axes are then the bar's, which has the title.
         where = {"loc": "upper left", "bbox_to_anchor": (0, -0.08), "borderpad": 0, "borderaxespad": 0}
     owner: Any = axes
     if for_figure and not legend.bar:
         owner, where = owner.figure, {"loc": "outside right center"}
     drawn = owner.legend(
-        [Line2D([], [], ls="", marker="o", ms=6, mew=0, color=entry.color or "none") for entry in legend.entries],
-        # Set below, since matplotlib would skip a label that starts with an underscore.
-        ["label"] * len(legend.entries),
-        title=None if legend.bar else legend.title,
-        ncols=math.ceil(len(legend.entries) / LEGEND_ROWS),
+        list(map(handle, key.entries)),
+        # The labels are set below, since matplotlib would skip one that starts with an underscore.
+        ["label"] * len(key.entries),
+        title=None if legend.bar or key.is_crowded else legend.title,
+        ncols=key.columns,
         alignment="left",
         frameon=False,
         fontsize=8,
@@ -174,7 +211,7 @@ def _add_legend(axes: "Axes", legend: Legend, for_figure: bool) -> None:
         **where,
     )
     drawn.get_title().set(**PLAIN_TEXT)
-    for text, entry in zip(drawn.get_texts(), legend.entries, strict=True):
+    for text, entry in zip(drawn.get_texts(), key.entries, strict=True):
         text.set(text=entry.label, **PLAIN_TEXT)
 
 
@@ -183,7 +220,7 @@ def _add_color_bar(axes: "Axes", bar: Bar, title: str) -> "Axes":
 
     from .artists import PLAIN_TEXT
 
-    dates: Any = import_module("matplotlib.dates")  # it has no type hints
+    dates: Any = import_module("matplotlib.dates")  # This module has no type hints.
 
     ends = np.array([bar.low, bar.high])
     if bar.are_dates:

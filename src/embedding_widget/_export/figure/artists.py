@@ -9,29 +9,31 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection, PathCollection
-from matplotlib.colors import to_rgb
+from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.path import Path
 from matplotlib.patheffects import Stroke
 from matplotlib.transforms import IdentityTransform
 
-from .names import Name, leader_lines, without_overlap
-from .painting import ColoredPoints, paint
+from ..._numeric.arrays import Doubles
+from ..drawing.names import Name, leader_lines, without_overlap
+from ..drawing.painting import ColoredPoints, paint
 
 # Past this, a PDF of separate points is large and slow to open.
 MOST_SHAPES = 20_000
-# From here up, the points behind hardly show through, so a solid tint looks the same.
-NEARLY_OPAQUE = 0.85
+# From here up, the points behind hardly show through, so a solid tint looks much the same.
+NEARLY_OPAQUE = 0.7
 PRINT_DPI = 300
 # With this many points, a picture hardly compresses. The maps of one figure then share a number of pixels.
 DENSE_POINTS, DENSE_PIXELS = 200_000, 2_500_000
-# Keeps `$` and `_` in users' labels from being read as formulas.
+# This keeps `$` and `_` in users' labels from being read as formulas.
 PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 
@@ -42,6 +44,12 @@ class PaperFigure(Figure):
         # PdfPages writes its fonts when it closes, by the settings of that moment, and its pages must match them.
         with matplotlib.rc_context({} if isinstance(fname, PdfPages) else {"pdf.fonttype": 42}):
             super().savefig(fname, **options)
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
+        """Leave pyplot once a notebook shows this, or the end of the cell would show it again. IPython draws it."""
+        if "inline" in matplotlib.get_backend():
+            pyplot.close(self)
+        return {}
 
 
 class Dots(PathCollection):
@@ -57,7 +65,7 @@ class Dots(PathCollection):
             facecolors=np.column_stack([points.colors / 255, opacity * points.strengths]),
             linewidths=0,
         )
-        self._map = axes
+        self._map, self._paper = axes, _Paper(axes)
         axes.add_collection(self, autolim=False)
 
     def draw(self, renderer: RendererBase) -> None:
@@ -66,7 +74,7 @@ class Dots(PathCollection):
             return
         is_vector = renderer.option_scale_image()
         if is_vector and len(colors) <= MOST_SHAPES and colors[:, 3].max() >= NEARLY_OPAQUE:
-            paper = np.array(_paper(self._map))
+            paper = np.array(self._paper.color)
             self.set_facecolor(paper + (colors[:, :3] - paper) * colors[:, 3:])
             super().draw(renderer)
             self.set_facecolor(colors)
@@ -106,10 +114,11 @@ class MapNames(Artist):
     The names themselves are plain texts of the axes. One with a halo of its own would be saved as outlines.
     """
 
-    zorder = 2.9  # just before texts
+    zorder = 2.9  # This is just behind the texts.
 
-    def __init__(self, axes: Axes, names: Sequence[Name], font_size: float) -> None:
+    def __init__(self, axes: Axes, names: Sequence[Name], font_size: float, marks: Doubles, covered: float) -> None:
         super().__init__()
+        self._marks, self._covered, self._paper = marks, covered, _Paper(axes)
         self._map, self._font_size = axes, font_size
         self._spots, self._radii = np.array([name.spot for name in names]), np.array([name.radius for name in names])
         self._ink = to_rgb(matplotlib.rcParams["text.color"])
@@ -125,16 +134,17 @@ class MapNames(Artist):
         axes = self._map
         line = np.asarray(renderer.points_to_pixels(self._font_size)).item()
         for text in self._texts:
-            text.set_visible(True)  # a hidden text has no size
+            text.set_visible(True)  # A hidden text has no size.
         sizes = np.add([text.get_window_extent(renderer).size for text in self._texts], (0.6 * line, 0.2 * line))
         spots = axes.transData.transform(self._spots)
         radii = np.hypot(*(axes.transData.transform(self._spots + np.outer(self._radii, (1, 0))) - spots).T)
-        centres = axes.bbox.min + without_overlap(spots - axes.bbox.min, radii, sizes, np.array(axes.bbox.size), line)
+        origin, room, marks = axes.bbox.min, np.array(axes.bbox.size), axes.transData.transform(self._marks)
+        centres = origin + without_overlap(spots - origin, radii, sizes, room, line, marks - origin, self._covered)
 
         leaders = leader_lines(spots, centres, sizes, line)
         LineCollection(leaders, colors=[self._ink], linewidths=0.4, figure=axes.figure).draw(renderer)
 
-        halo = Stroke(linewidth=0.32 * self._font_size, foreground=_paper(axes), alpha=0.9, joinstyle="round")
+        halo = Stroke(linewidth=0.32 * self._font_size, foreground=self._paper.color, alpha=0.9, joinstyle="round")
         for text, centre in zip(self._texts, axes.transData.inverted().transform(centres), strict=True):
             if np.isnan(centre).any():
                 text.set_visible(False)
@@ -144,5 +154,18 @@ class MapNames(Artist):
             text.set_path_effects([])
 
 
-def _paper(axes: Axes) -> tuple[float, float, float]:
-    return to_rgb(axes.figure.figure.get_facecolor())
+class _Paper:
+    """The colour behind a map. `savefig(transparent=True)` takes it away, but halos and tints must not change."""
+
+    def __init__(self, axes: Axes) -> None:
+        self._figure = axes.figure.figure
+        has_dark_ink = sum(to_rgb(matplotlib.rcParams["text.color"])) < 1.5
+        self._usual = self._color_or(to_rgb("white" if has_dark_ink else "black"))
+
+    @property
+    def color(self) -> tuple[float, float, float]:
+        return self._color_or(self._usual)
+
+    def _color_or(self, other: tuple[float, float, float]) -> tuple[float, float, float]:
+        color = self._figure.get_facecolor()
+        return to_rgb(color) if to_rgba(color)[3] else other

@@ -1,3 +1,4 @@
+import errno
 import json
 from pathlib import Path
 
@@ -6,10 +7,12 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from embedding_widget._export.saved.archive import read_archive
 from embedding_widget._methods.graph.solver import GraphSolver
 from embedding_widget._methods.pca import PCASolver
+from embedding_widget.errors import UserError
 
-SAMPLES = Path(__file__).parent / "saved"
+SAMPLES = Path(__file__).parent
 
 
 @pytest.fixture
@@ -98,7 +101,7 @@ def test_a_failed_save_keeps_the_earlier_file(make, path, monkeypatch):
         (None, lambda path: path.write_bytes(path.read_bytes()[:900]), "truncated"),
         (None, lambda path: path.write_bytes(b""), "truncated"),
         (None, lambda path: np.savez(path, x=np.ones(3)), "not written by save"),
-        (None, lambda path: rewrite(path, header={"version": 3}), "version 3, which is newer"),
+        (None, lambda path: rewrite(path, header={"version": 4}), "version 4, which is newer"),
         (None, lambda path: rewrite(path, positions_0=np.ones((3, 2))), "damaged .*positions"),
         (None, lambda path: rewrite(path, groups=np.array([{}])), "damaged"),
     ],
@@ -135,13 +138,58 @@ def test_a_map_saved_after_a_change_of_distances_goes_all_the_way(make, frame, p
     assert again.iteration == pytest.approx(w.iteration, rel=0.15)
 
 
-def test_a_file_whose_label_is_a_feature_here_says_what_to_pass(make, frame, path):
-    table = frame.assign(target=np.arange(150) % 3)
-    make(table, color="target", method="pca").wait().save(path)
-    with pytest.raises(ValueError, match=r"with color='target', .* or with features=\['a', 'b', 'c', 'd', 'e'\]"):
-        make(table, autostart=False).restore(path)
-    for cure in ({"color": "target"}, {"features": list("abcde")}):
-        make(table, autostart=False, **cure).restore(path)
+@pytest.mark.parametrize("prepare", [None, "auto"])
+@pytest.mark.parametrize(("saved", "other"), [("target", None), (None, "target"), ("target", "half")])
+def test_a_file_opens_whatever_the_constructors_colour(make, frame, path, saved, other, prepare):
+    table = frame.assign(target=np.arange(150) % 4, half=np.arange(150) // 75)
+    w = make(table, color=saved, method="pca", prepare=prepare).wait()
+    w.save(path)
+    again = make(table, color=other, autostart=False)
+    again.restore(path)
+    assert (again.color, again.features, again._colors) == (saved, w.features, w._colors)
+    assert_array_equal(again.embedding, w.embedding)
+
+
+def test_a_widget_takes_its_own_file_after_it_got_coordinates(make, path):
+    w = make(method="pca").wait()
+    before = w.embedding
+    w.save(path)
+    w.coordinates = ["a", "b"]
+    w.restore(path)
+    assert w.features == list("abcde")
+    assert_array_equal(w.embedding, before)
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(make, frame, path):
+    w = make(frame.iloc[:12], method="pca").wait()
+    w.save(path)
+    whole, (header, arrays) = path.read_bytes(), read_archive(path)
+    directory = whole.index(b"PK\x01\x02")
+    refused = 0
+    for bit in [*range(8 * 160), *range(8 * directory, 8 * (directory + 60)), *range(-8 * 22, 0)]:
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        path.write_bytes(damaged)
+        try:
+            found = read_archive(path)
+        except UserError:
+            refused += 1
+            continue
+        assert found[0] == header
+        assert all(np.array_equal(array, arrays[name]) for name, array in found[1].items())
+    assert refused > 1000
+
+
+def test_the_error_of_a_read_only_folder_names_the_users_file(make, path, monkeypatch):
+    def refuse(self, *_):
+        raise PermissionError(errno.EACCES, "Permission denied", str(self))
+
+    w = make(method="pca").wait()
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        with pytest.raises(PermissionError) as caught:
+            w.save(path)
+    assert caught.value.filename == str(path)
 
 
 def test_features_preparation_coordinates_and_clusters_come_back(make, frame, path):

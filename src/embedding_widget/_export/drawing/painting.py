@@ -1,30 +1,35 @@
-"""The points of a map, described and painted once for both of its pictures: the still and the figure."""
+"""Put the points of a map in order, and paint them as pixels."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._numeric.arrays import Doubles
+from ..._numeric.arrays import Doubles
+from ..._scene.style import DIMMED
 from .panels import Panel
 
-# The share of its colour that a point keeps while others are selected.
-DIMMED = 0.25
-# For rows that only give context. Much lighter than the grey of missing values.
+# Rows that only give context are much lighter than the grey of missing values.
 BACKDROP = (221, 221, 221)
 
 
 class ColoredPoints(NamedTuple):
-    """In the order of drawing, from back to front."""
+    """The points are in the order of drawing, from back to front."""
 
     xy: Doubles
-    colors: NDArray[np.uint8]  # red, green, blue
-    strengths: Doubles  # the share of its colour that each point keeps
+    colors: NDArray[np.uint8]  # Each has red, green and blue.
+    strengths: Doubles  # Each point keeps this share of its colour.
 
 
 def describe_points(panel: Panel) -> ColoredPoints:
-    """Rows outside `shown` lie at the back and the selection in front. Shuffled, so that sorted data hides no class."""
-    (positions, scale, selection, _, shown), on_map = panel, panel.on_map
+    """Rows outside `shown` lie behind, and the selection in front. A shuffle keeps sorted data from hiding a class."""
+    positions, scale, selection, shown, on_map = (
+        panel.positions,
+        panel.scale,
+        panel.selection,
+        panel.shown,
+        panel.on_map,
+    )
     layers = np.where(True if shown is None else shown, 1 + selection.astype(np.int8), 0)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(on_map))
     rows = rows[np.argsort(layers[rows], kind="stable")]
@@ -36,13 +41,8 @@ def describe_points(panel: Panel) -> ColoredPoints:
     return ColoredPoints(positions[rows].astype(np.float64), colors, np.where(dimmed, DIMMED, 1.0))
 
 
-def point_diameter(count: int) -> float:
-    """In pixels of a map about 500 across: 8 for a hundred points, 3 for ten thousand, 1 for a million."""
-    return float(np.clip(3 * (10_000 / max(count, 1)) ** 0.25, 1, 8))
-
-
 def paint(points: ColoredPoints, size: tuple[int, int], diameter: float, opacity: float = 1.0) -> NDArray[np.uint8]:
-    """RGBA pixels of the given width and height, for points whose `xy` is in pixels from the top left.
+    """Return RGBA pixels of the given width and height, for points whose `xy` is in pixels from the top left.
 
     A pixel takes the colour of the point in front and never a blend, since blue over yellow would make the grey of
     missing values. Where points pile up, only its opacity grows.

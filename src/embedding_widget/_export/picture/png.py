@@ -1,0 +1,180 @@
+"""Draw maps with their legends as a PNG, quickly and without matplotlib."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from ..._numeric.arrays import Doubles
+from ..._scene.scales import ColorScale
+from ..._scene.style import MOST_PLACED_SIDE, Look, placed_side
+from ..._scene.thumbnails import png_bytes
+from ..drawing.legend import Entry, Legend, one_line, told_apart
+from ..drawing.names import Name, leader_lines, names_on_map, without_overlap
+from ..drawing.painting import describe_points, paint
+from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
+from .fonts import font_for, load_font
+
+HINT = "This is a stored picture. Run the cell for the live map."
+# These are in pixels. One of several maps is a square of PANEL_SIDE, with its title inside.
+MAP_WIDTH, HEIGHT, PANEL_SIDE, LEGEND_WIDTH = 640, 480, 340, 220
+MARGIN, LINE = 16, 20
+TEXT_SIZE, NAME_SIZE = 12, 11
+INK, FAINT_INK = "#24292f", "#6e7781"
+
+
+class Picture(NamedTuple):
+    png: bytes
+    # A text that no font on this machine can draw appears as a number in brackets. This gives each number's text.
+    footnotes: dict[str, str]
+
+
+def draw_picture(panels: Sequence[Panel], look: Look) -> Picture:
+    panels, footnotes = _with_footnotes(panels)
+    width, height = (MAP_WIDTH, HEIGHT) if len(panels) == 1 else (PANEL_SIDE, PANEL_SIDE)
+    legends = shared_legends(panels, room=(height - 2 * MARGIN) // LINE - 1, notes_take_room=True)
+    has_one_legend = len(legends) == 1
+    rows, columns = grid_shape(len(panels), 3 if has_one_legend else 2)
+    step = width if has_one_legend else width + LEGEND_WIDTH
+    last_legend = LEGEND_WIDTH * any(legend.bar or legend.entries or legend.notes for _, legend in legends)
+    picture = Image.new("RGB", ((columns - 1) * step + width + last_legend, rows * height + LINE), "white")
+
+    def corner(place: int) -> tuple[int, int]:
+        return place % columns * step, place // columns * height
+
+    for place, panel in enumerate(panels):
+        drawn = _map(panel, width, height, look)
+        if len(panels) > 1:
+            ImageDraw.Draw(drawn).rectangle((2, 2, width - 3, height - 3), outline=BORDER)
+        picture.paste(drawn, corner(place))
+    for places, legend in legends:
+        left, top = corner(columns - 1 if has_one_legend else places[-1])
+        inset = MARGIN // 2 * (len(panels) > 1)  # This keeps the legend off the border.
+        picture.paste(_legend(legend, LEGEND_WIDTH - inset, height), (left + width + inset, top))
+    ImageDraw.Draw(picture).text((4, picture.height - LINE / 2), HINT, FAINT_INK, load_font(NAME_SIZE), anchor="lm")
+    return Picture(png_bytes(picture), footnotes)
+
+
+def _with_footnotes(panels: Sequence[Panel]) -> tuple[list[Panel], dict[str, str]]:
+    numbers: dict[str, str] = {}
+    colored = np.logical_or.reduce([panel.colored for panel in panels])
+
+    def drawable(text: str) -> str:
+        return text if font_for(one_line(text), TEXT_SIZE) else numbers.setdefault(text, f"[{len(numbers) + 1}]")
+
+    def relabelled(scale: ColorScale) -> ColorScale:
+        name, shown = drawable(scale.name), set(np.unique(scale.codes[colored]).tolist() if scale.labels else ())
+        labels = [drawable(label) if code in shown else "" for code, label in enumerate(scale.labels)]
+        return replace(scale, name=name, labels=labels, names=scale.names and relabelled(scale.names))
+
+    scales = {scale: relabelled(scale) for scale in dict.fromkeys(panel.scale for panel in panels)}
+    panels = [panel._replace(scale=scales[panel.scale], title=drawable(panel.title)) for panel in panels]
+    return panels, {number: one_line(text) for text, number in numbers.items()}
+
+
+def _font(text: str, size: int = TEXT_SIZE) -> ImageFont.FreeTypeFont:
+    return font_for(text, size) or load_font(size)
+
+
+def _fitted(text: str, width: float) -> str:
+    length, font = len(text), _font(text)
+    while length > 1 and font.getlength(one_line(text, length)) > width:
+        length -= 1
+    return one_line(text, length)
+
+
+def _map(panel: Panel, width: int, height: int, look: Look) -> Image.Image:
+    picture = Image.new("RGB", (width, height), "white")
+    draw, title = ImageDraw.Draw(picture), [one_line(line) for line in panel.title.splitlines()[:2]]
+    for place, line in enumerate(title):
+        middle = width / 2, MARGIN + place * MARGIN
+        draw.text(middle, _fitted(line, width - MARGIN), FAINT_INK if place else INK, _font(line), anchor="mm")
+    if (ends := corners([panel])) is None:
+        return picture
+    top = MARGIN * len(title) + TEXT_SIZE * bool(title)
+    room = np.array([width, height - top], np.float64)
+    units_per_pixel = ((ends[1] - ends[0]) / (room - 2 * MARGIN)).max() or 1.0
+
+    def in_pixels(xy: Any) -> Doubles:
+        pixels: Doubles = room / 2 + (xy - ends.mean(axis=0)) * (1, -1) / units_per_pixel
+        return pixels
+
+    points = describe_points(panel)
+    diameter, opacity = look.diameter(len(points.xy), height), look.alpha(len(points.xy))
+    painted = Image.fromarray(paint(points._replace(xy=in_pixels(points.xy)), (width, height - top), diameter, opacity))
+    field = Image.new("RGB", painted.size, "white")
+    field.paste(painted, mask=painted)
+    placed = panel.placed_by_mark()
+    side = placed_side(sum(map(len, placed.values())))
+    for mark, positions in placed.items():
+        _draw_diamonds(field, in_pixels(positions), side, is_filled=mark == "novel")
+    if look.names is not False and (named := names_on_map(panel)):
+        spots = in_pixels(np.array([name.spot for name in named]))
+        _draw_names(field, named, spots, units_per_pixel, in_pixels(np.concatenate(list(placed.values()))))
+    picture.paste(field, (0, top))
+    return picture
+
+
+def _draw_diamonds(picture: Image.Image, centres: Doubles, side: float, *, is_filled: bool) -> None:
+    draw, reach = ImageDraw.Draw(picture), round(side / math.sqrt(2))
+    inside, outline = (INK, "white") if is_filled else ("white", INK)
+    reach += is_filled  # The white outline takes a pixel.
+    for x, y in np.unique(np.rint(centres), axis=0).tolist():
+        draw.polygon([(x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach)], inside, outline)
+
+
+def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles, unit: float, marks: Doubles) -> None:
+    """`unit` is the length of a pixel on the map, and `marks` are the placed rows."""
+    draw, fonts = ImageDraw.Draw(field), [_font(name.text, NAME_SIZE) for name in names]
+    lines = [name.text.split("\n") for name in names]
+    widths = [max(map(font.getlength, each)) + 8 for font, each in zip(fonts, lines, strict=True)]
+    sizes = np.column_stack([widths, [(NAME_SIZE + 1) * len(each) + 4 for each in lines]])
+    radii = np.array([name.radius for name in names]) / unit
+    centres = without_overlap(spots, radii, sizes, np.array(field.size, np.float64), NAME_SIZE, marks)
+    for leader in leader_lines(spots, centres, sizes, NAME_SIZE):
+        draw.line(leader.ravel().tolist(), FAINT_INK)
+    for name, font, each, (x, y) in zip(names, fonts, lines, centres, strict=True):
+        ink = tuple(round(255 * share) for share in name.tinted((0, 0, 0)))
+        for place, line in enumerate(each if np.isfinite(x) else ()):
+            middle = round(x), round(y + (place - (len(each) - 1) / 2) * (NAME_SIZE + 1))
+            draw.text(middle, line, ink, font, anchor="mm", stroke_width=2, stroke_fill="white")
+
+
+def _legend(legend: Legend, width: int, height: int) -> Image.Image:
+    picture = Image.new("RGB", (width, height), "white")
+    draw, font, right = ImageDraw.Draw(picture), load_font(TEXT_SIZE), width - MARGIN
+
+    def write(text: str, x: float, y: float, ink: str = INK) -> None:
+        draw.text((x, y), _fitted(text, right - x), ink, _font(text), anchor="lm")
+
+    y = MARGIN + LINE // 2
+    write(legend.title, 0, y, FAINT_INK)
+    if legend.bar:
+        bar_height = 8 * LINE
+        picture.paste(Image.fromarray(legend.bar.shades[::-1, None]).resize((12, bar_height)), (0, y + LINE))
+        low, high = legend.bar.end_texts()
+        write(high, 20, y + LINE + 6)
+        write(low, 20, y + LINE + bar_height - 6)
+        y += bar_height + LINE
+    end = right - max((font.getlength(f"{entry.rows:,}") for entry in legend.entries), default=0) - 8
+    labels = told_apart([entry.label for entry in legend.entries], lambda label: _fitted(label, end - 20))
+    entries = [entry._replace(label=label) for entry, label in zip(legend.entries, labels, strict=True)]
+    for entry in [*entries, *legend.notes]:
+        y += LINE
+        _draw_key(picture, entry, y)
+        write(entry.label, 20 if entry.rows else 0, y, INK if entry.color or entry.mark else FAINT_INK)
+        if entry.rows:
+            draw.text((right, y), f"{entry.rows:,}", FAINT_INK, font, anchor="rm")
+    return picture
+
+
+def _draw_key(picture: Image.Image, entry: Entry, y: int) -> None:
+    if entry.mark:
+        _draw_diamonds(picture, np.array([[6.0, y]]), MOST_PLACED_SIDE - 1, is_filled=entry.mark == "novel")
+    elif entry.color:
+        dot = Image.new("RGB", (40, 40), "white")
+        ImageDraw.Draw(dot).ellipse((0, 0, 39, 39), entry.color)
+        picture.paste(dot.reduce(4), (1, y - 5))
