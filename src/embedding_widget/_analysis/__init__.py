@@ -1,1 +1,1 @@
-"""Questions about a map, as plain functions on arrays."""
+"""This package answers questions about a map, with plain functions on arrays."""

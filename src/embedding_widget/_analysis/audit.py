@@ -1,4 +1,4 @@
-"""Labels that a row's neighbours in the data do not bear out."""
+"""Find labels that a row's neighbours in the data contradict."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from .._numeric.arrays import Doubles, Mask, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.matrix import MIN_ROWS
 from .._numeric.work import Progress, Work
+from ..errors import UserError
 from .clusters import cluster_graph
 
 DOUBTFUL_FROM = 0.9
@@ -17,14 +18,14 @@ _ROWS_PER_PIECE = 50_000
 
 
 def audit(dataset: Dataset, settings: Settings, labels: Rows) -> Work[tuple[Rows, Doubles]]:
-    """For each row, the label that its neighbours vote for, and the share of their vote that is not for its own.
+    """Return the label that each row's neighbours vote for, and the share of their vote that is against its own.
 
     `labels` are codes from 0, with -1 for none. Such a row does not vote, and gets -1 and NaN. A row with no labelled
     neighbour keeps its label, with a disagreement of 0.
     """
     labelled = np.flatnonzero(labels >= 0)
     if len(labelled) < MIN_ROWS:
-        raise ValueError(f"An audit needs at least {MIN_ROWS} rows with a label, and there are {len(labelled)}.")
+        raise UserError(f"An audit needs at least {MIN_ROWS} rows with a label, and there are {len(labelled)}.")
     # Where labels are scarce, most lists would hold no voter. A sparse graph has no farther neighbours to offer.
     if 2 * len(labelled) < len(labels) and not (dataset.matrix.is_distances and dataset.matrix.is_sparse):
         graph = yield from cluster_graph(Dataset(dataset.matrix.take(labelled)), settings)
@@ -38,7 +39,7 @@ def audit(dataset: Dataset, settings: Settings, labels: Rows) -> Work[tuple[Rows
 
 
 def doubtful(disagreement: Doubles, threshold: float = DOUBTFUL_FROM) -> Mask:
-    """The rows that nearly all their neighbours contradict. On a border between two labels, about half do."""
+    """Return the rows that nearly all their neighbours contradict. On a border between two labels, about half do."""
     return disagreement >= threshold
 
 

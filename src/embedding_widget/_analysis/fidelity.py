@@ -1,4 +1,4 @@
-"""How much of each point's true neighbourhood the map kept."""
+"""Measure how much of each point's true neighbourhood the map kept."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from .._numeric.encoding import row_blocks
 
 
 def map_neighbors(positions: NDArray[Any], rows: Rows, k: int) -> Rows:
-    """For each of `rows`, its k nearest other rows on the map. Among rows on one spot, their order has no say."""
+    """Return the k nearest other rows on the map for each of `rows`. The order of rows on one spot has no say."""
     from scipy.spatial import KDTree
 
     spots = Distinct.by_hash(hash_rows(np.ascontiguousarray(positions, np.float64)))
@@ -31,7 +31,7 @@ def map_neighbors(positions: NDArray[Any], rows: Rows, k: int) -> Rows:
 
 
 def fidelity(truth: Neighborhoods, positions: Floats) -> Floats:
-    """Per row, the share of its k nearest on the map that are among its k nearest in the data, or tied with them."""
+    """Return the share of each row's k nearest on the map that are among its k nearest in the data, or tie."""
     n, k = truth.rows.shape
     on_map, kept = map_neighbors(positions, np.arange(n), k), np.empty(n, np.float32)
     for rows in row_blocks(n, k):

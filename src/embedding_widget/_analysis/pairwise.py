@@ -1,4 +1,4 @@
-"""Distances among a matrix's rows by the plain formulas, in float64, with no help from the neighbour search."""
+"""Compute distances by the plain formulas, in float64, with no help from the neighbour search."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from .._numeric.work import finish
 
 
 class Block(NamedTuple):
-    """Some rows, ready to be measured against others."""
+    """These rows are ready to be measured against others."""
 
     rows: Rows
     coordinates: Any
@@ -22,7 +22,7 @@ class Block(NamedTuple):
 
 
 class PairwiseDistances:
-    """Gives any rising function of the distance, which is all that ranks need."""
+    """The results are some rising function of the distance, which is all that ranks need."""
 
     def __init__(self, matrix: Matrix, metric: str, standardize: bool) -> None:
         self._matrix = matrix
@@ -47,7 +47,7 @@ class PairwiseDistances:
         return Block(rows, coordinates, np.einsum("ij,ij->i", coordinates, coordinates))
 
     def between(self, ours: Block, theirs: Block) -> Doubles:
-        """A new array, with a line for each of our rows. Infinite where a graph has no edge."""
+        """Return a new array with a line for each of our rows. It is infinite where a graph has no edge."""
         points = self._points
         if points is None:
             return self._given(ours.rows, theirs.rows)

@@ -1,4 +1,4 @@
-"""Where new rows belong on any map, and how far they are from all that it holds."""
+"""Find where new rows belong on any map, and how far they are from all that it holds."""
 
 from typing import Any, NamedTuple
 
@@ -14,19 +14,19 @@ from .._numeric.work import Progress, Work
 _NEIGHBORS = 15
 # On sentence vectors, 2 or 3 told unseen topics from known ones best: an AUC of 0.91, where 15 gave 0.89.
 _NOVELTY_NEIGHBORS = 3
-_REACH = 5  # neighbours this many gaps apart on the map are in one place
+_REACH = 5  # Neighbours this many gaps apart on the map are in one place.
 # New rows are searched in pieces of this much work, which takes some tenths of a second.
 _CELLS_PER_PIECE = 1 << 32
 _FEWEST_PER_PIECE, _MOST_PER_PIECE = 64, 4096
 
 
 class Placed(NamedTuple):
-    """One entry for each new row. A row with no edges has -1 for `nearest` and NaN for the rest."""
+    """Each array has an entry for each new row. A row with no edges has -1 for `nearest` and NaN for the rest."""
 
-    positions: Floats  # NaN too where all its neighbours are off the map
-    nearest: Rows  # among the dataset's rows
-    distance: Doubles  # to that row, in the data's units
-    novelty: Doubles  # the share of the dataset's rows that lie closer to their neighbours
+    positions: Floats  # They are NaN too where all its neighbours are off the map.
+    nearest: Rows  # This is a number among the dataset's rows.
+    distance: Doubles  # This is the distance to that row, in the data's units.
+    novelty: Doubles  # This share of the dataset's rows lie closer to their neighbours.
 
 
 def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows: Any) -> Work[Placed]:
@@ -52,13 +52,13 @@ def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows
 
 
 def _knn_distance(distances: Floats) -> Doubles:
-    """The mean distance to the nearest few, as far as a row has them."""
+    """Return the mean distance to the nearest few, as far as a row has them."""
     nearest = np.ma.masked_invalid(distances[:, :_NOVELTY_NEIGHBORS].astype(np.float64))
     return np.asarray(nearest.mean(axis=1).filled(np.inf))
 
 
 def _weighted_centres(places: Doubles, lengths: Doubles) -> Doubles:
-    """A point amid each row's neighbours. If they lie in several clusters, it is in the one with most weight."""
+    """Return a point amid each row's neighbours. If they lie in several clusters, it is in the one with most weight."""
     usable = np.isfinite(lengths) & np.isfinite(places).all(axis=2)
     places, lengths = np.where(usable[..., None], places, 0), np.where(usable, lengths, np.inf)
     with np.errstate(invalid="ignore", divide="ignore"):

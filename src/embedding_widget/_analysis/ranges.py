@@ -1,4 +1,4 @@
-"""The range of a column that is worth showing."""
+"""Find the range of a column that is worth showing."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from .._numeric.arrays import Doubles
 
 
 def robust_range(values: Doubles) -> tuple[float, float] | None:
-    """The least and greatest finite value that is not an outlier. None if there is no finite value.
+    """Return the least and greatest finite value that is not an outlier, or None if there is no finite value.
 
     An outlier lies further from the middle 80 % than that is wide, which for normal data is 3.8 standard deviations.
     """

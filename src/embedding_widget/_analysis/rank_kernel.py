@@ -1,4 +1,4 @@
-"""The one kernel of the scores, apart so that importing them does not import numba."""
+"""This kernel is apart from the scores, so that importing them does not import numba."""
 
 from typing import Any
 

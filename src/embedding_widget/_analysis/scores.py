@@ -1,4 +1,4 @@
-"""How well a map keeps the data's local, global and class structure."""
+"""Score how well a map keeps the data's local, global and class structure."""
 
 from typing import Any
 
@@ -12,11 +12,12 @@ from .._numeric.encoding import row_blocks
 from .._numeric.matrix import Matrix
 from .._table.read import read_numbers
 from .._table.to_numpy import as_array
+from ..errors import UserError
 from .fidelity import map_neighbors
 from .pairwise import PairwiseDistances
 
 NEIGHBORS = 10
-# (up to this many rows, this many are scored), each against all rows.
+# Up to the first number of rows, the second number of them are scored, each against all rows.
 QUERIES = ((5_000, 5_000), (200_000, 2_000), (np.inf, 1_000))
 SPEARMAN_ROWS = 1_000
 _QUERY_BLOCK, _ROW_BLOCK = 128, 2_048
@@ -47,18 +48,18 @@ def score(X: Any, Y: Any, labels: Any = None) -> dict[str, float]:
     """
     positions = as_array(Y, "Y").astype(np.float64)
     if positions.ndim != 2:
-        raise ValueError(f"Y must have the shape (n, 2), not {positions.shape}.")
+        raise UserError(f"Y must have the shape (n, 2), not {positions.shape}.")
     on_map = np.flatnonzero(np.isfinite(positions).all(axis=1))
     if labels is not None:
         labels = as_array(labels, "labels")
         if labels.shape not in ((len(positions),), (len(positions), 1)):
-            raise ValueError(f"labels has the shape {labels.shape}, but the map has {len(positions):,} rows.")
+            raise UserError(f"labels has the shape {labels.shape}, but the map has {len(positions):,} rows.")
         labels = labels.ravel()[on_map]
     return score_map(read_numbers(X, len(positions), on_map), positions[on_map], Settings(), labels)
 
 
 def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, labels: Any = None) -> dict[str, float]:
-    """The same scores, under the metric and standardization of `settings`."""
+    """Return the same scores, under the metric and standardization of `settings`."""
     n = len(positions)
     # Trustworthiness is defined for k below n / 2.
     k = min(NEIGHBORS, (n - 1) // 2)
@@ -78,7 +79,7 @@ def score_map(matrix: Matrix, positions: NDArray[Any], settings: Settings, label
 
 
 def _ranks_in_data(pairs: PairwiseDistances, n: int, queries: Rows, others: Rows) -> Doubles:
-    """The rank of `others[i, j]` by distance from `queries[i]`. The nearest is 1; ties share the best rank."""
+    """Return the rank of `others[i, j]` by distance from `queries[i]`. The nearest is 1; ties share the best rank."""
     from .rank_kernel import count_below
 
     parts = row_blocks(len(queries), 1, _QUERY_BLOCK)

@@ -1,4 +1,4 @@
-"""Fresh fits over the values of one parameter, with their scores."""
+"""Fit a map from scratch for each value of one parameter, and score it."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from .._methods.dataset import Dataset
 from .._methods.registry import METHODS
 from .._methods.settings import Settings
+from ..errors import UserError
 from .scores import score_map
 
 # Larger values of these need wider neighbour lists, which then serve the smaller ones.
@@ -13,11 +14,11 @@ WIDEST_FIRST = ("perplexity", "n_neighbors")
 
 
 def sweep(dataset: Dataset, name: str, trials: Sequence[tuple[Any, Settings]]) -> list[dict[str, Any]]:
-    """One result for each value with its settings, in their order. It reuses `dataset`'s lists and changes none."""
+    """Return a result for each value, in their order. This reuses `dataset`'s lists and changes none."""
     from tqdm.auto import tqdm
 
     if not trials:
-        raise ValueError(f"sweep() needs at least one value of {name}.")
+        raise UserError(f"sweep() needs at least one value of {name}.")
     distinct, results, notices, dataset = dict(trials), {}, [], dataset.lend()
     order = sorted(distinct, reverse=True) if name in WIDEST_FIRST else list(distinct)
     with tqdm(total=len(order), desc=name, unit="map", miniters=0) as bar:

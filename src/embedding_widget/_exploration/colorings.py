@@ -77,8 +77,11 @@ class Colorings:
         table = state.table
         is_list = isinstance(colors, list) and colors is not state.color
         is_several = is_list and (len(colors) != table.n_rows or all(map(table.has_column, colors)))
-        listed = colors if is_several else [colors]
-        return [state if color is state.color else self.colored(state, color) for color in listed]
+        if not is_several:
+            return [state if colors is state.color else self.colored(state, colors)]
+        # Side by side, each map names only its own categories.
+        unnamed = replace(state, coloring=replace(state.coloring, names=NO_COLOR))
+        return [self.colored(unnamed, color) for color in colors]
 
     def refreshed(self, state: State) -> State:
         """Read the colouring again from a new table. A column that the table has lost keeps its last colours."""

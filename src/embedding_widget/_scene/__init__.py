@@ -1,1 +1,1 @@
-"""What is shown: colours, row details and the wire format."""
+"""This package works out what is shown: colours, sizes, row details and frames."""

@@ -1,4 +1,4 @@
-"""What the tooltip, the selection panel and the table of rows say about rows."""
+"""Describe rows for the tooltip, the selection panel and the table of rows."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -12,6 +12,7 @@ from .._table.columns import NUMERIC, WORDS, Column, Kind
 from .._table.suspects import is_saved_index
 from .._table.table import Table
 from .._table.words import quoted
+from ..errors import UserError, WrongType
 from .formatting import MAX_TEXT, cell_text, label_text, shortened
 from .thumbnails import Thumbnails
 
@@ -38,9 +39,9 @@ class RowDetails:
 
     def row(self, position: int) -> dict[str, Any]:
         if isinstance(position, bool) or not isinstance(position, int | np.integer):
-            raise TypeError(f"A row is an integer position, not {type(position).__name__}.")
+            raise WrongType(f"A row is an integer position, not {type(position).__name__}.")
         if not 0 <= position < self._table.n_rows:
-            raise ValueError(f"There is no row {position}: positions run from 0 to {self._table.n_rows - 1:,}.")
+            raise UserError(f"There is no row {position}: positions run from 0 to {self._table.n_rows - 1:,}.")
         rows = np.array([position])
         fields = [[title, texts[0]] for title, texts in self._fields(rows)]
         return {"label": self._labels(rows)[0], "fields": fields, "image": self._images(rows)[0]}
@@ -70,15 +71,15 @@ class RowDetails:
         }
 
     def page(self, positions: Rows, *, sort: str | None, descending: bool, start: int, count: int) -> dict[str, Any]:
-        """Some of these rows as a table. `sort` is the key of one of its columns, and gaps come last either way."""
+        """Return some of these rows as a table. `sort` is the key of a column, and gaps come last either way."""
         for argument, number in (("start", start), ("count", count)):
             if isinstance(number, bool) or not isinstance(number, int | np.integer) or number < 0:
-                raise ValueError(f"{argument} must be a whole number from 0 up, not {quoted(number)}.")
+                raise UserError(f"{argument} must be a whole number from 0 up, not {quoted(number)}.")
         if count > MAX_PAGE_ROWS:
-            raise ValueError(f"A page has at most {MAX_PAGE_ROWS:,} rows, not {count:,}.")
+            raise UserError(f"A page has at most {MAX_PAGE_ROWS:,} rows, not {count:,}.")
         names = {ascii(name): name for name in self._listed()}
         if sort is not None and (not isinstance(sort, str) or sort not in names):
-            raise ValueError(f"The table has no column {quoted(sort)} to sort by.")
+            raise UserError(f"The table has no column {quoted(sort)} to sort by.")
         ordered = np.asarray(positions, dtype=np.intp)
         if sort is not None:
             ordered = self._sorted(ordered, names[sort], bool(descending))
@@ -100,7 +101,7 @@ class RowDetails:
         }
 
     def _listed(self) -> list[Hashable]:
-        """The tooltip's columns, and then the others that it would show if it had room."""
+        """Return the tooltip's columns, and then the others that it would show if it had room."""
         return list(dict.fromkeys([*self._names, *_ranked_fields(self._table)[:PAGE_COLUMNS]]))
 
     def _sorted(self, rows: Rows, name: Hashable, descending: bool) -> Rows:
@@ -123,7 +124,7 @@ class RowDetails:
 
 
 def _ranked_fields(table: Table) -> list[Hashable]:
-    """Words first, since they say what a row is; then other metadata; then the features, if they are few."""
+    """Put words first, since they say what a row is, then other metadata, and then the features if they are few."""
     features = set(table.features)
     ranks = {
         name: 0 if kind in WORDS else 2 if name in features else 1
@@ -131,7 +132,7 @@ def _ranked_fields(table: Table) -> list[Hashable]:
         if kind not in (Kind.VECTOR, Kind.OTHER)
         and not (kind in NUMERIC and (is_map_column(name) or is_saved_index(name) or name in table.coordinate_columns))
     }
-    if table.metric == "precomputed" and not table.measures:  # any numbers are the distances themselves
+    if table.metric == "precomputed" and not table.measures:  # Any numbers are then the distances themselves.
         ranks = {name: rank for name, rank in ranks.items() if rank == 0}
     if len(features) > FEW_FEATURES:
         ranks = {name: rank for name, rank in ranks.items() if rank < 2}

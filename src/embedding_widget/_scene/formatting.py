@@ -1,4 +1,4 @@
-"""Any cell of a table as short, readable text."""
+"""Write any cell of a table as short, readable text."""
 
 import datetime
 from typing import Any
@@ -14,7 +14,7 @@ _ITEMS_SHOWN = 6
 def cell_text(cell: Any, length: int = MAX_TEXT) -> str:
     if isinstance(cell, str):
         text = cell
-    elif isinstance(cell, bytes):  # as FITS files hold text
+    elif isinstance(cell, bytes):  # FITS files hold text as bytes.
         text = cell.decode(errors="replace")
     elif isinstance(cell, list | tuple | np.ndarray) and np.iterable(cell):
         more = f", … {len(cell):,} values" if len(cell) > _ITEMS_SHOWN else ""
@@ -41,7 +41,7 @@ def number_text(number: float) -> str:
 
 
 def label_text(label: Any) -> str:
-    """An index label, with its levels side by side."""
+    """Return an index label, with its levels side by side."""
     return ", ".join(map(cell_text, label)) if isinstance(label, tuple) else cell_text(label)
 
 

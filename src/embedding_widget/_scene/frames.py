@@ -1,4 +1,4 @@
-"""Positions and selections as the bytes that travel to and from the view."""
+"""Pack positions and selections into the bytes that travel to and from the view."""
 
 import struct
 import time
@@ -6,21 +6,22 @@ import time
 import numpy as np
 
 from .._numeric.arrays import Floats, Mask
+from ..errors import UserError
 
 HEADER = struct.Struct("<4I4fd")
 OFF_MAP = 65535
 
 
 def encode_frame(positions: Floats, *, sequence: int, map_id: int, coarse: bool) -> bytes:
-    """A header and the coordinates, which have 16 bits if `coarse`. Rows that are off the map are NaN."""
-    # Column by column: numpy reduces and broadcasts over an axis of length 2 some ten times more slowly.
+    """Return a header and the coordinates, which have 16 bits if `coarse`. Rows that are off the map are NaN."""
+    # This goes column by column: numpy reduces and broadcasts over an axis of length 2 some ten times more slowly.
     low = [float(np.fmin.reduce(axis)) for axis in positions.T]
     high = [float(np.fmax.reduce(axis)) for axis in positions.T]
     body = np.empty(positions.shape, "<u2") if coarse else positions.astype("<f4", copy=False)
     if coarse:
         for axis in range(2):
             steps = (positions[:, axis] - low[axis]) / ((high[axis] - low[axis]) or 1.0) * (OFF_MAP - 1)
-            body[:, axis] = np.fmin(np.rint(steps), OFF_MAP)  # fmin turns NaN into the marker
+            body[:, axis] = np.fmin(np.rint(steps), OFF_MAP)  # fmin turns NaN into the marker.
     header = HEADER.pack(sequence, map_id, len(positions), body.itemsize, *low, *high, time.time() * 1000)
     return header + body.tobytes()
 
@@ -31,5 +32,5 @@ def pack_mask(mask: Mask) -> bytes:
 
 def unpack_mask(bits: bytes, n_rows: int) -> Mask:
     if len(bits) != (n_rows + 7) // 8:
-        raise ValueError(f"A selection of {n_rows:,} rows takes {(n_rows + 7) // 8:,} bytes, not {len(bits):,}.")
+        raise UserError(f"A selection of {n_rows:,} rows takes {(n_rows + 7) // 8:,} bytes, not {len(bits):,}.")
     return np.unpackbits(np.frombuffer(bits, np.uint8), count=n_rows, bitorder="little").view(np.bool_)

@@ -1,4 +1,4 @@
-"""The colours themselves. One set serves light and dark themes, so none is near white or black."""
+"""One set of colours serves light and dark themes, so none is near white or black."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -11,7 +11,7 @@ from .._numeric.arrays import Doubles
 
 MISSING = "#9a9a9a"
 
-# Hues in the spirit of Observable 10, with lightness and hue searched to keep each prefix apart to normal vision and
+# The hues follow Observable 10. Their lightness and hue were searched to keep each prefix apart to normal vision and
 # under simulated protanopia, deuteranopia and tritanopia. In the worst of these, the closest pair of the first seven is
 # 17 CIELAB units apart and that of all ten 11, where Observable 10 has 3 and matplotlib's tab10 has 5.
 FIRST_COLORS = (
@@ -27,7 +27,7 @@ FIRST_COLORS = (
     "#06b66b",
 )
 
-# Oklab (Björn Ottosson, 2020): linear sRGB to cone responses, and their cube roots to lightness and two colour axes.
+# Oklab (Björn Ottosson, 2020) maps linear sRGB to cone responses, and their cube roots to lightness and two axes.
 _CONES = np.array(
     [
         [0.4122214708, 0.5363325363, 0.0514459929],
@@ -65,7 +65,7 @@ def _from_oklab(lab: Doubles) -> Doubles:
 
 
 def categorical(count: int) -> list[str]:
-    """`count` different colours. A longer palette starts with the shorter one."""
+    """Return `count` different colours. A longer palette starts with the shorter one."""
     colors = list(FIRST_COLORS[:count])
     if count > len(colors):
         # Each further colour is the candidate that is farthest from all before it.
@@ -81,7 +81,7 @@ def categorical(count: int) -> list[str]:
 
 @cache
 def _candidates() -> tuple[NDArray[Any], Doubles]:
-    """Colours that show on white and on near-black, and are neither garish nor close to the grey of missing values."""
+    """Return colours that show on white and near-black, and are neither garish nor like the grey of missing values."""
     levels = np.arange(0, 256, 11)
     rgb = np.stack(np.meshgrid(levels, levels, levels), axis=-1).reshape(-1, 3)
     lab = _to_oklab(rgb)
@@ -92,9 +92,9 @@ def _candidates() -> tuple[NDArray[Any], Doubles]:
 
 @cache
 def continuous() -> tuple[str, ...]:
-    """Violet through teal to yellow, like viridis, with lightness rising over a range that both themes show."""
+    """Return a ramp from violet through teal to yellow, like viridis, within a lightness that both themes show."""
     along = np.linspace(0, 1, 17)
-    # Steeper at the top, where to a protanope green is almost as light as yellow.
+    # The lightness is steeper at the top, where to a protanope green is almost as light as yellow.
     lightness = 0.43 + 0.36 * along + 0.06 * along**2
     hue = np.radians(305 - 207 * along)
     # sRGB has no vivid teal.
@@ -103,6 +103,6 @@ def continuous() -> tuple[str, ...]:
 
 
 def along(stops: Sequence[str], count: int) -> list[str]:
-    """`count` colours, evenly spaced from the first stop to the last."""
+    """Return `count` colours, evenly spaced from the first stop to the last."""
     places, wanted = np.linspace(0, 1, len(stops)), np.linspace(0, 1, count)
     return to_hex(np.array([np.interp(wanted, places, channel) for channel in to_rgb(stops).T]).T)

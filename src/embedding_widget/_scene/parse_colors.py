@@ -1,4 +1,4 @@
-"""Colours that the user chose, in any of matplotlib's spellings, and those that an AnnData stores."""
+"""Read the colours that a user chose, in any of matplotlib's spellings, and those that an AnnData stores."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from . import palettes
 
 
 def parse_color(color: Any) -> str:
-    """As "#rrggbb". Only the names that matplotlib alone knows, such as "tab:blue" and "C2", need it installed."""
+    """Return "#rrggbb". Only the names that matplotlib alone knows, such as "tab:blue", need it installed."""
     if not isinstance(color, str | bytes):
         is_rgb = np.iterable(color) and len(channels := list(color)) in (3, 4)
         if not is_rgb or not all(isinstance(channel, Real) and 0 <= float(channel) <= 1 for channel in channels):
@@ -39,7 +39,7 @@ def parse_color(color: Any) -> str:
 
 
 def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
-    """The colour that scanpy gives each of these levels. ValueError says why there is none."""
+    """Return the colour that scanpy gives each of these levels, or raise an error that says why there is none."""
     stored = column.stored_colors
     if not isinstance(stored, Mapping):
         if isinstance(stored, str) or not np.iterable(stored):
@@ -61,5 +61,5 @@ def _scanpy_order(values: pd.Series, levels: Sequence[Any]) -> list[Any]:
 
 
 def natural_parts(text: str) -> list[Any]:
-    """A key that puts "cluster 2" before "cluster 10"."""
+    """Return a key that puts "cluster 2" before "cluster 10"."""
     return [int(part) if place % 2 else part for place, part in enumerate(re.split(r"(\d{1,18})", text))]

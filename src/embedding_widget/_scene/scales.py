@@ -1,4 +1,4 @@
-"""From a column to a colour for each row."""
+"""Turn a column into a colour for each row."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,7 +25,7 @@ NO_CATEGORY = 65535
 MOST_SWITCHED = 200
 FIDELITY_NEIGHBORS = 10
 FIDELITY_NOTE = f"The share of each row's {FIDELITY_NEIGHBORS} nearest neighbours that the map keeps. 1 is best."
-# Each with its length in seconds.
+# Each unit has its length in seconds.
 _TIME_UNITS = {
     "days": 86_400,
     "hours": 3_600,
@@ -58,12 +58,12 @@ class ColorScale:
 
     @property
     def named(self) -> "ColorScale | None":
-        """The categories whose names belong on the map."""
+        """Return the categories whose names belong on the map."""
         return self if self.kind == "categories" else self.names
 
     @property
     def signed_codes(self) -> Rows:
-        """`codes`, with -1 for a row that has no category."""
+        """Return `codes`, with -1 for a row that has no category."""
         return np.where(self.codes == NO_CATEGORY, -1, self.codes.astype(np.intp))
 
     def recolored(self, by_label: Mapping[str, str]) -> "ColorScale":
@@ -90,7 +90,7 @@ class ColorScale:
         return {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
 
     def shades(self, n_rows: int) -> tuple[NDArray[np.uint8], NDArray[np.intp]]:
-        """A table of RGB colours whose last is that of missing values, and each row's place in it."""
+        """Return a table of RGB colours whose last is that of missing values, and each row's place in it."""
         table = palettes.to_rgb(self.palette)
         if self.kind == "none":
             places = np.zeros(n_rows, np.intp)
@@ -137,7 +137,7 @@ def group_scale(codes: NDArray[Any], names: Sequence[str], slots: Sequence[int] 
 
 
 def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, str]]:
-    """What the map can be coloured by, as (name, text, "column" or "feature"), with exact matches for `query` first."""
+    """List the possible colourings as (name, text, "column" or "feature"), with exact matches for `query` first."""
     features = set(table.features) if table.has_feature_columns else set()
     choices: dict[Hashable, tuple[Hashable, str, str]] = {}
     for name, kind in table.column_kinds().items():
@@ -191,11 +191,11 @@ def _natural_key(level: Any) -> Any:
 
 
 def _wall_clock(values: pd.Series) -> tuple[Doubles, str]:
-    """Milliseconds since 1970 on a clock in the column's own zone, and that zone if it has one."""
+    """Return milliseconds since 1970 on a clock in the column's own zone, and that zone if it has one."""
     if isinstance(values.dtype, pd.PeriodDtype):
         values = values.dt.to_timestamp()
     if values.dtype == object:
-        # One by one, since to_datetime would overflow on a stand-in such as 9999-12-31.
+        # They go one by one, since to_datetime would overflow on a stand-in such as 9999-12-31.
         codes, distinct = pd.factorize(values.to_numpy())
         stamps = [pd.Timestamp(getattr(cell, "start_time", cell)) for cell in distinct]
         zones = {str(stamp.tz) for stamp in stamps if stamp.tz is not None}
@@ -213,7 +213,7 @@ def _wall_clock(values: pd.Series) -> tuple[Doubles, str]:
 
 
 def _durations(column: Column) -> ColorScale:
-    """In the largest unit of which the colour bar reaches two or more."""
+    """Show durations in the largest unit of which the colour bar reaches two or more."""
     seconds = as_doubles(pd.to_timedelta(column.values).dt.total_seconds())
     reach = max(map(abs, robust_range(seconds) or (0.0,)))
     unit = next((unit for unit, length in _TIME_UNITS.items() if reach >= 2 * length), "seconds")

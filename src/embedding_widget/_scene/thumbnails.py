@@ -1,4 +1,4 @@
-"""A row's picture, as a thumbnail that a page can show."""
+"""Turn a row's picture into a thumbnail that a page can show."""
 
 import base64
 import io
@@ -11,6 +11,7 @@ from .._numeric.arrays import Rows
 from .._table.features import array_features
 from .._table.to_numpy import as_array
 from .._table.witness import CHANGED, Witness
+from ..errors import UserError, WrongType
 
 THUMBNAIL_SIDE = 128
 _SAMPLE = 256
@@ -23,16 +24,16 @@ class Thumbnails:
             stack = stack[..., 0]
         if stack.ndim < 3 or stack.shape[3:] not in ((), (3,), (4,)) or 0 in stack.shape[1:]:
             hint = " Put the channels last, with images.transpose(0, 2, 3, 1)." if stack.ndim == 4 else ""
-            raise ValueError(
+            raise UserError(
                 f"images must have the shape (n, h, w), (n, h, w, 3) or (n, h, w, 4), not {stack.shape}.{hint}"
             )
         if stack.dtype.kind not in "fiub":
-            raise TypeError(f"images must hold pixel values, not {stack.dtype}.")
+            raise WrongType(f"images must hold pixel values, not {stack.dtype}.")
         if len(stack) != n_rows:
-            raise ValueError(f"images has {len(stack):,} pictures, but the data has {n_rows:,} rows.")
+            raise UserError(f"images has {len(stack):,} pictures, but the data has {n_rows:,} rows.")
         self._stack, self._witness = stack, Witness(array_features(stack))
 
-        # One range for all, so that a dark picture stays darker than a bright one.
+        # All share one range, so that a dark picture stays darker than a bright one.
         sample = stack[:: max(1, n_rows // _SAMPLE)]
         finite = sample[np.isfinite(sample)]
         self._black, self._white = float(finite.min(initial=0)), float(finite.max(initial=0))
@@ -41,7 +42,7 @@ class Thumbnails:
 
     def data_urls(self, rows: Rows) -> list[str]:
         if self._witness.rows_moved():
-            raise ValueError(CHANGED)
+            raise UserError(CHANGED)
         return [self._data_url(row) for row in rows.tolist()]
 
     def _data_url(self, position: int) -> str:

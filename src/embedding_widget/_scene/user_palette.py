@@ -1,4 +1,4 @@
-"""The `palette` that a user sets, and what it does to a colour scale."""
+"""Read the `palette` that a user sets, and apply it to a colour scale."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,19 +14,19 @@ from .parse_colors import parse_color
 from .scales import ColorScale
 
 _STOPS = 33
-_MOST_DISTINCT = 20  # matplotlib's colour maps for categories are no longer than this
+_MOST_DISTINCT = 20  # No colour map of matplotlib's for categories is longer than this.
 
 
 @dataclass(frozen=True, eq=False)
 class Palette:
-    given: Any = None  # as the user gave it
+    given: Any = None  # This is what the `palette` trait reads.
     by_label: Mapping[str, str] = field(default_factory=dict)
     colors: Sequence[str] = ()
-    is_gradient: bool = False  # categories are spread along `colors`, instead of taking them in turn
+    is_gradient: bool = False  # Categories are then spread along `colors`, and do not take them in turn.
 
     @staticmethod
     def read(given: Any) -> "Palette":
-        """From a dict from category to colour, a list of colours, the name of a colour map, or None."""
+        """Take a dict from category to colour, a list of colours, the name of a colour map, or None."""
         if given is None:
             return Palette()
         if isinstance(given, str):

@@ -1,4 +1,4 @@
-"""Clusters of the neighbour graph in the data: finding them, telling whether they are real, and naming them."""
+"""Find the clusters of the neighbour graph, tell whether they are separate, name them and colour them."""
 
 from .color_slots import color_slots
 from .communities import find_clusters

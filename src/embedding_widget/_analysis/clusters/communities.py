@@ -8,7 +8,7 @@ from .neighbor_graph import NEIGHBORS, ClusterGraph
 
 
 def find_clusters(graph: ClusterGraph, resolution: float, seed: int) -> Work[Rows]:
-    """Each row's cluster, numbered from 0 with the largest first. Each is connected."""
+    """Return each row's cluster, numbered from 0 with the largest first. Each is connected."""
     from .leiden import leiden
 
     # Identical rows are one node. They count as an edge from it to itself, so that many of them can be a cluster alone.

@@ -1,4 +1,4 @@
-"""A table's clusters as a few conditions, such as "sex = female" and "high fare", that together pick out their rows."""
+"""Describe a table's clusters by a few conditions, such as "sex = female" and "high fare", that pick out their rows."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -25,13 +25,13 @@ _MEDIUM_BETWEEN = (0.3, 0.7)
 _LEAST_SHARE, _LEAST_LEAD = 0.75, 0.2
 _CANDIDATES = 100
 _TERMS = 4
-_LEAST_GAIN = 0.03  # in F-score, for a further condition to be worth its length
+_LEAST_GAIN = 0.03  # A further condition must raise the F-score this much.
 
 
 class _Condition(NamedTuple):
     column: str
     text: str
-    holds: Mask  # for each sampled row
+    holds: Mask  # It has a flag for each sampled row.
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Conditions:
     sampled: Rows
     columns: list[str]
     texts: list[str]
-    holds: Any  # sampled rows by conditions, as CSC
+    holds: Any  # This is a CSC array of sampled rows by conditions.
 
     @staticmethod
     def of_numbers(numbers: Features, rows: Rows) -> Work["Conditions"]:

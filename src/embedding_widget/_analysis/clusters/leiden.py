@@ -1,4 +1,4 @@
-"""Communities of high modularity, by the Leiden algorithm (Traag, Waltman and van Eck).
+"""Find communities of high modularity by the Leiden algorithm (Traag, Waltman and van Eck).
 
 Nodes move between groups; each group is cut into well-knit parts; the parts become the nodes of a smaller graph; and
 so on. On the way back, the nodes of each graph move once more (Rotta and Noack), which does the work of a further
@@ -18,7 +18,7 @@ from ..._numeric.work import Progress, T, Work
 from .leiden_kernels import KERNELS, grow_parts, label_components, merge_parts, move_nodes, sort_by_part
 
 _LABEL = "Finding clusters"
-_EDGES_PER_PIECE = 2_000_000  # some tens of milliseconds
+_EDGES_PER_PIECE = 2_000_000  # This takes some tens of milliseconds.
 # Nodes are visited in random order within runs of this many, whose edges stay in the cache.
 _SHUFFLED_RUN = 4096
 # A small graph gets more rounds: they are cheap, and each misplaced node costs more of its modularity.
@@ -28,7 +28,7 @@ _MOST_ROUNDS, _EDGES_FOR_ROUNDS = 8, 2_000_000
 _SWEEPS_BEFORE_MERGING = 2
 _MOST_SWEEPS = 50
 
-# Yields after each piece of work.
+# Such a generator yields after each piece of work.
 _Steps: TypeAlias = Generator[None, None, T]
 
 
@@ -43,12 +43,12 @@ class _Graph(NamedTuple):
         return len(self.strengths)
 
     def pieces(self, count: int) -> list[slice]:
-        """Slices of `count` nodes or parts, each with about `_EDGES_PER_PIECE` of this graph's edges."""
+        """Return slices of `count` nodes or parts, each with about `_EDGES_PER_PIECE` of this graph's edges."""
         return row_blocks(count, len(self.targets) // max(1, count), _EDGES_PER_PIECE)
 
 
 def leiden(weights: Any, strengths: Doubles, resolution: float, seed: int) -> Work[Rows]:
-    """A number from 0 for each node of a symmetric CSR array. The nodes that share one are connected.
+    """Return a community number for each node of a symmetric CSR array. Each community is connected.
 
     `strengths` are the nodes' sums of weights, with those of any loops, which `weights` leaves out.
     """
@@ -72,14 +72,14 @@ class _Search:
         self._scratch = np.zeros(size), np.empty(size + 1, np.uint32)
 
     def begin(self, graph: _Graph, groups: Indices) -> _Steps[None]:
-        """The first round, which fills `groups`. It cuts the whole graph into parts before any node moves."""
+        """Run the first round, which fills `groups`. It cuts the whole graph into parts before any node moves."""
         order = self._shuffled(graph.size)
         parts = yield from self._parts(graph, np.zeros_like(groups), order)
         groups[:] = parts
         yield from self._improve_parts(graph, groups, parts, order)
 
     def improve(self, graph: _Graph, groups: Indices) -> _Steps[None]:
-        """One round, which changes `groups` in place."""
+        """Run one round, which changes `groups` in place."""
         order = self._shuffled(graph.size)
         yield from self._move(graph, groups, order, _SWEEPS_BEFORE_MERGING)
         parts = yield from self._parts(graph, groups, order)
@@ -132,6 +132,6 @@ class _Search:
 
 
 def _renumbered(labels: Indices) -> Indices:
-    """From 0 without gaps, in the same order."""
+    """Number the labels from 0 without gaps, in the same order."""
     numbers: Indices = np.cumsum(np.bincount(labels) > 0, dtype=np.uint32) - np.uint32(1)
     return numbers[labels]

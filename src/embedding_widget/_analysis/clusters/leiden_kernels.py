@@ -1,4 +1,4 @@
-"""The passes of the Leiden algorithm. Each takes a range, so that a large graph is worked in pieces.
+"""These kernels are the passes of the Leiden algorithm. Each takes a range, so that a large graph goes in pieces.
 
 A graph is `offsets`, `targets` and `weights` as in a CSR matrix, with no loops. `strengths` are the nodes' sums of
 weights, those inside a merged node included. Joining a group gains the weight of the edges to it, less
@@ -13,13 +13,13 @@ import numpy as np
 from ..._numeric.jit.compiler import inline, leaf
 
 _GRAPH = "i8[::1], u4[::1], f4[::1]"
-# As a share of a node's strength. A smaller gain may be round-off, for which nodes could move back and forth for ever.
+# A gain below this share of a node's strength may be round-off, for which nodes could move back and forth for ever.
 _LEAST_GAIN = 1e-9
 
 
 @inline
 def _add_link(group: Any, weight: Any, links: Any, met: Any, count: Any) -> Any:
-    # Without a branch, which could not be predicted.
+    # This has no branch, since the processor could not predict it.
     met[np.uint64(count)] = group
     count += links[group] == 0
     links[group] += weight
@@ -104,7 +104,7 @@ def grow_parts(
 
 @leaf("u4[::1], i8[::1], u4[::1]")
 def sort_by_part(parts: Any, places: Any, members: Any) -> None:
-    """A counting sort of the nodes by part. `places` goes from where each part starts to where it ends."""
+    """Sort the nodes by part, by counting. `places` goes from where each part starts to where it ends."""
     for node in range(len(parts)):
         members[places[parts[node]]] = node
         places[parts[node]] += 1

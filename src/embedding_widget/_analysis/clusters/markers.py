@@ -1,4 +1,4 @@
-"""The words or genes that are common in a cluster and rare outside it."""
+"""Find the keywords or marker genes that are common in a cluster and rare outside it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from ..explain.shares import shares_each
 from ..explain.vocabulary import Vocabulary
 
 _CANDIDATES = 10
-_CHANCE = 3.0  # standard errors, for a choice among thousands
+_CHANCE = 3.0  # A marker must lead by this many standard errors, since it is chosen among thousands.
 # A further marker must score this share of the first one's score.
 _LEAST_OF_BEST = 0.2
 # A word is shown in a phrase, if that is in this share of the cluster's texts with the word.
@@ -25,7 +25,7 @@ _FEWEST_CELLS_SAMPLED, _MOST_CELLS_SAMPLED = 2_000, 10_000
 
 
 def _markers(ours: Doubles, theirs: Doubles, size: int, total: int) -> tuple[Rows, int]:
-    """The best columns, by how much more common they are inside and how seldom outside; and how many stand out."""
+    """Return the columns that are most common inside and seldom outside, best first, and how many stand out."""
     raised = np.flatnonzero(ours > theirs)
     if len(raised) == 0:
         return raised, 0
@@ -48,7 +48,7 @@ def _markers_each(holds: Any, codes: Rows, count: int) -> Iterator[tuple[Rows, i
 class MarkerGenes:
     genes: Features
     sampled: Rows
-    raised: Any  # sampled cells by genes, with 1 where a gene is above its mean
+    raised: Any  # It has sampled cells by genes, with 1 where a gene is above its mean.
 
     @staticmethod
     def of(genes: Features, rows: Rows, are_counts: bool) -> Work["MarkerGenes"]:
@@ -61,7 +61,7 @@ class MarkerGenes:
         def read(block: slice) -> Any:
             values = sparse.csr_array(genes.read(rows[sampled[block]], None).astype(np.float32))
             np.nan_to_num(values.data, copy=False, posinf=0, neginf=0)
-            if are_counts:  # by the cell's total, or a deeply sequenced cell would be above the mean in every gene
+            if are_counts:  # Without this division, a deeply sequenced cell would be above the mean in every gene.
                 values.data /= np.repeat(values.sum(axis=1).clip(1e-30), np.diff(values.indptr))
             return values
 
@@ -88,8 +88,8 @@ class MarkerGenes:
 class Keywords:
     vocabulary: Vocabulary
     sampled: Rows
-    words: Any  # sampled texts by words
-    phrases: Any  # and by pairs of words
+    words: Any  # This matrix has sampled texts by words.
+    phrases: Any  # This one has sampled texts by pairs of words.
 
     @staticmethod
     def of(descriptive: DescriptiveColumns, place: int, rows: Rows) -> Work["Keywords"]:
@@ -119,7 +119,7 @@ class Keywords:
 
 
 def _alike(first: str, second: str) -> bool:
-    """Whether these may be forms of one word, as "verify" and "verification" are. It needs no dictionary."""
+    """Return whether these may be forms of one word, as "verify" and "verification" are. It needs no dictionary."""
     shorter = min(len(first), len(second))
     shared = next((at for at in range(shorter) if first[at] != second[at]), shorter)
     return (

@@ -1,4 +1,4 @@
-"""Short names for clusters, from the data: telling words, marker genes, or what a table's rows have in common."""
+"""Name clusters from the data: by keywords, by marker genes, or by what a table's rows have in common."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -15,13 +15,13 @@ from .conditions import Conditions
 from .markers import Keywords, MarkerGenes
 
 _USUAL_TERMS = 3
-_USUAL_LENGTH = 36  # a name takes no further term past this, unless it has to differ from another
+_USUAL_LENGTH = 36  # A name takes no further term past this, unless it has to differ from another.
 _LONGEST_TERM = 40
 
 
 class _Describer(Protocol):
     def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
-        """For each cluster, the terms that describe it, best first; and spare ones, in case two get the same name."""
+        """Yield each cluster's terms, best first, and spare ones in case two clusters get the same name."""
 
 
 class ClusterNamer:
@@ -32,7 +32,7 @@ class ClusterNamer:
         self._describer: _Describer | None = None
 
     def names(self, codes: Rows) -> Work[list[str]]:
-        """A different name for each cluster. One that nothing describes is "Cluster" and its number."""
+        """Return a different name for each cluster. One that nothing describes is "Cluster" and its number."""
         self._describer = self._describer or (yield from self._choose_describer())
         count = int(codes.max()) + 1
         described: list[tuple[list[str], list[str]]] = [([], [])] * count
@@ -76,7 +76,7 @@ def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
 
 
 def _fitting(terms: list[str]) -> int:
-    """How many of these terms make a name of the usual length."""
+    """Return how many of these terms make a name of the usual length."""
     ends = np.cumsum([len(term) + 2 for term in terms[:_USUAL_TERMS]]) - 2
     return max(min(1, len(terms)), int(np.count_nonzero(ends <= _USUAL_LENGTH)))
 

@@ -1,4 +1,4 @@
-"""The one weighted graph behind clusters and audits, which no method or slider changes."""
+"""Build the weighted graph behind clusters and audits, which no method or slider changes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -27,20 +27,20 @@ _made: WeakKeyDictionary[NeighborIndex, "ClusterGraph"] = WeakKeyDictionary()
 class ClusterGraph:
     """Identical rows are one node. Near nodes have near numbers, which keeps a pass over the edges in the cache."""
 
-    weights: Any  # a symmetric CSR array among the nodes, with an empty diagonal
+    weights: Any  # This is a symmetric CSR array among the nodes, with an empty diagonal.
     node_of_row: Rows
-    row_of_node: Rows  # one of its rows
+    row_of_node: Rows  # Each node is represented by one of its rows.
     points: Any  # `points.block(rows)` gives coordinates, in which near rows are near
-    k: int  # how many neighbours each node chose
+    k: int  # Each node chose this many neighbours.
 
     @property
     def copies(self) -> Rows:
-        """How many rows each node stands for."""
+        """Return how many rows each node stands for."""
         return np.bincount(self.node_of_row)
 
 
 def cluster_graph(dataset: Dataset, settings: Settings) -> Work[ClusterGraph]:
-    """UMAP's graph for a fixed number of neighbours. It is kept for as long as the dataset keeps that metric."""
+    """Return UMAP's graph for a fixed number of neighbours. It is kept for as long as the dataset keeps that metric."""
     space = dataset.space(settings)
     if (graph := _made.get(space)) is not None:
         return graph
@@ -57,7 +57,7 @@ def cluster_graph(dataset: Dataset, settings: Settings) -> Work[ClusterGraph]:
 
 
 def _fuzzy_union(indices: Indices, lengths: Floats, n_jobs: int) -> Work[Any]:
-    """a + b - a·b, where a and b are UMAP's weights for an edge's two directions."""
+    """Return a + b - a·b, where a and b are UMAP's weights for an edge's two directions."""
     from scipy import sparse
 
     from ..._methods.graph.bandwidth import calibrate_rows

@@ -1,4 +1,4 @@
-"""Whether a cluster is real: how far the density falls between it and its nearest clusters.
+"""Tell whether a cluster is real, by how far the density falls between it and its nearest clusters.
 
 Looking for a valley on the line between two clusters is the idea of ISO-SPLIT (Magland and Barnett).
 """
@@ -22,10 +22,10 @@ _SAMPLE_ROWS = 1000
 _SAMPLE_CELLS = 1 << 20
 _FEWEST_SAMPLED = 200
 _NEARBY_ROWS = 60
-# The smoothing, as a share of the gap between two clusters, and where on that gap the density is read.
+# The density is smoothed over this share of the gap between two clusters, and read at these stops along it.
 _BANDWIDTH = 1 / 10
 _STOPS = np.linspace(0, 1, 21)
-_CHANCE = 1.0  # standard errors
+_CHANCE = 1.0  # Densities are moved towards each other by this many standard errors.
 # A row this many times farther from the mean than is usual would turn the line towards itself.
 _OUTLIER = 5
 
@@ -33,12 +33,12 @@ _OUTLIER = 5
 class _Sample(NamedTuple):
     coordinates: Any
     mean: Doubles
-    spreads: Doubles  # each row's squared distance from the mean
-    weight: float  # how many of the cluster's rows each stands for
+    spreads: Doubles  # These are the rows' squared distances from the mean.
+    weight: float  # Each sampled row stands for this many of the cluster's rows.
 
 
 def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
-    """For each cluster, the depth of its shallowest valley from 0 to 1, less what chance gives; and if that is deep."""
+    """Return the depth of each cluster's shallowest valley, from 0 to 1 and less chance, and whether that is deep."""
     groups = codes[graph.row_of_node]
     if not groups.any():
         return np.zeros(1), np.zeros(1, np.bool_)
@@ -69,7 +69,7 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
 
 
 def edge_weights_between(weights: Any, groups: Rows) -> Work[Any]:
-    """The weight of the edges between each two clusters, as a CSR array."""
+    """Return the weight of the edges between each two clusters, as a CSR array."""
     from scipy import sparse
 
     n = len(groups)
@@ -92,7 +92,7 @@ def _sample(points: Any, rows: Rows) -> _Sample:
 
 
 def _where_nearest(first: _Sample, second: _Sample) -> list[_Sample]:
-    """The rows around the place where two clusters come closest. No one line runs between two curved shapes."""
+    """Return the rows around the place where two clusters come closest. No one line runs between two curved shapes."""
     left, right = (side.coordinates[sample_rows(len(side.spreads))] for side in (first, second))
     products, origin = left @ right.T, np.zeros_like(first.mean)
     squares = _squared_distances(left, origin)[:, None] + _squared_distances(right, origin)
@@ -121,7 +121,7 @@ def _squared_distances(coordinates: Any, centre: Doubles) -> Doubles:
 
 
 def _projections(own: _Sample, other: _Sample) -> Doubles:
-    """Where a cluster's rows lie on the line through the two means: 0 midway, and positive on their own side.
+    """Project a cluster's rows on the line through the two means: 0 is midway, and their own side is positive.
 
     Each row is left out of its own mean. In many dimensions, its pull on that mean alone would open a gap.
     """
@@ -130,7 +130,7 @@ def _projections(own: _Sample, other: _Sample) -> Doubles:
 
 
 def _valley_depth(first: _Sample, second: _Sample) -> float:
-    """1 - (the lowest density between the two medians) / (the density at the lower of them), less chance."""
+    """Return 1 - (the lowest density between the two medians) / (the density at the lower of them), less chance."""
     if min(len(first.spreads), len(second.spreads)) < 2:
         return 0.0
     left, right = -_projections(first, second), _projections(second, first)

@@ -1,4 +1,4 @@
-"""What sets some rows apart from others: their numbers, their categories or their words."""
+"""Explain what sets some rows apart from others: their numbers, their categories or their words."""
 
 from .differences import Difference
 from .selections import KINDS, explain, explain_each, explain_for_panel

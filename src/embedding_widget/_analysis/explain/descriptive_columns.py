@@ -1,4 +1,4 @@
-"""The columns that can describe rows to a person: measurements, genes, categories and texts, but not vectors."""
+"""Find the columns that can describe rows to a person: measurements, genes, categories and texts, but no vectors."""
 
 import re
 from collections import defaultdict
@@ -24,7 +24,7 @@ from .vocabulary import Vocabulary
 
 # A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
 MOST_CHARACTERS = 8_000_000
-_LEAST_TEXT_COST = 40  # in characters
+_LEAST_TEXT_COST = 40  # Even a short text costs as much as this many characters.
 _FEWEST_TEXTS = 500
 _SAMPLED_TEXTS = 2000
 # More numbered columns than this are a vector or a picture, whose single numbers mean nothing.
@@ -60,7 +60,7 @@ class DescriptiveColumns:
 
     @cached_property
     def measurements(self) -> list[int]:
-        """Numeric columns that mean something alone."""
+        """Return numeric columns that mean something alone."""
         frame = self._frame
         numeric = [place for place in self._own_columns if frame.kinds[place] in NUMERIC]
         if self.genes is not None and not self.genes.numbered:
@@ -73,19 +73,19 @@ class DescriptiveColumns:
 
     @cached_property
     def array_columns(self) -> Features | None:
-        """The columns of a narrow array, which have only numbers for names."""
+        """Return the columns of a narrow array, which have only numbers for names."""
         narrow = (each for each in self._measures[:1] if each.numbered and len(each.names) <= _WIDEST_NUMBERED)
         return next(narrow, None) if self.genes is None else None
 
     @cached_property
     def categories(self) -> list[int]:
-        """Columns whose values repeat as levels do. Whole numbers count if they are few."""
+        """Return columns whose values repeat as levels do. Whole numbers count if they are few."""
         named = [place for place, cells in self._text_samples.items() if self._are_levels(place, cells)]
         return sorted([*named, *filter(self._holds_labels, self.measurements)])
 
     @cached_property
     def texts(self) -> list[int]:
-        """Columns of sentences, or of short phrases that seldom repeat."""
+        """Return columns of sentences, or of short phrases that seldom repeat."""
         return [
             place
             for place, cells in self._text_samples.items()
@@ -96,7 +96,7 @@ class DescriptiveColumns:
         return frame_features(self._frame, places)
 
     def levels(self, place: int) -> tuple[list[Any], Any]:
-        """A column's levels, and a matrix of all rows by levels. A gap is no level."""
+        """Return a column's levels, and a matrix of all rows by levels. A gap is no level."""
         from scipy import sparse
 
         if place not in self._levels:
@@ -113,11 +113,11 @@ class DescriptiveColumns:
         return int(self._text_samples[place].str.len().mean())
 
     def most_texts(self, place: int) -> int:
-        """How many of a column's texts may be read."""
+        """Return how many of a column's texts may be read."""
         return max(_FEWEST_TEXTS, MOST_CHARACTERS // max(_LEAST_TEXT_COST, self.text_length(place)))
 
     def vocabulary(self, place: int, rows: Rows) -> Work[tuple[Vocabulary, Rows]]:
-        """A vocabulary that covers these rows, and their places among its texts."""
+        """Return a vocabulary that covers these rows, and their places among its texts."""
         if len(self._frame.index) > self.most_texts(place):
             return (yield from Vocabulary.of(self._frame.series(place, rows))), np.arange(len(rows))
         if place not in self._vocabularies:
@@ -126,13 +126,13 @@ class DescriptiveColumns:
 
     @cached_property
     def _own_columns(self) -> list[int]:
-        """All columns but the coordinates and those that `to_frame()` added."""
+        """Return all columns but the coordinates and those that `to_frame()` added."""
         names = enumerate(self._frame.names)
         return [place for place, name in names if not is_map_column(name) and name not in self._coordinates]
 
     @cached_property
     def _text_samples(self) -> dict[int, pd.Series]:
-        """A sample of each column of text or categories that is not empty."""
+        """Return a sample of each column of text or categories that is not empty."""
         samples = {}
         for place in self._own_columns:
             holds_words = self._frame.kinds[place] in (Kind.TEXT, Kind.CATEGORY) and place not in self._typed_numbers
@@ -153,7 +153,7 @@ def _mean_words(cells: pd.Series) -> float:
 
 
 def _vector_parts(names: Sequence[Hashable], beside_texts: bool) -> set[Hashable]:
-    """The names that are one vector spread over columns: PC1 and PC2, or many such as 0, 1, … or pixel0, pixel1, …
+    """Return the names that spell out one vector: PC1 and PC2, or many such as 0, 1, … or pixel0, pixel1, …
 
     Beside texts, any long run of numbered names is taken for their vector.
     """

@@ -1,4 +1,4 @@
-"""How some rows differ from others, and which numeric columns differ most."""
+"""Measure how some rows differ from others, and find the numeric columns that differ most."""
 
 from collections.abc import Hashable, Iterator
 from itertools import pairwise
@@ -21,20 +21,20 @@ HISTOGRAM_BINS = 24
 class Difference(NamedTuple):
     """For a level or a word, the means are the shares of rows that hold it, and `auc` is that of holding it."""
 
-    feature: Hashable  # as `color` takes it
+    feature: Hashable  # This is the name that `color` takes.
     title: str
     auc: float
     mean_selected: float
     mean_rest: float
-    selected_histogram: Doubles | None = None  # for the numbers of a single selection
+    selected_histogram: Doubles | None = None  # Only the numbers of a single selection have histograms.
     rest_histogram: Doubles | None = None
     kind: str = "features"
-    value: Any = None  # the level or the word
-    expressed: tuple[float, float] | None = None  # for a gene that is never negative: each side's share above zero
+    value: Any = None  # This is the level or the word.
+    expressed: tuple[float, float] | None = None  # An unscaled gene has each side's share above zero.
 
 
 class Values(NamedTuple):
-    """One group's finite values in one column. The zeros of a sparse column are only counted."""
+    """These are one group's finite values in one column. The zeros of a sparse column are only counted."""
 
     ordered: NDArray[Any]
     zeros: int = 0
@@ -63,7 +63,7 @@ def finite_values(column: NDArray[Any], zeros: int = 0) -> Values:
 
 
 def auc(selected: Values, rest: Values) -> float:
-    """The chance that a selected value is above one of the rest, with a tie as a half. NaN if a group has no values."""
+    """Return the chance that a selected value is above one of the rest, with a tie as a half, or NaN for no values."""
     if selected.size == 0 or rest.size == 0:
         return np.nan
     half_wins = _half_wins(selected.ordered, rest.ordered) + selected.zeros * rest.zeros
@@ -74,14 +74,14 @@ def auc(selected: Values, rest: Values) -> float:
 
 
 def _half_wins(ours: NDArray[Any], theirs: NDArray[Any]) -> int:
-    """Over all pairs of two sorted arrays: 2 where ours is greater, 1 for a tie."""
+    """Sum over all pairs of two sorted arrays: 2 where ours is greater, and 1 for a tie."""
     if len(ours) > len(theirs):
         return 2 * len(ours) * len(theirs) - _half_wins(theirs, ours)
     return int(theirs.searchsorted(ours, "left").sum() + theirs.searchsorted(ours, "right").sum())
 
 
 def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
-    """Both groups on the same bins, each summing to 1. A small selection is no outlier to be cut off."""
+    """Put both groups on the same bins, each summing to 1. A small selection is no outlier to be cut off."""
     thinned = [group[:: 1 + len(group) // SAMPLE_ROWS] for group in (selected, rest)]
     ranges = [ends for group in thinned if (ends := robust_range(group))]
     low, high = np.min(ranges), np.max(ranges)
@@ -96,7 +96,7 @@ def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
 def number_differences(
     features: Features, selected: Rows, rest: Rows, top: int, *, are_genes: bool = False, raised_first: bool = False
 ) -> list[Difference]:
-    """The strongest first. The figures are over all rows, in the user's units, with gaps left out."""
+    """Return the strongest differences first. The figures cover all rows, in the user's units, without the gaps."""
     candidates = np.arange(len(features.names))
     if len(candidates) > top + SPARE_CANDIDATES:
         aucs = np.array([auc(*pair) for pair in _columns(features, _sample(selected), _sample(rest), candidates)])
@@ -118,7 +118,7 @@ def number_differences(
 def number_differences_each(
     features: Features, rows: Rows, codes: Rows, top: int, *, are_genes: bool = False
 ) -> list[list[Difference]]:
-    """As `number_differences` for each code against all other rows, but with one sort of each column."""
+    """Compare each code with all other rows, as `number_differences` would, but with one sort of each column."""
     count, width = int(codes.max(initial=-1)) + 1, len(features.names)
     groups = np.where(codes < 0, count, codes)
     sizes = np.bincount(groups, minlength=count + 1)
@@ -139,7 +139,7 @@ def number_differences_each(
 
 
 def _each_against_rest(values: NDArray[Any], groups: Rows, sizes: Rows) -> Doubles:
-    """For each group: the AUC, both means and both shares above zero. Rows that `values` lacks hold zeros."""
+    """Return each group's AUC, both means and both shares above zero. Rows that `values` lacks hold zeros."""
     zeros = sizes - np.bincount(groups, minlength=len(sizes))
     finite = np.isfinite(values)
     values, groups = values[finite].astype(np.float64), groups[finite]
@@ -161,8 +161,8 @@ def _each_against_rest(values: NDArray[Any], groups: Rows, sizes: Rows) -> Doubl
 
 
 def strongest(aucs: Doubles, raised_first: bool = False) -> Rows:
-    """Places by their distance from one half, with NaN last."""
-    # Rounded, so that 0.1 and 0.9 tie and keep their columns' order.
+    """Return the order of the AUCs by their distance from one half, with NaN last."""
+    # They are rounded, so that 0.1 and 0.9 tie and keep their columns' order.
     leads = (aucs - 0.5).round(12)
     return np.argsort(-(np.abs(leads) + (raised_first & (leads > 0))), kind="stable")
 
@@ -182,7 +182,7 @@ def _values(block: Any) -> Iterator[Values]:
 
 
 def _stored_columns(block: Any) -> Iterator[tuple[Take, NDArray[Any]]]:
-    """For each column, the rows that are stored and their values."""
+    """Yield each column's stored rows and their values."""
     if isinstance(block, np.ndarray):
         return ((ALL, column) for column in np.ascontiguousarray(block.T))
     columns = block.tocsc(copy=True)

@@ -11,6 +11,7 @@ from ..._table.columns import Kind
 from ..._table.features import Features
 from ..._table.table import Table
 from ..._table.words import listed, quoted, title_of
+from ...errors import UserError
 from .descriptive_columns import descriptive_columns
 from .differences import Difference, number_differences, number_differences_each, strongest
 from .shares import fair_sample, shares_each
@@ -19,7 +20,7 @@ KINDS = ("features", "categories", "words")
 # A column with too many texts is sampled anew for each explanation, so the sample is this many times below the limit.
 _SAMPLED_PART = 8
 # The panel leaves out a level or a word that is not this much more common in the selection.
-_LEAST_SHOWN_AUC = 0.05  # as a distance from 0.5
+_LEAST_SHOWN_AUC = 0.05  # This is a distance from 0.5.
 _LEAST_SHOWN_LEAD = 0.1
 _NOTHING = {
     "categories": "There is no column of categories to explain a selection.",
@@ -28,7 +29,7 @@ _NOTHING = {
 
 
 def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "features") -> list[Difference]:
-    """The strongest differences first; of categories and words, those that the selection has more of."""
+    """Return the strongest differences first. Of categories and words, those that the selection has more of lead."""
     table.check_unchanged()
     if kind == "features":
         return number_differences(_features(table), selected, rest, top, are_genes=_explains_by_genes(table))
@@ -38,7 +39,7 @@ def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "fea
 def explain_each(
     table: Table, rows: Rows, codes: Rows, top: int, kind: str = "features", leave_out: Collection[Hashable] = ()
 ) -> list[list[Difference]]:
-    """As `explain` for each code from 0 against all other `rows`, without histograms. Rows coded -1 count as rest.
+    """Explain each code from 0 against all other `rows`, without histograms. Rows coded -1 count as the rest.
 
     `leave_out` names the column that the codes came from, whose levels would only explain themselves.
     """
@@ -49,7 +50,7 @@ def explain_each(
 
 
 def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> list[Difference]:
-    """Differences of all kinds, leaving out vectors, so there may be none. Raised genes come first."""
+    """Return differences of all kinds, with raised genes first. Vectors are left out, so there may be none."""
     table.check_unchanged()
     descriptive, kinds, sides = descriptive_columns(table), table.frame.kinds, _two_sides(selected, rest)
     # Each column shows once: truth values as levels, and other numbers as numbers.
@@ -80,11 +81,11 @@ def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> lis
 
 def _features(table: Table) -> Features:
     if not table.measures:
-        raise ValueError(
+        raise UserError(
             "Distances or coordinates alone have no features to explain a selection. Pass numeric metadata=."
         )
     if not table.measures[0].names:
-        raise ValueError('None of the features is a number. Explain the selection with kind="categories".')
+        raise UserError('None of the features is a number. Explain the selection with kind="categories".')
     return table.measures[0]
 
 
@@ -94,12 +95,12 @@ def _explains_by_genes(table: Table) -> bool:
 
 def _columns(table: Table, kind: str, leave_out: Collection[Hashable] = ()) -> list[int]:
     if not isinstance(kind, str) or kind not in KINDS:
-        raise ValueError(f"kind must be one of {listed(KINDS)}, not {quoted(kind)}.")
+        raise UserError(f"kind must be one of {listed(KINDS)}, not {quoted(kind)}.")
     descriptive, names = descriptive_columns(table), table.frame.names
     places = descriptive.texts if kind == "words" else descriptive.categories
     if not places:
         found = f"The columns are {listed(names)}." if names else "Pass a table that describes the rows as metadata=."
-        raise ValueError(f"{_NOTHING[kind]} {found}")
+        raise UserError(f"{_NOTHING[kind]} {found}")
     return [place for place in places if names[place] not in leave_out] or places
 
 
@@ -150,7 +151,7 @@ def _is_strong(difference: Difference) -> bool:
 
 
 def _mixed(by_kind: list[list[Difference]], top: int) -> list[Difference]:
-    """The strongest overall, but with the best of each kind among them if there is room."""
+    """Return the strongest overall, but with the best of each kind among them if there is room."""
     best = _ranked([found[0] for found in by_kind if found])
     others = _ranked([each for found in by_kind for each in found[1:]])
     return _ranked((best + others)[:top])

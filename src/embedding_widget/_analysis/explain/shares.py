@@ -1,4 +1,4 @@
-"""Things that a row either holds or lacks, such as a level or a word, and their shares in groups of rows."""
+"""Count the share of rows in each group that hold a level, a word or any other yes-or-no property."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -11,7 +11,7 @@ from ..._numeric.arrays import Doubles, Rows
 def shares_each(
     holds: Any, codes: Rows, count: int, weights: Doubles | None = None
 ) -> Iterator[tuple[Doubles, Doubles]]:
-    """For each code below `count`: the share of its rows that hold each column, and that of all other rows.
+    """For each code below `count`, yield the share of its rows that hold each column, and that of all other rows.
 
     `holds` is a CSR array of ones. The code -1 is in no group. A side without rows has NaN.
     """
@@ -28,7 +28,7 @@ def shares_each(
 
 
 def fair_sample(codes: Rows, most: int) -> tuple[Rows, Doubles]:
-    """About `most` places, spread evenly over the codes, and how many rows each stands for."""
+    """Return about `most` places, spread evenly over the codes, and how many rows each stands for."""
     if len(codes) <= most:
         return np.arange(len(codes)), np.ones(len(codes))
     groups = codes + 1

@@ -1,4 +1,4 @@
-"""Which words, and which pairs of words, each of some texts holds."""
+"""Record which words, and which pairs of words, each text holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,14 +14,14 @@ from ..._numeric.arrays import Mask, Rows
 from ..._numeric.encoding import row_blocks
 from ..._numeric.work import Progress, Work
 
-_CHARACTERS_PER_PIECE = 100_000  # some tens of milliseconds
+_CHARACTERS_PER_PIECE = 100_000  # This takes some tens of milliseconds.
 # scikit-learn's stop list has these, though they can be what a text is about.
 _TOPICS = """amount back bill bottom call computer cry describe detail empty fill fire front full interest mill move
     name part serious side sincere system thick thin top"""
 # And it lacks these, and what is left of "didn't" or "I've".
 _FILLERS = """aren couldn did didn does doesn doing don got hadn hasn haven hello hi im isn just like ll need
     shouldn thank thanks ve want wasn weren won wouldn"""
-# Stop words that can finish a phrase, as in "top up".
+# These stop words can finish a phrase, as in "top up".
 _PARTICLES = ("up", "down", "out", "off")
 
 
@@ -36,7 +36,7 @@ def _stop_words() -> frozenset[str]:
 class Vocabulary:
     """Text i is the words `tokens[bounds[i]:bounds[i + 1]]`."""
 
-    words: NDArray[np.object_]  # in lower case and alphabetical order
+    words: NDArray[np.object_]  # They are in lower case and in alphabetical order.
     tokens: Rows
     bounds: Rows
 
@@ -59,13 +59,13 @@ class Vocabulary:
 
     @cached_property
     def word_matrix(self) -> Any:
-        """Texts by words, with 1 where a text holds a word that is not a stop word."""
+        """Return a matrix of texts by words, with 1 where a text holds a word that is not a stop word."""
         is_content = self._is_content_word[self.tokens]
         return self._matrix(is_content, self.tokens[is_content], len(self.words))
 
     @cached_property
     def phrases(self) -> tuple[Rows, Any]:
-        """The pairs of words that follow one another somewhere, and a matrix of texts by pairs."""
+        """Return the pairs of words that follow one another somewhere, and a matrix of texts by pairs."""
         first, second = self.tokens[:-1], self.tokens[1:]
         can_end = self._is_content_word | self._among(_PARTICLES)
         starts = (

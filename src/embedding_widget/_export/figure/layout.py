@@ -26,6 +26,7 @@ SIDE, PANEL_SIDE, CROWDED_SIDE = 4.8, 3.4, 7.0
 POINTS_PER_PIXEL = 0.75
 LEGEND_ROWS, LEGEND_COLUMNS = 26, 4
 LEGEND_LINE = 0.175  # This is in inches.
+PLACED_ORDER = 3.1  # Placed rows lie in front of the names.
 # Where names replace the legend, they may cover more of the map than in the view, since paper cannot be zoomed.
 CROWDED_COVER = 0.3
 
@@ -105,7 +106,9 @@ def draw_panels(
             marks = np.concatenate(list(placed.values()), dtype=np.float64)
             for mark, xy in placed.items():
                 if len(xy):
-                    axes.plot(*xy.T, ms=POINTS_PER_PIXEL * placed_side(len(marks)), **_marker(mark))
+                    axes.plot(
+                        *xy.T, ms=POINTS_PER_PIXEL * placed_side(len(marks)), zorder=PLACED_ORDER, **_marker(mark)
+                    )
             _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))
             axes.set_frame_on(len(panels) > 1)
             axes.spines[:].set(color=BORDER, linewidth=0.6)

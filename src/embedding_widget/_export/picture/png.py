@@ -20,7 +20,8 @@ from .fonts import font_for, load_font
 
 HINT = "This is a stored picture. Run the cell for the live map."
 # These are in pixels. One of several maps is a square of PANEL_SIDE, with its title inside.
-MAP_WIDTH, HEIGHT, PANEL_SIDE, LEGEND_WIDTH = 640, 480, 340, 220
+MAP_WIDTH, HEIGHT, PANEL_SIDE = 640, 480, 340
+LEGEND_WIDTH, WIDEST_LEGEND = 220, 380
 MARGIN, LINE = 16, 20
 TEXT_SIZE, NAME_SIZE = 12, 11
 INK, FAINT_INK = "#24292f", "#6e7781"
@@ -38,8 +39,11 @@ def draw_picture(panels: Sequence[Panel], look: Look) -> Picture:
     legends = shared_legends(panels, room=(height - 2 * MARGIN) // LINE - 1, notes_take_room=True)
     has_one_legend = len(legends) == 1
     rows, columns = grid_shape(len(panels), 3 if has_one_legend else 2)
-    step = width if has_one_legend else width + LEGEND_WIDTH
-    last_legend = LEGEND_WIDTH * any(legend.bar or legend.entries or legend.notes for _, legend in legends)
+    labels = [entry.label for _, legend in legends for entry in legend.entries]
+    wanted = 5 * LINE + max((round(_font(label).getlength(label)) for label in labels), default=0)
+    legend_width = min(max(wanted, LEGEND_WIDTH), WIDEST_LEGEND)
+    step = width if has_one_legend else width + legend_width
+    last_legend = legend_width * any(legend.bar or legend.entries or legend.notes for _, legend in legends)
     picture = Image.new("RGB", ((columns - 1) * step + width + last_legend, rows * height + LINE), "white")
 
     def corner(place: int) -> tuple[int, int]:
@@ -53,7 +57,7 @@ def draw_picture(panels: Sequence[Panel], look: Look) -> Picture:
     for places, legend in legends:
         left, top = corner(columns - 1 if has_one_legend else places[-1])
         inset = MARGIN // 2 * (len(panels) > 1)  # This keeps the legend off the border.
-        picture.paste(_legend(legend, LEGEND_WIDTH - inset, height), (left + width + inset, top))
+        picture.paste(_legend(legend, legend_width - inset, height), (left + width + inset, top))
     ImageDraw.Draw(picture).text((4, picture.height - LINE / 2), HINT, FAINT_INK, load_font(NAME_SIZE), anchor="lm")
     return Picture(png_bytes(picture), footnotes)
 
@@ -108,12 +112,12 @@ def _map(panel: Panel, width: int, height: int, look: Look) -> Image.Image:
     field = Image.new("RGB", painted.size, "white")
     field.paste(painted, mask=painted)
     placed = panel.placed_by_mark()
-    side = placed_side(sum(map(len, placed.values())))
-    for mark, positions in placed.items():
-        _draw_diamonds(field, in_pixels(positions), side, is_filled=mark == "novel")
     if look.names is not False and (named := names_on_map(panel)):
         spots = in_pixels(np.array([name.spot for name in named]))
         _draw_names(field, named, spots, units_per_pixel, in_pixels(np.concatenate(list(placed.values()))))
+    side = placed_side(sum(map(len, placed.values())))
+    for mark, positions in placed.items():
+        _draw_diamonds(field, in_pixels(positions), side, is_filled=mark == "novel")
     picture.paste(field, (0, top))
     return picture
 
