@@ -39,7 +39,7 @@ test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=has
 test-baseline: tests = $(ORACLES)
 test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
-.PHONY: lab test check bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
+.PHONY: lab test check types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -54,14 +54,19 @@ else
 endif
 	$(TEST_SETTINGS) PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest $(SUITE) --nbmake notebooks
 
-## Linters, type checkers, the import layers, and whether the committed bundle is current.
+## Linters, type checkers, the import layers, and whether the committed types and bundle are current.
 check: $(VENV)/.installed bundle
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate_types.py --check
 	npm --prefix js run check
 	git diff --exit-code --stat -- src/embedding_widget/static
+
+## Write the view's TypeScript types from the protocol in Python.
+types: $(VENV)/.installed
+	$(BIN)/python scripts/generate_types.py
 
 bundle: js/node_modules/.package-lock.json
 	npm --prefix js run build

@@ -5,9 +5,21 @@ import { Page, type Snapshot } from "./protocol/page";
 import { mountView } from "./view";
 
 function render({ model, el }: { model: Model; el: HTMLElement }): () => void {
-  const life = new AbortController();
-  const { store } = new Kernel(model, el, life.signal);
-  (store.linked.peek() ? mountLinkedView : mountView)(store, el);
+  let life = new AbortController();
+
+  /** Linked maps are built again when their number changes, as that of a split does with the groups. */
+  function mount(): void {
+    const before = life;
+    life = new AbortController();
+    const { signal } = life;
+    const { store } = new Kernel(model, el, signal);
+    before.abort();
+    (store.linked.peek() ? mountLinkedView : mountView)(store, el);
+    const panes = store.traits._panes.peek().length;
+    store.watch(() => store.traits._panes.value.length !== panes && queueMicrotask(() => signal.aborted || mount()));
+  }
+
+  mount();
   return () => life.abort();
 }
 

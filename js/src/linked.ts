@@ -28,7 +28,7 @@ function standing({ run }: Pane): string {
   if (error) return error;
   if (status === "preparing" || status === "running") return `${progress?.label ?? "Running"}…`;
   return Object.entries(scores ?? {})
-    .flatMap(([name, score]) => (score === null ? [] : `${name} ${score.toFixed(2)}`))
+    .flatMap(([name, score]) => (typeof score === "number" ? `${name} ${score.toFixed(2)}` : []))
     .join(" · ");
 }
 
@@ -45,7 +45,8 @@ function adoptButton(whole: Store, pane: Pane): HTMLElement {
 
 function linkedMap(whole: Store, pane: Pane) {
   const { store } = pane;
-  const { title, adoptable } = pane.described.peek();
+  const { adoptable } = pane.described.peek();
+  const title = h("strong", { class: "ew-clipped" });
   const stage = new Stage(store, h("canvas", { role: "application", tabindex: 0 }));
   const pointer = new Pointer(store, stage);
   const map = div("ew-map", ...mapCanvas(store, stage));
@@ -53,16 +54,17 @@ function linkedMap(whole: Store, pane: Pane) {
   const note = h("span", { class: "ew-quiet ew-clipped", title: SCORES_HELP });
   const element = h(
     "div",
-    { class: "ew-pane", role: "group", "aria-label": title },
+    { class: "ew-pane", role: "group" },
     div(
       "ew-pane-caption",
-      h("strong", { class: "ew-clipped", title }, title),
+      title,
       adoptable && adoptButton(whole, pane),
       liveText(whole, note, () => standing(pane)),
     ),
     map,
   );
-  return { pane, store, stage, pointer, title, element };
+  whole.watch(() => (element.ariaLabel = title.title = title.textContent = pane.described.value.title));
+  return { pane, store, stage, pointer, element };
 }
 
 /** Where each map has a colour of its own, their legends stand in for the one that they would share. */
@@ -87,7 +89,7 @@ export function mountLinkedView(store: Store, host: HTMLElement): void {
 
   const save = () =>
     savePicture(
-      maps.map((map) => ({ ...map, caption: [map.title, standing(map.pane)].filter(Boolean) })),
+      maps.map((map) => ({ ...map, caption: [map.pane.described.peek().title, standing(map.pane)].filter(Boolean) })),
       columns,
     );
   const [first] = maps;

@@ -4,6 +4,7 @@ import { dropSecondClicks, holdFocus } from "./controls/guards";
 import { followTheme, followVisibility, stillHider } from "./controls/host";
 import { playgroundStrip } from "./controls/playground";
 import { statusLine } from "./controls/status";
+import { markWaitingControls } from "./controls/waiting";
 import { listenToKeys } from "./map/interact/keys";
 import { Pointer } from "./map/interact/pointer";
 import { advice, mapCanvas, mapMessages } from "./map/map";
@@ -21,8 +22,9 @@ export function mountFrame(
   ...below: HTMLElement[]
 ) {
   const root = h("div", { class: "embedding-widget" }, div("ew-frame", top, body, ...below), stillHider(store));
-  store.watch(() => root.style.setProperty("--ew-height", `${store.traits.height.value}px`));
+  store.watch(() => root.style.setProperty("--ew-height", `${store.wanted("height").value}px`));
   holdFocus(root, store.lifetime);
+  markWaitingControls(store, root);
   body.addEventListener("pointerdown", () => (store.popover.value = null));
   followVisibility(store, root);
   followTheme(store, host, root);

@@ -133,15 +133,28 @@ describe("motion", () => {
     expect(motion.screen[4]).toBe(122);
   });
 
-  test("the camera stops following once it is moved, until it is reset", () => {
+  test("a camera that was moved keeps its zoom and its points in view as the map shrinks, until it is reset", () => {
     const motion = started();
+    const far = [100, 100, 110, 110, 105, 104];
+    motion.accept(frameOf(far, { mapId: 1 }), false);
+    motion.advance(1);
+    const fitted = [...motion.screen];
+    motion.zoomBy(8, [fitted[4], fitted[5]]);
     motion.pan(5, 0);
-    motion.accept(map(-10), true);
+    motion.accept(
+      frameOf(
+        far.map((value) => value / 50),
+        { mapId: 1 },
+      ),
+      true,
+    );
     motion.advance(1000);
-    expect(motion.screen[4]).toBe(-73);
+    expect([motion.screen[4], motion.screen[5], motion.zoom]).toEqual(
+      [fitted[4] + 5, fitted[5], 8].map((value) => expect.closeTo(value, 1)),
+    );
     motion.refit(false);
     motion.advance(1);
-    expect(motion.screen[4]).toBe(22);
+    expect([...motion.screen]).toEqual(fitted.map((value) => expect.closeTo(value, 1)));
   });
 });
 

@@ -1,11 +1,11 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { keyName } from "../src/controls/platform";
 import { belongsToHost } from "../src/map/interact/keys";
-import { Changes, changeRequest } from "../src/protocol/changes";
-import { Kernel } from "../src/protocol/kernel";
 import { renewStill } from "../src/protocol/model";
 import { Page } from "../src/protocol/page";
 import { BLANK_TRAITS, type Request, type Scene } from "../src/protocol/wire";
 import { firstRows } from "../src/state/mask";
+import { Requests } from "../src/state/requests";
 import { Store } from "../src/state/store";
 import { misaligned } from "./support";
 
@@ -23,21 +23,21 @@ const SCENE: Scene = {
 const turn = () => new Promise((resolve) => setTimeout(resolve));
 
 function storeWith(traits: Record<string, unknown> = {}) {
-  const asked: { request: Request; answer(value: unknown): void }[] = [];
-  const ask = (request: Request) => new Promise((answer) => asked.push({ request, answer }));
+  const asked: { request: Request; answer(value: unknown): void; refuse(error: Error): void }[] = [];
+  const requests = new Requests((request) => new Promise((answer, refuse) => asked.push({ request, answer, refuse })));
   const follow = (name: string) => ({ _scene: SCENE, method: "new", ...traits })[name];
-  return { asked, store: new Store({ live: true, follow, set() {}, ask }, new AbortController().signal) };
+  return { asked, store: new Store({ live: true, follow, requests }, new AbortController().signal) };
 }
 
 test("the lens has one request in flight, asks again for the newest state, and drops an answer about another row", async () => {
   const { store, asked } = storeWith();
-  store.select(Uint8Array.of(1 << 2));
+  store.traits._selection.value = misaligned(Uint8Array.of(1 << 2));
   await turn();
-  for (const value of [5, 6, 7]) store.set("knob", value);
+  for (const value of [5, 6, 7]) store.trait("knob").value = value;
   asked[0].answer("narrow");
   await turn();
   expect(store.lens.value?.value).toBe("narrow");
-  store.select(Uint8Array.of(1 << 3));
+  store.traits._selection.value = misaligned(Uint8Array.of(1 << 3));
   asked[1].answer("about row 2");
   await turn();
   expect(store.lens.value).toBeNull();
@@ -73,12 +73,12 @@ test("a late command shows as awaited, and only a repeatable one is sent again m
   const { store, asked } = storeWith();
   for (const type of ["drill_down", "drill_down", "step", "step"] as const) store.command({ type });
   expect(asked.map(({ request }) => request.type)).toEqual(["drill_down", "step", "step"]);
-  expect(store.awaited.value).toEqual([]);
+  expect(store.requests.late.value).toEqual([]);
   await vi.runAllTimersAsync();
-  expect(store.awaited.value).toHaveLength(3);
+  expect(store.requests.late.value).toHaveLength(3);
   for (const { answer } of asked) answer(null);
   await vi.runAllTimersAsync();
-  expect(store.awaited.value).toEqual([]);
+  expect(store.requests.late.value).toEqual([]);
 });
 
 test("a command that comes again after another command or a change is no repeat", () => {
@@ -86,59 +86,33 @@ test("a command that comes again after another command or a change is no repeat"
   for (const type of ["pause", "resume", "pause"] as const) store.command({ type });
   store.set("knob", true);
   store.command({ type: "pause" });
-  expect(asked.map(({ request }) => request.type)).toEqual(["pause", "resume", "pause", "pause"]);
+  expect(asked.map(({ request }) => request.type)).toEqual(["pause", "resume", "pause", "set", "pause"]);
 });
 
-test("only passing values wait for an answer, and a trait is settled once its last change is answered", async () => {
-  const [sent, answers, settled]: [unknown[], (() => void)[], string[]] = [[], [], []];
-  const send = (change: Request) => {
-    sent.push("value" in change && change.value);
-    return new Promise<void>((answer) => answers.push(answer));
-  };
-  const changes = new Changes(send, (name) => settled.push(name));
-  const add = (name: string, value: unknown, passing: boolean) =>
-    changes.add(name, changeRequest(name, value), passing);
-  for (const value of [1, 2, 3]) add("knob", value, true);
-  expect(sent).toEqual([1]);
-  answers[0]();
+test("only the values in the middle of a drag wait for an answer, and a control shows the newest meanwhile", async () => {
+  const { store, asked } = storeWith({ knob: 0 });
+  const sent = () => asked.map(({ request }) => "value" in request && request.value);
+  store.requests.scrub(true);
+  for (const value of [1, 2, 3]) store.set("knob", value);
+  expect([sent(), store.wanted("knob").value, store.trait("knob").value]).toEqual([[1], 3, 0]);
+  asked[0].answer(null);
   await turn();
-  add("knob", 4, true);
-  add("other", "a", false);
-  add("other", "b", false);
-  expect(sent).toEqual([1, 3, 4, "a", "b"]);
-  for (const answer of answers.slice(0, -1)) answer();
+  store.set("knob", 4);
+  store.requests.scrub(false);
+  for (const value of ["a", "b"]) store.set("other", value);
+  expect(sent()).toEqual([1, 3, 4, "a", "b"]);
+});
+
+test("a wish never changes the facts, and one that is refused goes with a word that lasts until they change", async () => {
+  const { store, asked } = storeWith({ _selection: misaligned(Uint8Array.of(1)) });
+  store.set("method", "other");
+  store.select(Uint8Array.of(2), "add");
+  expect([store.method.value.key, store.wanted("method").value, store.selected.value]).toEqual(["new", "other", 2]);
+  for (const { refuse } of asked) refuse(new Error("No."));
   await turn();
-  expect([settled, changes.underWay("knob"), changes.underWay("other")]).toEqual([["knob"], false, true]);
-});
-
-test("bytes go as base64, and only those of their own window", () => {
-  const bytes = new DataView(Uint8Array.of(9, 0, 255, 128, 9).buffer, 1, 3);
-  expect(changeRequest("_selection", bytes)).toEqual({ type: "set", name: "_selection", base64: "AP+A" });
-  const gesture = { picked: Uint8Array.of(255), how: "add" } as const;
-  expect(changeRequest("_selection", bytes, gesture)).toEqual({ type: "select", base64: "/w==", how: "add" });
-});
-
-test("the view answers a roll call, and takes an error without text for an error", async () => {
-  vi.stubGlobal("addEventListener", () => {});
-  const sent: Record<string, unknown>[] = [];
-  const listeners = new Map<string, (message: never) => void>();
-  const model = {
-    get() {},
-    set() {},
-    save_changes() {},
-    off() {},
-    on: (event: string, listener: (message: never) => void) => listeners.set(event, listener),
-    send: (message: object) => sent.push({ ...message }),
-  };
-  const life = new AbortController();
-  const kernel = new Kernel(model, { classList: { contains: () => false } } as unknown as HTMLElement, life.signal);
-  const hear = (message: object) => listeners.get("msg:custom")?.(message as never);
-  hear({ type: "roll_call" });
-  expect(sent[1]).toEqual({ type: "here", view: sent[0].view });
-  const answer = kernel.ask({ type: "pause" });
-  hear({ type: "reply", id: sent[2].id, error: "" });
-  await expect(answer).rejects.toThrow("no reason");
-  life.abort();
+  expect([store.wanted("method").value, store.selected.value, store.alert.value?.text]).toEqual(["new", 1, "No."]);
+  store.traits._scene.value = { ...SCENE };
+  expect(store.alert.value).toBeNull();
 });
 
 test("only this widget's stored picture is renewed, and only if it differs", () => {
@@ -152,7 +126,7 @@ test("only this widget's stored picture is renewed, and only if it differs", () 
 
 test("a stand-alone page keeps its selection through a search with no match, and can undo and redo", async () => {
   const snapshot = {
-    traits: { _scene: SCENE },
+    traits: { _scene: SCENE, _selection: { base64: "AA==" } },
     labels: ["ant", "bee", "cat", "dog"],
     fields: [],
     images: null,
@@ -170,6 +144,10 @@ test("a stand-alone page keeps its selection through a search with no match, and
   expect(await after({ type: "undo" })).toEqual([1]);
   expect(await after({ type: "redo" })).toEqual([0, 2]);
   expect(store.traits._scene.value.history).toEqual({ undo: "the selection", redo: null });
+  await after({ type: "undo" });
+  for (const text of ["d", "c", "ca"]) await after({ type: "search", text, gesture: "typing" });
+  expect(await after({ type: "search", text: "car", gesture: "typing" })).toEqual([1]);
+  expect(await after({ type: "redo" })).toEqual([0, 2]);
 });
 
 test("the host gets the keys that save and run, and none that edit cells", () => {
@@ -181,4 +159,10 @@ test("the host gets the keys that save and run, and none that edit cells", () =>
   const hosts = ["Ctrl+s", "Meta+s", "Shift+Enter", "Ctrl+Enter", "Alt+Enter", "Ctrl+Shift+C", "F11"];
   const views = ["x", "Enter", "Shift+M", "Meta+z", "Ctrl+Shift+M", "Ctrl+Backspace", "Ctrl+Shift+ArrowUp", "Escape"];
   expect([...hosts, ...views].filter(goesToHost)).toEqual(hosts);
+});
+
+test("a letter of another script goes by its place on the keyboard, and a Latin one by its name", () => {
+  const named = (key: string, code: string) => keyName({ key, code, altKey: false });
+  expect(["я", "ζ", "ז", "ผ"].map((key) => named(key, "KeyZ"))).toEqual(["z", "z", "z", "z"]);
+  expect([named("z", "KeyY"), named("é", "KeyW"), named("ж", "Semicolon")]).toEqual(["z", "é", "ж"]);
 });

@@ -12,7 +12,7 @@ from ._analysis.clusters import cluster_graph, separations
 from ._exploration.level import Level
 from ._exploration.runtime.background_result import BackgroundResult, Subject
 from ._exploration.state import State
-from ._jupyter.trait_types import Checked, Derived
+from ._jupyter.trait_types import Checked, Published
 from ._jupyter.widget import EmbeddingWidget
 from ._methods.checks import Choice, Number, flag
 from ._methods.dataset import space_key
@@ -165,7 +165,7 @@ class Playground(EmbeddingWidget):
     clusters = Checked(3, Number(1, MOST_CLUSTERS, whole=True), help="How many clusters the data has.")
     case = Checked("gaussians", Choice(tuple(CASES)), help="The kind of data.")
     _names = Checked(False, flag, help="Whether names are drawn on the map. Here they would only hide its shapes.")
-    _playground = Derived(lambda self: self._describe()).tag(sync=True)
+    _playground = Published(lambda self: self._describe())
 
     def __init__(self, case: str, clusters: int) -> None:
         self.case, self.clusters = case, clusters
@@ -174,7 +174,6 @@ class Playground(EmbeddingWidget):
             _Separation(), lambda: self._exploration.state, lambda: self._updater.request()
         )
         super().__init__(generate(self.case, self.clusters), color="cluster", height=600)
-        self._publisher.also_publish("_playground", self._describe)
         self.observe(self._regenerate, ["clusters", "case"])
 
     def close(self) -> None:

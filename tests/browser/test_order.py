@@ -65,7 +65,7 @@ def test_a_drag_leaves_no_backlog_and_its_end_is_not_late(notebook, view, busy):
         view.move_along("Perplexity", 0.1)
         view.page.mouse.down()
         view.move_along("Perplexity", 0.2)
-        until(lambda: "poll" in sent(), "the view to ask for news")
+        until(lambda: "here" in sent(), "the view to ask whether the kernel is there")
         for share in (0.3, 0.4, 0.9):
             view.at_rest().move_along("Perplexity", share)
         view.page.mouse.up()

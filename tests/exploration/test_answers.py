@@ -139,19 +139,24 @@ def test_an_audit_puts_swapped_labels_first_and_the_view_selects_them(w, frame):
     assert w.comm.ask("rows", sort=None, descending=False, start=0, count=5)["columns"] == page["columns"][1:]
 
 
-def test_keeping_clusters_names_the_groups_that_it_replaces(w):
-    w.groups = {"mine": [0, 3]}
+def test_a_new_group_says_which_groups_lost_rows_to_it(w):
+    w.groups = {"mine": [0, 3, 2], "gone": [6]}
     w.color = "map_cluster"
-    w.cluster()
-    assert w.comm.ask("keep_clusters", name=None) == {"replaced": ["mine"]}
-    assert w.comm.ask("keep_clusters", name=None) == {"replaced": []}
+    of_first = w.cluster().name[w.to_frame().map_cluster.iloc[0]]
+    assert w.comm.ask("keep_clusters", name=of_first) == [
+        {"name": "mine", "before": 3, "after": 1},
+        {"name": "gone", "before": 1, "after": 0},
+    ]
+    w.selection = range(20)
+    assert w.comm.ask("name_selection", name="one", row=2) == [{"name": "mine", "before": 1, "after": 0}]
+    assert w.groups["one"] == [2]
 
 
 def test_undoing_the_first_groups_takes_their_colouring_back_too(w):
     w.color = "map_cluster"
     w.cluster()
     w.comm.ask("keep_clusters", name=None)
-    w.color = "map_group"
+    assert w.color == "map_group"
     w.comm.ask("undo")
     assert (w.groups, w.color) == ({}, "map_cluster")
     w.comm.ask("redo")

@@ -50,7 +50,7 @@ def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, c
 
 def test_the_selection_is_shared_and_a_map_can_be_adopted(w, compare):
     linked = compare(method=["pca", "umap"]).wait()
-    linked.comm.set(_selection=memoryview(bytes([12]) + bytes(18)))
+    linked.comm.lasso(bytes([12]) + bytes(18))
     assert w.selection == linked.maps[1].selection == [2, 3]
     linked.maps[0].selection = [0]
     until(lambda: linked.comm.traits["_selection"] == w.comm.traits["_selection"] == bytes([1]) + bytes(18))

@@ -107,9 +107,10 @@ class Session(RuleBasedStateMachine):
     @rule(rows=ROWS, how=st.sampled_from(["replace", "add", "subtract"]))
     def lasso(self, rows, how):
         """The view may still show a map that has been left, so the rows can be any."""
-        self.view.ask("select", base64=b64encode(bits(rows)).decode(), how=how)
         picked, before = rows & self.model.on_map, self.model.selection
-        self.model.edit("selection", {"replace": picked, "add": before | picked, "subtract": before - picked}[how])
+        after = {"replace": picked, "add": before | picked, "subtract": before - picked}[how]
+        if self.expect(picked or not rows, self.view.ask, "select", base64=b64encode(bits(rows)).decode(), how=how):
+            self.model.edit("selection", after)
 
     @rule(text=st.sampled_from(["birch", "cedar", "elm"]))
     def search(self, text):

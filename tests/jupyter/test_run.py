@@ -100,7 +100,7 @@ def test_an_observer_that_raises_is_reported_and_the_run_goes_on(make, caplog):
     w = make(autostart=False)
     w.observe(lambda change: 1 / 0, ["status", "selection"])
     assert w.wait().status == "converged"
-    w.comm.set(_selection=memoryview(bytes([1]) + bytes(18)))
+    w.comm.lasso(bytes([1]) + bytes(18))
     assert w.selection == [0]
     assert "An observer of status raised ZeroDivisionError" in w.comm.alerts[0]
     assert "An observer of selection raised ZeroDivisionError" in w.comm.alerts[-1]

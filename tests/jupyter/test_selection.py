@@ -16,7 +16,7 @@ def test_a_selection_goes_both_ways_and_is_heard_once(make, frame):
     w.observe(lambda change: heard.append(change.new), "selection")
     w.selection = np.array([9, 2, 9])
     assert w.comm.traits["_selection"] == bits([2, 9])
-    w.comm.set(_selection=memoryview(bits([0, 149])))
+    w.comm.lasso(bits([0, 149]))
     assert heard == [[2, 9], [0, 149]]
     assert w.selected.equals(frame.iloc[[0, 149]])
 
@@ -33,7 +33,7 @@ def test_linked_widgets_share_a_selection_whatever_rows_they_dropped(make, frame
     gappy.iloc[4, 0] = np.nan
     one, other = make(autostart=False), make(gappy, autostart=False)
     ipywidgets.link((one, "selection"), (other, "selection"))
-    one.comm.set(_selection=memoryview(bits([4, 5])))
+    one.comm.lasso(bits([4, 5]))
     assert other.selection == [4, 5]
     other.selection = frame.kind == "ash"
     assert one.comm.traits["_selection"] == bits(range(0, 150, 3))

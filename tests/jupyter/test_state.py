@@ -157,13 +157,13 @@ def test_a_view_that_stops_answering_is_forgotten_until_it_speaks(make, monkeypa
     for answers, cell_running in [(True, False), (False, True)]:
         w._presence.cell_running = cell_running
         for _ in range(2 * presence.MISSED_CALLS):
-            w._publisher.publish()
+            w._flush()
             if answers:
                 w.comm.tell({"type": "here", "view": "tab"})
         assert w.status == "running"
     assert {"type": "roll_call"} in w.comm.custom
     w._presence.cell_running = False
-    until(lambda: w._publisher.publish() or w.status == "paused")
+    until(lambda: w._flush() or w.status == "paused")
     monkeypatch.setattr(presence, "ROLL_CALL_SECONDS", 1e5)
     w.comm.tell({"type": "here", "view": "tab"})
     assert w.status == "running"

@@ -10,6 +10,9 @@ import comm
 import numpy as np
 import pandas as pd
 
+from embedding_widget._view import protocol
+from embedding_widget._view.messages import REQUESTS, fields_of, mismatch
+
 
 def blobs(n=150, seed=0):
     """Three clusters, with a shuffled text index so that a position is never mistaken for a label."""
@@ -35,18 +38,29 @@ class FakeView(comm.DummyComm):
                 self.faults.append(fault)
             return
         if data.get("method") == "custom":
+            self._check(data["content"], protocol.KernelMessage, "message")
             self.custom.append(data["content"])
         elif "state" in data and data.get("method") != "echo_update":
             for path, buffer in zip(data["buffer_paths"], buffers or [], strict=True):
                 functools.reduce(operator.getitem, path[:-1], data["state"])[path[-1]] = bytes(buffer)
+            for name, declared in fields_of(protocol.Traits).items():
+                if name in data["state"]:
+                    self._check(data["state"][name], declared, name)
             self.traits.update(data["state"])
             self.updates.append(data["state"])
+
+    def _check(self, value, declared, path):
+        """The view's types come from the declarations, so all that is sent must keep to them."""
+        if problem := mismatch(value, declared, path):
+            self.faults.append(problem)
 
     def set(self, **traits):
         """As the view does."""
         for name, value in traits.items():
-            fields = {"base64": base64.b64encode(value).decode()} if isinstance(value, memoryview) else {"value": value}
-            self.tell({"type": "set", "name": name, **fields})
+            self.tell({"type": "set", "name": name, "value": value})
+
+    def lasso(self, bits, how="replace", **fields):
+        self.tell({"type": "select", "base64": base64.b64encode(bits).decode(), "how": how, **fields})
 
     def update(self, **traits):
         """As the host does, for `_edits` or a `jslink`."""
@@ -61,6 +75,7 @@ class FakeView(comm.DummyComm):
         [reply] = [message for message in self.custom if message.get("id") == request]
         if "error" in reply:
             raise LookupError(reply["error"])
+        self._check(reply["result"], REQUESTS[kind].result, kind)
         return reply["result"]
 
     @property

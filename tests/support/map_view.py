@@ -53,7 +53,7 @@ class MapView:
         self.number(name).press("Enter")
 
     def converged(self) -> "MapView":
-        expect(self.state).to_have_text("Converged")
+        expect(self.state).to_have_text(re.compile("^(Converged|As given)$"))
         return self.at_rest()
 
     def at_rest(self) -> "MapView":

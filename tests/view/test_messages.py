@@ -89,7 +89,8 @@ def test_a_refused_value_is_undone_in_the_view(make, route):
     view = w.comm
     getattr(view, route)(perplexity=-4, min_dist=0.5, _esm="alert(1)", status="closed")
     assert (w.perplexity, w.min_dist, w.status) == (30, 0.5, "paused")
-    assert {"perplexity": 30} in view.updates
+    assert view.traits["perplexity"] == 30
+    assert route == "set" or {"perplexity": 30} in view.updates
     assert "perplexity must be" in view.alerts[0]
     assert w._esm != "alert(1)"
 
@@ -97,13 +98,13 @@ def test_a_refused_value_is_undone_in_the_view(make, route):
 def test_the_view_gets_the_value_that_holds_before_the_answer_to_its_change(make):
     w = make(autostart=False)
     linked = w.compare(color=["kind", "a"])
-    linked.comm.ask("set", name="_selection", base64="Aw" + "A" * 24 + "==")
+    linked.comm.ask("select", how="replace", base64="Aw" + "A" * 24 + "==")
     assert (w.selection, linked.comm.traits["_selection"]) == ([0, 1], bytes([3]) + bytes(18))
     w.observe(lambda change: setattr(w, "perplexity", min(change.new, 20)), "perplexity")
     w.comm.ask("set", name="perplexity", value=40)
     assert w.comm.traits["perplexity"] == 20
     with pytest.raises(LookupError, match="padding"):
-        w.comm.ask("set", name="_selection", base64="Aw")
+        w.comm.ask("select", how="replace", base64="Aw")
 
 
 def test_a_column_is_sent_only_when_it_colours_the_map(make):

@@ -2,7 +2,6 @@
 
 import base64
 import contextlib
-import inspect
 import logging
 import threading
 
@@ -16,7 +15,7 @@ from support.waiting import until, widget_threads
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget
-from embedding_widget._jupyter.messages import Messages
+from embedding_widget._view.messages import REQUESTS
 
 N = 60
 PARAMETERS = {
@@ -44,7 +43,7 @@ JUNK = st.recursive(
 NAMES = st.sampled_from(["one", "two", "", "<i>"])
 FIELDS = {
     "view": NAMES,
-    "sequence": st.integers(0, 9),
+    "gesture": st.none() | NAMES,
     "lag": st.floats(0, 900),
     "row": st.integers(-1, N),
     "query": NAMES,
@@ -67,8 +66,6 @@ FIELDS = {
     "base64": st.none() | st.binary(min_size=7, max_size=9).map(lambda bits: base64.b64encode(bits).decode()),
     "how": st.sampled_from(["replace", "add", "subtract"]),
 }
-HANDLERS = {name[3:]: handler for name, handler in inspect.getmembers(Messages) if name.startswith("on_")}
-HANDLERS["code"] = lambda _widget: None
 
 
 def one_of(table):
@@ -77,9 +74,11 @@ def one_of(table):
 
 @st.composite
 def messages(draw):
-    kind = draw(st.sampled_from(sorted(HANDLERS)))
-    code = HANDLERS[kind].__code__
-    fields = {name: draw(FIELDS[name] | JUNK) for name in code.co_varnames[1 : code.co_argcount]}
+    kind = draw(st.sampled_from(sorted(REQUESTS)))
+    declared = REQUESTS[kind].fields
+    fields = {
+        name: draw((FIELDS[name] if name in FIELDS else st.from_type(its)) | JUNK) for name, its in declared.items()
+    }
     return {"type": kind, **fields, **draw(st.fixed_dictionaries({}, optional={"id": st.just("1") | JUNK}))}
 
 
@@ -116,7 +115,7 @@ class Session(RuleBasedStateMachine):
 
     @rule(bits=st.binary(min_size=7, max_size=9))
     def brush(self, bits):
-        self.view.set(_selection=memoryview(bits))
+        self.view.lasso(bits)
 
     @rule(rows=st.lists(st.integers(0, N - 1), min_size=2, max_size=40))
     def select(self, rows):

@@ -11,6 +11,7 @@ import { parameters } from "./parameters";
 import { ALT_KEY, COMMAND_KEY } from "./platform";
 import { searchBox } from "./search";
 import { settings } from "./settings";
+import { waitsFor } from "./waiting";
 
 const TOOLS: [Tool, string, string][] = [
   ["lasso", "Lasso", `Lasso (L). Shift adds, ${ALT_KEY} subtracts`],
@@ -26,6 +27,8 @@ function methods(store: Store): HTMLElement {
       element.disabled = _scene.value.disabled[key] !== undefined;
       element.title = _scene.value.disabled[key] ?? "";
     });
+    // The pressed one is the method of the map on screen. One that is only asked for is marked as waiting.
+    store.watch(() => element.setAttribute("aria-busy", String(store.requests.wish("method")?.value === key)));
     return pressedWhen(store, () => method.value === key, element);
   };
   const group = h("div", { class: "ew-segments", role: "group", "aria-label": "Method" });
@@ -47,10 +50,7 @@ function runControls(store: Store): HTMLElement {
     play.title = `${label} (Space)`;
     play.replaceChildren(icon(store.underWay.value ? "pause" : "play"));
   });
-  store.watch(() => {
-    const waits = store.awaited.value.some(({ type }) => type === "pause" || type === "resume");
-    play.setAttribute("aria-busy", String(waits));
-  });
+  waitsFor(store, ({ type }) => type === "pause" || type === "resume", play);
   return div(
     "ew-cluster",
     dimmedWhen(store, converged, play),

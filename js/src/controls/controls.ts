@@ -34,7 +34,7 @@ export function refusedWhen(store: Store, reason: () => string | null | undefine
   store.watch(() => (element.title = reason() ?? hint));
   const explain = () => {
     const text = reason();
-    if (text) store.alert.value = { text };
+    if (text) store.alert.value = { text, refusal: true };
   };
   element.addEventListener("click", explain, { capture: true });
   return dimmedWhen(store, () => Boolean(reason()), element);

@@ -6,6 +6,7 @@ import type { Store } from "../state/store";
 import { choice, toggle } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
 import { slider } from "./slider";
+import { waitsFor } from "./waiting";
 
 const LINEAR_STEPS = 100;
 
@@ -18,17 +19,17 @@ function input(store: Store, current: () => Control): HTMLElement {
   const { name, label, kind } = current();
   const set = (value: unknown) => store.set(name, value);
   const described = <Kind>() => current() as Extract<Control, { kind: Kind }>;
-  if (kind === "flag") return toggle(store, label, () => store.trait<boolean>(name).value, set).element;
+  if (kind === "flag") return toggle(store, label, () => store.wanted(name).value as boolean, set).element;
   if (kind === "choice") {
     const options = () => described<"choice">().options.map(({ value, label }) => [value, label] as const);
-    return choice(store, { label, options, value: () => store.trait<string>(name).value, set }).element;
+    return choice(store, { label, options, value: () => store.wanted(name).value as string, set }).element;
   }
   return slider(store, {
     label,
     track: () => trackOf(described<"slider">()),
     limits: () => described<"slider">(),
-    value: () => store.trait<number>(name).value,
-    used: () => described<"slider">().used,
+    value: () => store.wanted(name).value as number,
+    used: () => (store.requests.wish(name) ? null : described<"slider">().used),
     set,
   });
 }
@@ -44,6 +45,7 @@ function parameter(store: Store, first: Control): HTMLElement {
     liveText(store, div("ew-note"), reason),
   );
   store.watch(() => (element.disabled = reason() !== undefined));
+  waitsFor(store, (request) => request.type === "set" && request.name === first.name, element);
   // Clusters, neighbours and fidelity read the distances under any method.
   const always = first.place === "data" || first.place === "clusters";
   return shownWhen(store, () => always || current().methods.includes(method.value), element);

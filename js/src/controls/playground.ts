@@ -10,7 +10,7 @@ const SEPARATION = "How far the density falls between neighbouring clusters: 0 i
 const DROPS_GROUPS = "Changing the case or the clusters drops your groups.";
 
 export function playgroundStrip(store: Store): HTMLElement {
-  const { _playground, clusters, case: chosen } = store.traits;
+  const { _playground, case: chosen } = store.traits;
   const cases = () => _playground.value?.cases ?? [];
   const measure = (key: "map_silhouette" | "data_silhouette" | "separation", label: string, hint: string) => {
     const meter = span("ew-meter");
@@ -26,14 +26,14 @@ export function playgroundStrip(store: Store): HTMLElement {
       choice(store, {
         label: "Case",
         options: () => cases().map(({ key, label }) => [key, label]),
-        value: () => chosen.value,
+        value: () => store.wanted("case").value,
         set: (value) => store.set("case", value),
       }).element,
       slider(store, {
         label: "Clusters in data",
         track: () => linearTrack(1, 10, 1),
         limits: () => ({ least: 1, most: 10, whole: true }),
-        value: () => clusters.value,
+        value: () => store.wanted("clusters").value,
         set: (value) => store.set("clusters", value),
       }),
       div(

@@ -1,8 +1,8 @@
 import { signal } from "@preact/signals-core";
 import type { Result } from "../protocol/wire";
 import { formatCount, onAndOff, plural } from "../state/format";
+import { newGesture } from "../state/requests";
 import type { Store } from "../state/store";
-import { LATE_MS } from "../state/timing";
 import { onEnter } from "./controls";
 import { h, liveText } from "./dom";
 
@@ -18,22 +18,16 @@ export function searchBox(store: Store): HTMLElement {
   const found = signal<Result<"search"> | undefined>(undefined);
   let searches = 0;
   let timer: ReturnType<typeof setTimeout> | undefined;
-  let answeredAt = 0;
-  // The start of a word may match where the whole does not. Until Enter, the selection from before can come back.
-  let bringBack: (() => void) | undefined;
+  // All that is typed up to Enter is one gesture, since the start of a word may match where the whole does not.
+  let gesture = newGesture();
 
   async function search(final: boolean): Promise<void> {
     clearTimeout(timer);
-    const [text, before, number] = [input.value, bringBack ?? store.rememberSelection(), ++searches];
-    const result = text.trim() ? await store.command({ type: "search", text }) : undefined;
-    answeredAt = performance.now();
-    if (result?.count) bringBack = !final && input.matches(":focus") ? before : undefined;
-    if (number !== searches) return;
-    if (!result?.count) {
-      bringBack?.();
-      bringBack = undefined;
-    }
-    if (text === input.value) found.value = result;
+    const [text, number, current] = [input.value, ++searches, gesture];
+    if (final) gesture = newGesture();
+    if (!text.trim()) return void store.command({ type: "cancel_gesture", gesture: current });
+    const result = await store.command({ type: "search", text, gesture: current });
+    if (number === searches && text === input.value) found.value = result;
   }
 
   const input = h("input", {
@@ -45,15 +39,10 @@ export function searchBox(store: Store): HTMLElement {
       clearTimeout(timer);
       timer = setTimeout(() => search(false), TYPING_PAUSE_MS);
     },
-    onblur: () => (bringBack = undefined),
+    onblur: () => (gesture = newGesture()),
   });
   onEnter(input, () => search(true));
-  store.on([store.selection, store.onMap], () => {
-    // A host may hand over the search's own selection just after its answer.
-    const expected = found.value?.count === 0 || store.selected.value === found.value?.count;
-    const own = expected && performance.now() - answeredAt < LATE_MS;
-    if (!own) found.value = bringBack = undefined;
-  });
+  store.on([store.selection, store.onMap], () => (found.value = undefined));
   const outcome = liveText(store, h("output", { class: "ew-quiet" }), () => found.value && outcomeText(found.value));
   return h("div", { class: "ew-search" }, input, outcome);
 }

@@ -21,7 +21,7 @@ function computation(store: Store): HTMLElement {
   const pace = toggle(
     store,
     "Slow down small maps",
-    () => store.traits._paced.value,
+    () => store.wanted("_paced").value,
     (on) => store.set("_paced", on),
   );
   return kernelControls(store, "ew-settings-group", parameters(store, "settings"), pace.element);
@@ -29,7 +29,7 @@ function computation(store: Store): HTMLElement {
 
 function appearance(store: Store, stage: Stage): HTMLElement {
   const automaticOr = (name: "point_size" | "opacity", label: string, track: Track, current: () => number) => {
-    const trait = store.traits[name];
+    const trait = store.wanted(name);
     const value = () => {
       if (store.popover.value === "settings") stage.moves.value;
       return trait.value ?? track.value(track.position(current()));

@@ -1,7 +1,7 @@
-import { computed, signal } from "@preact/signals-core";
+import { signal } from "@preact/signals-core";
 import { nudged, type Track } from "../map/geometry/track";
 import type { Store } from "../state/store";
-import { LATE_MS, throttled } from "../state/timing";
+import { throttled } from "../state/timing";
 import { boxText, type Limits, readTyped } from "../state/typed";
 import { onEnter } from "./controls";
 import { div, h, liveText, uniqueId } from "./dom";
@@ -17,21 +17,9 @@ interface SliderOptions {
   track: () => Track;
   limits: () => Limits;
   value: () => number;
-  /** The value that the map uses, which is lower if the data has too few rows. */
-  used?: () => number;
+  /** The value that the map uses, which is lower if the data has too few rows. It is null while that is not known. */
+  used?: () => number | null;
   set: (value: number) => void;
-}
-
-/** Says what the map uses if that differs from the value, once the kernel has had time to catch up. */
-function clampNote(store: Store, value: () => number, used: () => number): () => string | false {
-  const settled = signal(true);
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  store.on([computed(value)], () => {
-    clearTimeout(timer);
-    settled.value = false;
-    timer = setTimeout(() => (settled.value = true), LATE_MS);
-  });
-  return () => settled.value && boxText(used()) !== boxText(value()) && `The map uses ${boxText(used())}`;
 }
 
 /** A range with a number box. It acts while it is held, and until it is let go it ignores the kernel. */
@@ -75,21 +63,22 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
 
   function hold(holder: Holder): void {
     heldBy = holder;
-    store.scrubbing.value = true;
+    store.requests.scrub(true);
   }
 
   function release(holder: Holder): void {
     if (heldBy !== holder) return;
     sender.flush();
     heldBy = null;
-    store.scrubbing.value = false;
+    store.requests.scrub(false);
     show(value());
   }
 
   function nudge(event: KeyboardEvent): void {
     event.preventDefault();
     if (event.repeat) hold("key");
-    choose(nudged(track(), shown, ARROWS[event.key]));
+    const typed = typing ? readTyped(box.value, limits()).value : undefined;
+    choose(nudged(track(), typed ?? shown, ARROWS[event.key]));
   }
 
   function commit(): void {
@@ -124,7 +113,10 @@ export function slider(store: Store, { label, track, limits, value, used, set }:
     track();
     if (!heldBy) show(current);
   });
-  const clamped = used && clampNote(store, value, used);
-  const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value ?? clamped?.());
+  const clamped = () => {
+    const inForce = boxText(used?.() ?? value());
+    return inForce !== boxText(value()) && `The map uses ${inForce}`;
+  };
+  const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value ?? clamped());
   return div("ew-slider", h("label", { for: id }, label), range, box, note);
 }

@@ -8,6 +8,7 @@ import { formatCount, formatNumber, onAndOff, plural } from "../state/format";
 import type { Store } from "../state/store";
 import { popover } from "./controls";
 import { div, fill, h, liveText, shownWhen, span } from "./dom";
+import { waitsFor } from "./waiting";
 
 const STATES: Record<Status, string> = {
   preparing: "Preparing",
@@ -20,8 +21,15 @@ const STATES: Record<Status, string> = {
 
 function state(store: Store): HTMLElement {
   const element = h("span", { class: "ew-state", role: "status" });
-  store.watch(() => (element.dataset.state = store.kernelGone.value ? "gone" : store.status.value));
-  return liveText(store, element, () => (store.kernelGone.value ? "No kernel" : STATES[store.status.value]));
+  const reading = computed(() => {
+    if (store.kernelGone.value) return ["gone", "No kernel"];
+    if (store.offline.value) return ["gone", "Offline"];
+    const status = store.status.value;
+    // Nothing was fitted to a given map, so nothing has converged.
+    return store.method.value.given && status === "converged" ? ["given", "As given"] : [status, STATES[status]];
+  });
+  store.watch(() => (element.dataset.state = reading.value[0]));
+  return liveText(store, element, () => reading.value[1]);
 }
 
 function course(store: Store): HTMLElement {
@@ -74,12 +82,14 @@ function shape(store: Store): HTMLElement[] {
 }
 
 export function statusLine(store: Store): HTMLElement {
+  const selected = h("button", { type: "button", class: "ew-link ew-selected" });
+  waitsFor(store, ({ type }) => type === "select", selected);
   return div(
     "ew-status",
     store.backend.live && state(store),
     course(store),
     ...shape(store),
-    liveText(store, drawerOpener(store, h("button", { type: "button", class: "ew-link ew-selected" })), () => {
+    liveText(store, drawerOpener(store, selected), () => {
       const [onMap, offMap] = [store.selected.value, store.selectedOffMap.value];
       return offMap > 0 ? `Selected: ${onAndOff(onMap, offMap)}` : onMap > 0 && `${formatCount(onMap)} selected`;
     }),

@@ -96,6 +96,16 @@ export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
   ];
 }
 
+function connectionNote(store: Store): string | undefined {
+  if (store.kernelGone.value) return "The kernel is gone. You can still pan and zoom; run the cell again to go on.";
+  if (store.offline.value) return "The kernel cannot be reached. The view will catch up when it can.";
+  const [first] = store.requests.late.value;
+  return (
+    first &&
+    `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy, perhaps with a cell.`
+  );
+}
+
 /** What floats over the map, or once over several. */
 export function mapMessages(store: Store): HTMLElement[] {
   const waiting = () =>
@@ -110,20 +120,10 @@ export function mapMessages(store: Store): HTMLElement[] {
     div(
       "ew-messages",
       progress(store),
-      liveText(store, h("output", { class: "ew-message ew-passive" }), () => {
-        const [first] = store.awaited.value;
-        return (
-          first &&
-          `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy, perhaps with a cell.`
-        );
-      }),
+      liveText(store, h("output", { class: "ew-message ew-passive" }), () => connectionNote(store)),
       alert(store),
       liveText(store, h("div", { class: "ew-message ew-error", role: "alert" }), () => store.traits._run.value.error),
-      liveText(
-        store,
-        div("ew-message ew-passive"),
-        () => store.kernelGone.value && "The kernel is gone. You can still pan and zoom; run the cell again to go on.",
-      ),
+      liveText(store, h("output", { class: "ew-message ew-passive" }), () => store.traits._scene.value.outdated),
     ),
   ];
 }

@@ -52,6 +52,19 @@ function detailsOfHovered(store: Store) {
   return { detailsOf, late };
 }
 
+/** From where to where down the canvas it can be seen, given the window and whatever scrolls around it. */
+function partInSight(canvas: HTMLElement): [top: number, bottom: number] {
+  const own = canvas.getBoundingClientRect();
+  let [top, bottom] = [Math.max(0, own.top), Math.min(innerHeight, own.bottom)];
+  for (let outer = canvas.parentElement; outer && outer !== document.body; outer = outer.parentElement) {
+    if (getComputedStyle(outer).overflowY === "visible") continue;
+    const box = outer.getBoundingClientRect();
+    [top, bottom] = [Math.max(top, box.top), Math.min(bottom, box.bottom)];
+  }
+  const scale = canvas.offsetHeight / own.height;
+  return [(top - own.top) * scale, (bottom - own.top) * scale];
+}
+
 export function tooltip(store: Store, stage: Stage): HTMLElement {
   const element = h("div", { class: "ew-tooltip", role: "tooltip" });
   const { detailsOf, late } = detailsOfHovered(store);
@@ -83,7 +96,8 @@ export function tooltip(store: Store, stage: Stage): HTMLElement {
     const [x, y] = screen.subarray(2 * place, 2 * place + 2);
     const { offsetWidth: width, offsetHeight: height } = element;
     const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);
-    const top = clamp(y - 16, 4, Math.max(4, stage.size.height - height - 4));
+    const [upper, lower] = partInSight(stage.canvas);
+    const top = clamp(y - 16, upper + 4, Math.max(upper + 4, lower - height - 4));
     element.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
   }
 

@@ -6,7 +6,7 @@ import { parameters } from "../controls/parameters";
 import { formatCount } from "../state/format";
 import { NOVEL } from "../state/placed";
 import type { Store } from "../state/store";
-import { colorByGroup, keepClusters } from "./groups";
+import { makeGroups } from "./groups";
 
 export function geneSourceText(source: string): string {
   return `Gene values from ${source}`;
@@ -14,12 +14,7 @@ export function geneSourceText(source: string): string {
 
 /** A map is bound to separate what it was made from, which is easily taken for a finding. */
 function featureNote(store: Store): HTMLElement {
-  async function leaveOut(): Promise<void> {
-    const name = store.traits._colors.value.twin ?? store.coloring.value.name ?? "";
-    const found = await store.command({ type: "features", query: name });
-    const feature = found?.features.find((each) => each.name === name && each.used);
-    if (feature) store.command({ type: "use_feature", key: feature.key, used: false });
-  }
+  const leaveOut = () => store.command({ type: "leave_out_color" });
   const isLabel = () => store.connected.value && store.coloring.value.kind === "categories";
   const element = div(
     "ew-note",
@@ -50,10 +45,7 @@ export function aboveLegend(store: Store): HTMLElement[] {
 }
 
 export function belowLegend(store: Store): HTMLElement[] {
-  async function keepAll(): Promise<void> {
-    // The groups have the clusters' colours, so the map stays as it is while the legend becomes theirs.
-    if (await keepClusters(store, null)) await colorByGroup(store);
-  }
+  const keepAll = () => makeGroups(store, { type: "keep_clusters", name: null });
   async function selectDoubtful(): Promise<void> {
     const found = await store.command({ type: "select_doubtful" });
     if (found?.count === 0) store.alert.value = { text: "No row's label is contradicted by its neighbours." };

@@ -56,7 +56,7 @@ function checklist(store: Store): HTMLElement {
   const refill = arrowList(list);
   const chosen = signal(false);
   store.on([answer], () => {
-    if (!answer.value) return;
+    if (!answer.value) return list.querySelector("label") || refill(div("ew-note", "Waiting for the kernel…"));
     if (!answer.value.value) return refill(div("ew-note", answer.value.error));
     const { features, total } = answer.value.value;
     chosen.value = answer.value.value.chosen;
@@ -95,7 +95,8 @@ function checklist(store: Store): HTMLElement {
 }
 
 export function dataSettings(store: Store): HTMLElement {
-  const { _scene, prepare, layer } = store.traits;
+  const { _scene } = store.traits;
+  const [prepare, layer] = [store.wanted("prepare"), store.wanted("layer")];
   const preparation = choice(store, {
     label: "Prepare",
     options: () => [...PREPARATIONS],

@@ -3,6 +3,7 @@ import { computed, signal } from "@preact/signals-core";
 import { dimmedWhen, iconButton, repeatable } from "../controls/controls";
 import { div, h, liveText, shownWhen, span, swatch, thumbnail } from "../controls/dom";
 import { arrowList, pointingAt } from "../controls/lists";
+import { clamp } from "../map/geometry/camera";
 import type { RowPage } from "../protocol/wire";
 import { cssColor } from "../state/coloring";
 import { formatCount, plural } from "../state/format";
@@ -25,7 +26,13 @@ function tableRow(store: Store, { row, label, cells, image }: RowPage["rows"][nu
     // A drag across a text is for copying it.
     if (!(getSelection()?.toString() && element.contains(getSelection()?.anchorNode ?? null))) store.inspect(row);
   };
-  const name = h("button", { type: "button", class: "ew-row-label" }, swatch(""), span("", label));
+  const name = h(
+    "button",
+    { type: "button", class: "ew-row-label" },
+    swatch(""),
+    span("ew-position", String(row)),
+    label !== String(row) && span("", label),
+  );
   const element: HTMLElement = h(
     "tr",
     { "data-row": row, onclick: inspect, ...pointingAt(store, row) },
@@ -99,6 +106,15 @@ export function drawer(store: Store): HTMLElement {
       () => start.value + step < 0 || start.value + step >= total(),
       repeatable(iconButton(name, label, () => (start.value += step))),
     );
+  const pages = () => Math.ceil(total() / PAGE_ROWS);
+  const pageBox = h("input", { type: "text", inputmode: "numeric", class: "ew-number", "aria-label": "Page" });
+  const showPage = () => (pageBox.value = String(start.value / PAGE_ROWS + 1));
+  pageBox.addEventListener("change", () => {
+    const typed = Number.parseInt(pageBox.value.replaceAll(",", ""), 10);
+    if (!Number.isNaN(typed)) start.value = (clamp(typed, 1, pages()) - 1) * PAGE_ROWS;
+    showPage();
+  });
+  store.watch(showPage);
   const element = h(
     "div",
     { class: "ew-drawer", role: "group", "aria-label": "Table of rows" },
@@ -112,7 +128,13 @@ export function drawer(store: Store): HTMLElement {
       shownWhen(
         store,
         () => total() > PAGE_ROWS,
-        div("ew-cluster", turn("left", "Previous page", -PAGE_ROWS), turn("right", "Next page", PAGE_ROWS)),
+        div(
+          "ew-cluster",
+          turn("left", "Previous page", -PAGE_ROWS),
+          pageBox,
+          liveText(store, span("ew-count"), () => `of ${formatCount(pages())}`),
+          turn("right", "Next page", PAGE_ROWS),
+        ),
       ),
       iconButton("close", "Close the table", () => (store.drawerOpen.value = false)),
     ),

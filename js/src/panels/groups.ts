@@ -2,27 +2,28 @@ import { computed, signal } from "@preact/signals-core";
 import { button, iconButton, kernelControls, nameForm } from "../controls/controls";
 import { clipped, div, h, shownWhen, span, uniqueId } from "../controls/dom";
 import { arrowList } from "../controls/lists";
-import type { Group } from "../protocol/wire";
-import { formatCount, onAndOff } from "../state/format";
+import type { Group, Request } from "../protocol/wire";
+import { formatCount, onAndOff, plural } from "../state/format";
 import type { Store } from "../state/store";
 
 const NAMED_IN_ALERT = 3;
 
-export async function colorByGroup(store: Store): Promise<void> {
-  const found = await store.command({ type: "columns", query: "group" });
-  const column = found?.columns.find(({ group }) => group === "map");
-  if (column) store.command({ type: "color", key: column.key });
-}
-
-/** The one with this name, or all. It says so when that is the end of a group, and gives whether it went through. */
-export async function keepClusters(store: Store, name: string | null): Promise<boolean> {
-  const kept = await store.command({ type: "keep_clusters", name });
-  if (kept?.replaced.length) {
-    const named = kept.replaced.slice(0, NAMED_IN_ALERT).map((each) => `“${each}”`);
-    const more = kept.replaced.length > named.length ? ` and ${kept.replaced.length - named.length} more` : "";
-    store.alert.value = { text: `This replaced ${named.join(", ")}${more}. Undo takes it back.` };
+/** Makes a group, says so if that takes rows from others, and gives whether it went through. */
+export async function makeGroups(
+  store: Store,
+  request: Extract<Request, { type: "keep_clusters" | "name_selection" }>,
+) {
+  const losses = await store.command(request);
+  if (losses?.length) {
+    const named = losses
+      .slice(0, NAMED_IN_ALERT)
+      .map(({ name, before, after }) =>
+        after ? `shrank “${name}” from ${formatCount(before)} to ${plural(after, "row")}` : `replaced “${name}”`,
+      );
+    const more = losses.length > named.length ? ` and changed ${losses.length - named.length} more` : "";
+    store.alert.value = { text: `This ${named.join(", ")}${more}. Undo takes it back.` };
   }
-  return kept !== undefined;
+  return losses !== undefined;
 }
 
 /** Renaming, merging and removing, for a list of groups. `form` stands in for the one that is being renamed. */
@@ -90,7 +91,7 @@ export function groups(store: Store): HTMLElement {
   const colour = shownWhen(
     store,
     () => store.colorSource.value !== "map_group",
-    button("Colour by group", () => colorByGroup(store), "ew-link"),
+    button("Colour by group", () => store.command({ type: "color_by_group" }), "ew-link"),
   );
   const section = kernelControls(store, "ew-section ew-groups", div("ew-heading", "Groups", colour), list);
   return shownWhen(store, () => store.backend.live && listed().length > 0, section);

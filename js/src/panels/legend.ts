@@ -7,7 +7,7 @@ import { formatCount, formatOnRamp } from "../state/format";
 import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
-import { groupEditor, keepClusters } from "./groups";
+import { groupEditor, makeGroups } from "./groups";
 
 const FILTER_FROM = 16;
 const MOST_ENTRIES = 1000;
@@ -87,7 +87,7 @@ export function legend(store: Store): HTMLElement {
     const name = entry.label;
     if (entry.code === undefined || !store.connected.value) return div("ew-item", entryButton(entry));
     const source = store.colorSource.value;
-    const keep = () => keepClusters(store, name);
+    const keep = () => makeGroups(store, { type: "keep_clusters", name });
     const actions = [
       ...(source === "map_group" ? editor.buttons(name) : []),
       ...(source === "map_cluster" ? [iconButton("plus", `Keep ${name} as a group`, keep, "Keep as a group")] : []),

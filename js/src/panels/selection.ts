@@ -18,6 +18,7 @@ import { legendEntries } from "../state/legend";
 import type { Store } from "../state/store";
 import { drawerOpener } from "./drawer";
 import { explanation } from "./explanation";
+import { makeGroups } from "./groups";
 import { colorBar, entryParts } from "./legend";
 
 const FIRST_CATEGORIES = 4;
@@ -108,7 +109,16 @@ export function selectionActions(store: Store): HTMLElement {
 
 function drillOrName(store: Store): HTMLElement {
   const element = kernelControls(store, "");
-  const name = button("Name…", () => fill(element, nameForm("Group name", "", finishNaming)));
+  const name = button("Name…", () => {
+    // A row that is open in the panel is what the user sees, whatever else is selected.
+    const row = store.panel.value === "row" ? store.inspectedRow.value : null;
+    const subject = row === null ? `the ${plural(store.selected.value, "selected row")}` : "this 1 row";
+    fill(
+      element,
+      div("ew-note ew-naming", `Name ${subject}`),
+      nameForm("Group name", "", (chosen) => finishNaming(chosen, row)),
+    );
+  });
   const drill = button("Drill down", () => store.command({ type: "drill_down" }), "ew-button ew-primary");
   refusedWhen(store, () => store.noFeatures.value ?? store.traits._scene.value.disabled.drill_down, drill);
   const buttons = div(
@@ -117,15 +127,15 @@ function drillOrName(store: Store): HTMLElement {
     name,
   );
 
-  async function finishNaming(chosen: string | null): Promise<void> {
+  async function finishNaming(chosen: string | null, row: number | null): Promise<void> {
     fill(element, buttons);
     name.focus({ preventScroll: true });
     if (chosen === null) return;
     // The list of groups is under the legend.
-    if ((await store.command({ type: "name_selection", name: chosen })) !== undefined) store.panel.value = "colour";
+    if (await makeGroups(store, { type: "name_selection", name: chosen, row })) store.panel.value = "colour";
   }
 
-  store.on([store.selection], () => buttons.isConnected || fill(element, buttons));
+  store.on([store.selection, store.inspectedRow], () => buttons.isConnected || fill(element, buttons));
   return shownWhen(store, () => store.selected.value > 0, element);
 }
 

@@ -1,52 +1,38 @@
-import type { Gesture } from "../state/mask";
+import { Requests, Unanswered } from "../state/requests";
 import { Store } from "../state/store";
-import { Changes, changeRequest } from "./changes";
-import { listenUntil, type MimeBundle, type Model, renewStill, traitsApplied } from "./model";
-import { pollWhenSilent, reportFrames } from "./stream";
-import type { Backend, Request } from "./wire";
+import { KINDS } from "./generated";
+import { listenUntil, type Model, renewStill } from "./model";
+import { reportFrames } from "./stream";
+import { Sync } from "./sync";
+import type { Backend, KernelMessage, Reply, Request, Traits } from "./wire";
 
-type Reply = { type: "reply"; id: string; result?: unknown; error?: string };
-type Incoming = Reply | { type: "alert"; text: string } | { type: "roll_call" } | { type: "still"; data: MimeBundle };
+interface Asked {
+  request: Request;
+  sentAt: number;
+  /** It is kept until the traits have caught up with it. */
+  reply?: Reply;
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
 
-const CONNECTION_CHECK_MS = 500;
+const CHECK_MS = 75;
+/** An idle kernel that says nothing for this long after a request cannot be reached. */
+const OFFLINE_MS = 3000;
 const ENDINGS = ["restarting", "autorestarting", "dead"];
 const GONE = "The kernel is gone. Run the cell again to go on.";
-/** These change what Python can read from the widget. */
-const EDITS: readonly Request["type"][] = [
-  "search",
-  "color",
-  "swatch",
-  "drill_down",
-  "back",
-  "name_selection",
-  "rename_group",
-  "remove_group",
-  "select_group",
-  "select_doubtful",
-  "keep_clusters",
-  "use_feature",
-  "default_features",
-  "take_advice",
-  "undo",
-  "redo",
-  "adopt",
-];
+const LOST = "The connection dropped, and your last changes may not have arrived. This is what the kernel has.";
 
-/** One view's connection to the kernel. */
+/** One view's connection to the kernel. Requests go as messages, which reach it in order with the user's cells. */
 export class Kernel implements Backend {
   readonly live = true;
+  readonly requests = new Requests((request) => this.ask(request));
   readonly store: Store;
   private readonly view = Math.random().toString(36).slice(2);
-  private readonly waiting = new Map<string, { resolve(result: unknown): void; reject(error: Error): void }>();
-  private requests = 0;
+  /** The requests in the order in which they were sent, which is also that of the kernel's answers. */
+  private readonly waiting = new Map<string, Asked>();
+  private readonly sync: Sync;
+  private sent = 0;
   private attached = false;
-  private readonly followers = new Map<string, (value: unknown) => void>();
-  private readonly changes = new Changes(
-    (request) => this.sendChange(request),
-    // Without a kernel the view's own value is the only one.
-    (name) => this.store.kernelGone.peek() || this.takeFromKernel(name),
-  );
-  private readonly expectNews: () => void;
 
   constructor(
     private readonly model: Model,
@@ -54,46 +40,33 @@ export class Kernel implements Backend {
     private readonly lifetime: AbortSignal,
   ) {
     this.store = new Store(this, lifetime);
-    this.listen("msg:custom", (message: Incoming) => this.handle(message));
+    const { traits } = this.store;
+    this.sync = new Sync(traits._revision.peek()[1], {
+      ping: () => this.roundTrip({ type: "here", view: this.view }),
+      poll: (since) => this.roundTrip({ type: "poll", view: this.view, since }),
+    });
+    this.listen("change:_revision", () => {
+      this.sync.updated(model.get("_revision") as Traits["_revision"], this.waiting.size === 0);
+      this.settle();
+    });
+    this.listen("msg:custom", (message: KernelMessage) => this.handle(message));
     this.announce(host);
     this.watchConnection(host);
-    reportFrames(this.store, (report) => this.attached && this.send({ type: "seen", view: this.view, ...report }));
-    this.expectNews = pollWhenSilent(this.store);
-    this.store.on([this.store.scrubbing], () => this.changes.flush());
+    reportFrames(this.store, (lag) => this.attached && this.send({ type: "seen", view: this.view, lag }));
   }
 
   follow(name: string, changed: (value: unknown) => void): unknown {
-    this.followers.set(name, changed);
-    this.listen(`change:${name}`, () => this.changes.underWay(name) || this.takeFromKernel(name));
+    this.listen(`change:${name}`, () => changed(this.model.get(name)));
     return this.model.get(name);
   }
 
-  set(name: string, value: unknown, gesture?: Gesture): void {
-    this.changes.add(name, changeRequest(name, value, gesture), this.store.scrubbing.peek() && !gesture);
-  }
-
-  /** The changes go first, so that `lens` is about the perplexity that the slider shows. */
-  async ask(request: Request): Promise<unknown> {
-    if (request.type !== "poll") this.changes.flush();
+  private async ask(request: Request): Promise<unknown> {
+    // Without a kernel these wishes are all there is, and so they stay: the map can still be read and restyled.
+    if (this.store.kernelGone.peek() && ["set", "select"].includes(request.type)) return new Promise(() => {});
     const result = await this.roundTrip(request);
-    // A reply without a result is to a command, and any command may have started the run.
-    if (result === null && request.type !== "poll") this.expectNews();
-    if (EDITS.includes(request.type)) this.countEdit();
+    if (KINDS[request.type] !== "query") this.sync.expectNews();
+    if (KINDS[request.type] === "edit" || request.type === "set") this.countEdit();
     return result;
-  }
-
-  private async sendChange(request: Request): Promise<void> {
-    try {
-      await this.roundTrip(request);
-      this.countEdit();
-      await traitsApplied();
-    } catch (error) {
-      if (!this.store.kernelGone.peek()) this.store.alert.value = { text: (error as Error).message };
-    }
-  }
-
-  private takeFromKernel(name: string): void {
-    this.followers.get(name)?.(this.model.get(name));
   }
 
   /** marimo runs dependent cells again only when the view sets a trait, and not when it sends a message. */
@@ -105,18 +78,18 @@ export class Kernel implements Backend {
   }
 
   private roundTrip(request: Request): Promise<unknown> {
-    if (this.store.kernelGone.peek()) return Promise.reject(new Error(GONE));
+    if (this.store.kernelGone.peek()) return Promise.reject(new Unanswered(GONE));
     return new Promise((resolve, reject) => {
-      const id = `${this.view}-${this.requests++}`;
-      this.waiting.set(id, { resolve, reject });
-      this.send({ ...request, id, ...(request.type === "poll" && { view: this.view }) });
+      const id = `${this.view}-${this.sent++}`;
+      this.waiting.set(id, { request, sentAt: performance.now(), resolve, reject });
+      this.transmit(() => this.model.send({ ...request, id }));
     });
   }
 
-  private handle(message: Incoming): void {
+  private handle(message: KernelMessage): void {
     switch (message.type) {
       case "reply":
-        this.settle(message);
+        this.take(message);
         break;
       case "alert":
         this.store.alert.value = { text: message.text };
@@ -130,11 +103,35 @@ export class Kernel implements Backend {
   }
 
   /** Every view of the widget hears every reply. */
-  private settle(reply: Reply): void {
-    const asker = this.waiting.get(reply.id);
-    this.waiting.delete(reply.id);
-    if ("error" in reply) asker?.reject(new Error(reply.error || "The kernel failed, and gave no reason."));
-    else asker?.resolve(reply.result ?? null);
+  private take(reply: Reply): void {
+    this.sync.heardOf(reply.revision);
+    const asked = this.waiting.get(reply.id);
+    if (!asked) return;
+    asked.reply = reply;
+    if (asked.request.type === "here") this.giveUpOnThoseBefore(reply.id);
+    this.settle();
+  }
+
+  /** The kernel has answered a ping, so whatever was sent before it and has no answer was lost on the way. */
+  private giveUpOnThoseBefore(ping: string): void {
+    for (const [id, { request, reply, resolve, reject }] of [...this.waiting]) {
+      if (id === ping) return;
+      if (reply) continue;
+      this.waiting.delete(id);
+      if (KINDS[request.type] === "query") this.roundTrip(request).then(resolve, reject);
+      else reject(new Unanswered(LOST));
+    }
+  }
+
+  /** A command ends only once its effect is in the traits, or the old state would flash up in between. */
+  private settle(): void {
+    for (const [id, { request, reply, resolve, reject }] of this.waiting) {
+      const hasEffect = KINDS[request.type] !== "query" && request.type !== "here" && request.type !== "poll";
+      if (!reply || (hasEffect && !this.sync.has(reply.revision))) continue;
+      this.waiting.delete(id);
+      if ("error" in reply) reject(new Error(reply.error || "The kernel failed, and gave no reason."));
+      else resolve(reply.result ?? null);
+    }
   }
 
   private listen(event: string, listener: (message: never) => void): void {
@@ -142,7 +139,7 @@ export class Kernel implements Backend {
     this.lifetime.addEventListener("abort", () => this.model.off(event, listener));
   }
 
-  private send(message: object): void {
+  private send(message: Request): void {
     this.transmit(() => this.model.send(message));
   }
 
@@ -158,7 +155,7 @@ export class Kernel implements Backend {
 
   private lose(): void {
     this.store.kernelGone.value = true;
-    for (const asker of this.waiting.values()) asker.reject(new Error(GONE));
+    for (const { reject } of this.waiting.values()) reject(new Unanswered(GONE));
     this.waiting.clear();
   }
 
@@ -184,22 +181,30 @@ export class Kernel implements Backend {
   }
 
   private checkRegularly(check: () => void): void {
-    const timer = setInterval(check, CONNECTION_CHECK_MS);
+    const timer = setInterval(check, CHECK_MS);
     this.lifetime.addEventListener("abort", () => clearInterval(timer));
     check();
   }
 
-  /**
-   * anywidget hides the state of the comm. ipywidgets marks the view's element when the connection drops, but not
-   * when the kernel is shut down or crashes, nor when it restarts after the page was reloaded.
-   */
+  /** anywidget hides the state of the comm, so this reads the host's kernel and the mark that ipywidgets leaves. */
   private watchConnection(host: HTMLElement): void {
+    const { store, sync } = this;
     const kernel = this.model.widget_manager?.kernel;
     let ended = false;
     listenUntil(this.lifetime, kernel?.statusChanged, (status) => (ended ||= ENDINGS.includes(status)));
+    listenUntil(this.lifetime, kernel?.connectionStatusChanged, (status) => status === "connected" && sync.doubt());
+    // A view at rest sends nothing, or its kernel would never be idle. So it checks when the user turns to it.
+    host.addEventListener("pointerenter", () => sync.doubtIfQuiet(), { signal: this.lifetime });
+    store.on([store.visible], () => store.visible.value && sync.doubtIfQuiet());
     this.checkRegularly(() => {
-      if (ended || kernel?.isDisposed || host.classList.contains("jupyter-widgets-disconnected")) this.lose();
-      else this.store.kernelGone.value = false;
+      const cutOff = (kernel?.connectionStatus ?? "connected") !== "connected";
+      const marked = host.classList.contains("jupyter-widgets-disconnected") && !cutOff;
+      if (ended || kernel?.isDisposed || marked) return this.lose();
+      store.kernelGone.value = false;
+      const waitingSince = [...this.waiting.values()].find(({ reply }) => !reply)?.sentAt;
+      store.offline.value = cutOff || (kernel?.status === "idle" && sync.silence(waitingSince) > OFFLINE_MS);
+      if (cutOff || !this.attached || !store.connected.peek()) return;
+      sync.check(waitingSince, store.atWork.peek() && store.visible.peek(), kernel?.status === "busy");
     });
   }
 }

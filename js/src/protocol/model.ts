@@ -18,10 +18,18 @@ export interface NotebookContext {
   model?: { cells?: Iterable<{ outputs?: Outputs }> };
 }
 
+interface HostKernel {
+  isDisposed?: boolean;
+  status?: string;
+  statusChanged?: HostSignal<string>;
+  connectionStatus?: string;
+  connectionStatusChanged?: HostSignal<string>;
+}
+
 /** The part of anywidget's model that the view uses. Only Jupyter's hosts have a kernel or a context. */
 export interface Model {
   widget_manager?: {
-    kernel?: { isDisposed?: boolean; statusChanged?: HostSignal<string> } | null;
+    kernel?: HostKernel | null;
     context?: NotebookContext | null;
   };
   get(name: string): unknown;
@@ -40,11 +48,6 @@ export function listenUntil<Value>(
   const listener = (_sender: unknown, value: Value) => act(value);
   signal?.connect(listener);
   end.addEventListener("abort", () => signal?.disconnect(listener));
-}
-
-/** ipywidgets hands over a reply at once, but applies the traits that were sent before it a turn later. */
-export function traitsApplied(): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve));
 }
 
 /** After a reload the kernel's `update_display` no longer finds the stored picture, so the view renews it. */

@@ -1,6 +1,8 @@
-import { count, firstRows, type Mask, sameRows } from "../state/mask";
+import { combined, count, firstRows, fromBase64 } from "../state/mask";
+import { Requests } from "../state/requests";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
+import { SelectionHistory } from "./page-history";
 import { type Field, sortedRows, tableColumns } from "./page-table";
 import type { Backend, Colors, Request, RowDetails, RowPage } from "./wire";
 
@@ -14,31 +16,27 @@ export interface Snapshot {
 }
 
 const PREVIEW_ROWS = 12;
-const MOST_UNDOS = 100;
 
 function withBytes(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) return value;
-  if ("base64" in value) {
-    const text = atob(value.base64 as string);
-    return new DataView(new Uint8Array(text.length).map((_, i) => text.charCodeAt(i)).buffer);
-  }
+  if ("base64" in value) return new DataView(fromBase64(value.base64 as string).buffer);
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withBytes(inner)]));
 }
 
 /** Answers the view from the data inside a stand-alone page. */
 export class Page implements Backend {
   readonly live = false;
+  readonly requests = new Requests(async (request) => this.answer(request));
   readonly store: Store;
-  private readonly history = { undo: [] as Mask[], redo: [] as Mask[] };
-  private selection: Mask;
+  private readonly history: SelectionHistory;
 
   constructor(
     private readonly snapshot: Snapshot,
     lifetime: AbortSignal,
   ) {
     this.store = new Store(this, lifetime);
-    this.selection = this.store.wholeSelection.peek();
-    this.tellHistory();
+    this.history = new SelectionHistory(this.store.wholeSelection.peek());
+    this.edit(() => {});
   }
 
   follow(name: string): unknown {
@@ -47,19 +45,7 @@ export class Page implements Backend {
     return own[name] ?? withBytes(traits[name]);
   }
 
-  /** The store has the only copy of each trait. Earlier selections are kept here, as a kernel would keep them. */
-  set(name: string, value: unknown): void {
-    if (name === "_coloring")
-      this.store.traits._colors.value = withBytes(this.snapshot.colorings[value as number]) as Colors;
-    const selection = this.store.wholeSelection.peek();
-    if (sameRows(selection, this.selection)) return;
-    this.history.undo = [...this.history.undo, this.selection].slice(-MOST_UNDOS);
-    this.history.redo = [];
-    this.selection = selection;
-    this.tellHistory();
-  }
-
-  async ask(request: Request): Promise<unknown> {
+  private answer(request: Request): unknown {
     switch (request.type) {
       case "row":
         return this.details(request.row);
@@ -68,30 +54,38 @@ export class Page implements Backend {
       case "rows":
         return this.table(request);
       case "search":
-        return this.search(request.text);
+        return this.search(request);
+      case "set":
+        return this.set(request.name, request.value);
+      case "select": {
+        const selection = combined(this.history.steps.selection, fromBase64(request.base64), request.how);
+        return this.edit((history) => history.select(selection, request.gesture));
+      }
+      case "cancel_gesture":
+        return this.edit((history) => history.cancel(request.gesture));
       case "undo":
-        return this.travel(this.history.undo, this.history.redo);
       case "redo":
-        return this.travel(this.history.redo, this.history.undo);
+        return this.edit((history) => history.travel(request.type));
       default:
         throw new Error("This needs a running notebook.");
     }
   }
 
-  private travel(from: Mask[], to: Mask[]): null {
-    const selection = from.pop();
-    if (!selection) return null;
-    to.push(this.selection);
-    this.selection = selection;
-    this.store.traits._selection.value = new DataView(selection.buffer);
-    this.tellHistory();
+  private set(name: string, value: unknown): null {
+    this.store.trait(name).value = value;
+    if (name === "_coloring")
+      this.store.traits._colors.value = withBytes(this.snapshot.colorings[value as number]) as Colors;
     return null;
   }
 
-  private tellHistory(): void {
-    const { _scene } = this.store.traits;
-    const [undo, redo] = [this.history.undo, this.history.redo].map(({ length }) => (length ? "the selection" : null));
+  private edit(change: (history: SelectionHistory) => void): null {
+    change(this.history);
+    const { _scene, _selection } = this.store.traits;
+    const { steps } = this.history;
+    const [undo, redo] = [steps.undo, steps.redo].map(({ length }) => (length ? "the selection" : null));
+    _selection.value = new DataView(steps.selection.buffer);
     _scene.value = { ..._scene.peek(), history: { undo, redo } };
+    return null;
   }
 
   private details(row: number): RowDetails {
@@ -123,14 +117,14 @@ export class Page implements Backend {
     return { columns, rows, total: listed.length };
   }
 
-  private search(query: string) {
-    const terms = searchTerms(query);
+  private search({ text, gesture }: Extract<Request, { type: "search" }>) {
+    const terms = searchTerms(text);
     const found = this.store.rowsWhere((row) => {
       const { label, fields } = this.details(row);
       const labelled = (term: Term) => (/^-?\d+$/.test(label) ? label === term.text : term.isIn(label));
       return terms.length > 0 && terms.every((term) => labelled(term) || fields.some(([, text]) => term.isIn(text)));
     });
-    if (count(found) > 0) this.store.select(found);
+    this.edit((history) => (count(found) > 0 ? history.select(found, gesture) : history.cancel(gesture)));
     return { count: count(found) };
   }
 }

@@ -1,23 +1,27 @@
 /** One of several linked maps. It has a store of its own, fed from that of the whole view. */
 import { computed, type Signal } from "@preact/signals-core";
-import type { Gesture } from "../state/mask";
+import type { Requests } from "../state/requests";
 import { Store } from "../state/store";
-import { aligned, type Backend, type Request } from "./wire";
+import { aligned, type Backend, type PaneDescription } from "./wire";
 
 /** What the user does in one map shows in all. */
-const SHARED = ["tool", "panel", "popover", "inspectedRow", "highlighted", "alert", "restyles", "visible"] as const;
+const SHARED = ["tool", "panel", "popover", "inspectedRow", "highlighted", "restyles", "visible"] as const;
 
 export class Pane implements Backend {
-  /** The run and the kernel's requests belong to the whole view. */
+  /** The run belongs to the whole view. */
   readonly live = false;
+  readonly requests: Requests;
   readonly store: Store;
-  readonly described = computed(() => this.whole.traits._panes.value[this.index]);
+  /** A pane that has left the comparison keeps its last description until the view is built again. */
+  private last!: PaneDescription;
+  readonly described = computed(() => (this.last = this.whole.traits._panes.value[this.index] ?? this.last));
   readonly run = computed(() => this.whole.traits._run.value.panes?.[this.index]);
 
   constructor(
     private readonly whole: Store,
     readonly index: number,
   ) {
+    this.requests = whole.requests;
     const store = new Store(this, whole.lifetime);
     this.store = store;
     for (const name of SHARED) {
@@ -40,14 +44,6 @@ export class Pane implements Backend {
       changed(last);
     });
     return last;
-  }
-
-  set(name: string, value: unknown, gesture?: Gesture): void {
-    this.whole.set(name, value, gesture);
-  }
-
-  ask(request: Request): Promise<unknown> {
-    return this.whole.ask(request);
   }
 
   private read(name: string): unknown {

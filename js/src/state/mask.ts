@@ -1,8 +1,6 @@
 /** A set of rows, one bit each, as the selection travels. */
 export type Mask = Uint8Array;
 export type Combine = "replace" | "add" | "subtract";
-/** The rows that the user picked, and what is to be done with them. */
-export type Gesture = { picked: Mask; how: Combine };
 
 export function has(mask: Mask, row: number): boolean {
   return ((mask[row >> 3] >> (row & 7)) & 1) === 1;
@@ -42,4 +40,14 @@ export function sameRows(a: Mask, b: Mask): boolean {
 export function combineFor(event: { shiftKey: boolean; altKey: boolean }): Combine {
   if (event.altKey) return "subtract";
   return event.shiftKey ? "add" : "replace";
+}
+
+/** JSON has no bytes, and not every host passes a message's buffers on. */
+export function toBase64(mask: Mask): string {
+  return btoa(Array.from(mask, (byte) => String.fromCharCode(byte)).join(""));
+}
+
+export function fromBase64(base64: string): Mask {
+  const text = atob(base64);
+  return new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
 }

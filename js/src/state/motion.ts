@@ -10,6 +10,7 @@ import {
   type Size,
   zoomed,
 } from "../map/geometry/camera";
+import { nearest } from "../map/geometry/pick";
 import type { Frame } from "./frame";
 
 const MORPH_MS = 750;
@@ -43,16 +44,20 @@ export class Motion {
 
   private size: Size = { width: 1, height: 1 };
   private camera: Camera | null = null;
+  /** While the map moves under a camera that the user has set, this row keeps its place and the zoom stays. */
+  private anchor: { row: number; at: Point; zoom: number } | null = null;
   private tween = { from: new Float32Array(0), bounds: [0, 0, 0, 0] as Bounds, t: 1, duration: 1 };
   private morph: { from: Float32Array; t: number; duration: number } | null = null;
 
   resize(size: Size): void {
     this.size = size;
+    this.anchor = null;
     if (this.following) this.camera = null;
   }
 
   accept(frame: Frame, animate: boolean): void {
     const previous = this.frame;
+    if (previous?.mapId === frame.mapId) this.anchor ??= this.anchorInView(previous);
     this.frame = frame;
     const sameRows = previous?.rows === frame.rows;
     if (!sameRows) this.screen = new Float32Array(frame.xy.length);
@@ -77,12 +82,14 @@ export class Motion {
   pan(dx: number, dy: number): void {
     if (!this.camera) return;
     this.following = false;
+    this.anchor = null;
     this.camera = panned(this.camera, dx, dy);
   }
 
   zoomBy(factor: number, anchor: Point): void {
     if (!this.camera) return;
     this.following = false;
+    this.anchor = null;
     const zoom = clamp(this.zoom * factor, Math.min(LEAST_ZOOM, this.zoom), Math.max(MOST_ZOOM, this.zoom));
     this.camera = zoomed(this.camera, zoom / this.zoom, anchor, this.size);
     this.zoom = zoom;
@@ -92,6 +99,7 @@ export class Motion {
   refit(animate: boolean, duration = RESET_MS): void {
     this.morph = animate ? { from: this.screen.slice(), t: 0, duration } : null;
     this.following = true;
+    this.anchor = null;
     this.camera = null;
   }
 
@@ -103,6 +111,7 @@ export class Motion {
     const goal = fit(joined(between(tween.bounds, frame.bounds, tween.t), this.alsoInView), this.size);
     this.camera ??= goal;
     if (this.following) this.camera = followed(this.camera, goal, elapsed);
+    else if (this.anchor) this.camera = this.holding(this.anchor.row, this.anchor.at, this.anchor.zoom * goal.scale);
     this.zoom = this.following ? 1 : this.camera.scale / goal.scale;
     this.project(frame.xy, this.camera);
     this.blendMorph(elapsed);
@@ -118,6 +127,20 @@ export class Motion {
         ? size.width / 2 + (value - camera.x) * camera.scale
         : size.height / 2 - (value - camera.y) * camera.scale,
     );
+  }
+
+  private anchorInView({ xy }: Frame): Motion["anchor"] {
+    if (this.following || !this.camera) return null;
+    this.project(xy, this.camera);
+    const row = nearest(this.screen, [this.size.width / 2, this.size.height / 2], Infinity);
+    return row === null ? null : { row, at: [this.screen[2 * row], this.screen[2 * row + 1]], zoom: this.zoom };
+  }
+
+  /** The camera that shows a row at this place on the canvas. */
+  private holding(row: number, [atX, atY]: Point, scale: number): Camera {
+    const { from, t } = this.tween;
+    const [x, y] = [2 * row, 2 * row + 1].map((i) => from[i] * (1 - t) + (this.frame?.xy[i] ?? 0) * t);
+    return panned({ x, y, scale }, atX - this.size.width / 2, atY - this.size.height / 2);
   }
 
   private project(to: Float32Array, { x, y, scale }: Camera): void {

@@ -1,4 +1,4 @@
-import { batch, computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
+import { computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
 import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "../protocol/wire";
 import { greyedOut, readColoring, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
@@ -7,25 +7,26 @@ import {
   combined,
   count,
   firstRows,
-  type Gesture,
+  fromBase64,
   has,
   intersection,
   type Mask,
   maskOf,
   sameRows,
+  toBase64,
 } from "./mask";
 import { readPlaced } from "./placed";
-import { LATE_MS, newestOnly } from "./timing";
+import type { Requests } from "./requests";
+import { newestOnly } from "./timing";
 
 export type Tool = "lasso" | "box" | "pan";
 export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;
+type TraitValue<Name> = Name extends keyof Traits ? Traits[Name] : unknown;
 type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
 
-/** These requests are sent even straight after an identical one that is unanswered, since each one counts. */
-const REPEATABLE: readonly Request["type"][] = ["step", "undo", "redo", "search"];
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
-/** A derived mask that counts as changed only when its rows have, and so not for the kernel's echo of a selection. */
+/** A derived mask that counts as changed only when its rows have, and so not when the kernel confirms a lasso. */
 function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
   let last: Mask = new Uint8Array();
   return computed(() => {
@@ -37,7 +38,12 @@ function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
 
 /** All that one view knows. Derived values are lazy: a view that does not draw does not decode frames either. */
 export class Store {
+  /** The facts: what the kernel last said. Only the backend writes to them. */
   readonly traits: TraitSignals;
+  /** The wishes: what the user has asked for since. */
+  readonly requests: Requests;
+  readonly alert: Requests["alert"];
+  private readonly wishes = new Map<string, ReadonlySignal<unknown>>();
   private readonly followed = new Map<string, Signal<unknown>>();
 
   readonly tool = signal<Tool>("lasso");
@@ -55,14 +61,9 @@ export class Store {
   readonly shown = signal<Mask | null>(null);
   /** The rows of the legend's entry under the pointer. */
   readonly highlighted = signal<Mask | null>(null);
-  readonly alert = signal<{ text: string } | null>(null);
-  /** The user's commands whose answers are late, as they are while a host holds them for a running cell. */
-  readonly awaited = signal<readonly Request[]>([]);
-  /** The user's last act, if that was a command and it is unanswered. */
-  private lastCommand: Request | null = null;
-  /** Whether a slider is held, by the pointer or a key, so that more values will follow. */
-  readonly scrubbing = signal(false);
   readonly kernelGone = signal(false);
+  /** The kernel cannot be reached for now. Requests wait until it can. */
+  readonly offline = signal(false);
   /** Counts the times that the host may have changed its theme. */
   readonly restyles = signal(0);
   readonly visible = signal(false);
@@ -91,6 +92,11 @@ export class Store {
   readonly noFeatures = computed(() => this.traits._scene.value.no_features);
   readonly status = computed(() => this.traits._run.value.status);
   readonly underWay = computed(() => this.status.value === "preparing" || this.status.value === "running");
+  /** Clusters, fidelity and the scores of linked maps may still be worked out when the map is at rest. */
+  readonly atWork = computed(() => {
+    const { progress, coloring, panes } = this.traits._run.value;
+    return this.underWay.value || Boolean(progress || coloring || panes?.some(({ scoring }) => scoring));
+  });
   readonly connected = computed(() => this.backend.live && !this.kernelGone.value && this.status.value !== "closed");
   readonly frame = computed(() => readFrame(this.traits._frame.value));
   readonly mapId = computed(() => readHeader(this.traits._frame.value)?.mapId ?? null);
@@ -99,8 +105,19 @@ export class Store {
   readonly colorSource = computed(() => this.traits._colors.value.computed ?? null);
   readonly placed = computed(() => readPlaced(this.traits._placed.value));
   readonly colors = computed(() => greyedOut(rowColors(this.coloring.value, this.rows.value), this.shown.value));
+  /** The kernel's selection with the unanswered gestures on top, so that a lasso shows at once. */
+  readonly wholeSelection = computedRows(() => {
+    const pending = this.requests.pending.value;
+    const cancelled = pending.flatMap((request) => (request.type === "cancel_gesture" ? request.gesture : []));
+    return pending.reduce<Mask>(
+      (rows, request) =>
+        request.type === "select" && !cancelled.includes(request.gesture ?? "")
+          ? combined(rows, fromBase64(request.base64), request.how)
+          : rows,
+      new Uint8Array(aligned(this.traits._selection.value)),
+    );
+  });
   /** Python or a link may select rows that are off the map. The view shows and acts on only those on the map. */
-  readonly wholeSelection = computedRows(() => new Uint8Array(aligned(this.traits._selection.value)));
   readonly selection = computedRows(() => intersection(this.wholeSelection.value, this.onMap.value));
   readonly selected = computed(() => count(this.selection.value));
   readonly selectedOffMap = computed(() => count(this.wholeSelection.value) - this.selected.value);
@@ -120,7 +137,7 @@ export class Store {
   readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
 
   readonly showNames = computed(
-    () => this.coloring.value.kind === "categories" && (this.traits._names.value ?? !this.inPlayground.value),
+    () => this.coloring.value.kind === "categories" && (this.wanted("_names").value ?? !this.inPlayground.value),
   );
 
   readonly linked = computed(() => this.traits._panes.value.length > 0);
@@ -142,10 +159,15 @@ export class Store {
     readonly backend: Backend,
     readonly lifetime: AbortSignal,
   ) {
+    this.requests = backend.requests;
+    this.alert = backend.requests.alert;
     this.traits = Object.fromEntries(
       Object.entries(BLANK_TRAITS).map(([name, blank]) => [name, this.trait(name, blank)]),
     ) as TraitSignals;
     this.on([this.selection, this.onMap, this.dataVersion], () => (this.inspectedRow.value = null));
+    this.on([this.traits._scene, this.traits._selection, this.traits._colors], () => {
+      if (this.alert.value?.refusal) this.alert.value = null;
+    });
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;
@@ -180,22 +202,24 @@ export class Store {
     return this.followed.get(name) as Signal<Value>;
   }
 
-  set<Name extends string>(
-    name: Name,
-    value: Name extends keyof Traits ? Traits[Name] : unknown,
-    gesture?: Gesture,
-  ): void {
-    this.lastCommand = null;
-    // One batch, so that the backend has the value before anything that depends on it asks a question.
-    batch(() => {
-      this.trait(name).value = value;
-      this.backend.set(name, value, gesture);
-    });
+  /** What a control shows for a trait: the user's unanswered value, or else the kernel's. */
+  wanted<Name extends string>(name: Name): ReadonlySignal<TraitValue<Name>> {
+    if (!this.wishes.has(name)) {
+      const fact = this.trait(name);
+      this.wishes.set(
+        name,
+        computed(() => (this.requests.wish(name) ?? fact).value),
+      );
+    }
+    return this.wishes.get(name) as ReadonlySignal<TraitValue<Name>>;
   }
 
-  select(picked: Mask, how: Combine = "replace"): void {
-    const after = combined(this.wholeSelection.peek(), picked, how);
-    this.set("_selection", new DataView(after.buffer), { picked, how });
+  set<Name extends string>(name: Name, value: TraitValue<Name>): void {
+    this.requests.set(name, value);
+  }
+
+  select(picked: Mask, how: Combine = "replace", gesture?: string): void {
+    this.command({ type: "select", base64: toBase64(picked), how, gesture });
   }
 
   /** Shows a row and its neighbours. A selection of one moves to it, and a larger one stays. */
@@ -205,16 +229,13 @@ export class Store {
     this.panel.value = "row";
   }
 
-  clearSelection(): void {
-    if (this.anySelected.peek()) this.select(maskOf(this.rows.peek(), () => false));
-  }
-
-  /** Returns a function that brings the present selection back. */
-  rememberSelection(): () => void {
-    const before = this.wholeSelection.peek();
-    return () => {
-      if (!sameRows(before, this.wholeSelection.peek())) this.set("_selection", new DataView(before.buffer));
-    };
+  clearSelection(gesture?: string): void {
+    if (this.anySelected.peek())
+      this.select(
+        maskOf(this.rows.peek(), () => false),
+        "replace",
+        gesture,
+      );
   }
 
   /** The rows on the map that pass a test. */
@@ -224,26 +245,11 @@ export class Store {
   }
 
   ask<R extends Request>(request: R): Promise<Result<R["type"]>> {
-    return this.backend.ask(request) as Promise<Result<R["type"]>>;
+    return this.requests.ask(request);
   }
 
-  /**
-   * Asks for something on the user's behalf. A refusal shows as an alert, and gives undefined. So does a repeat
-   * straight after the first, while that is unanswered, but with no alert.
-   */
-  async command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
-    if (JSON.stringify(request) === JSON.stringify(this.lastCommand) && !REPEATABLE.includes(request.type)) return;
-    this.lastCommand = request;
-    const timer = setTimeout(() => (this.awaited.value = [...this.awaited.peek(), request]), LATE_MS);
-    try {
-      return await this.ask(request);
-    } catch (error) {
-      this.alert.value = { text: (error as Error).message };
-    } finally {
-      clearTimeout(timer);
-      if (this.lastCommand === request) this.lastCommand = null;
-      this.awaited.value = this.awaited.peek().filter((other) => other !== request);
-    }
+  command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
+    return this.requests.command(request);
   }
 
   /**

@@ -18,6 +18,7 @@ from .._table.table import Table
 from .._table.words import listed
 from ..errors import UserError, refusing
 from .analyses import Clusters, Placement
+from .cache import same
 from .color import CLUSTER_COLUMN
 from .colorings import Colorings
 from .groups import GROUP_COLUMN, Groups
@@ -29,7 +30,7 @@ from .runtime.background_result import BackgroundResult
 from .runtime.locks import Lock
 from .runtime.runs import Runs
 from .scope import Scope
-from .state import Camera, NewRows, State, same
+from .state import Camera, NewRows, State
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -436,7 +437,7 @@ class Exploration:
 def _changes_table(table: Table, name: str, value: object) -> bool:
     """A value that was read from its trait is no change: `hold_trait_notifications` sets each again."""
     if name == "features" and isinstance(value, list):
-        return len(value) != len(table.feature_names) or not all(map(same, value, table.feature_names))
+        return not same(value, list(table.feature_names))
     return name not in LIVE_RULES and not same(value, table.arguments[name])
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from .._methods.given import GivenMap
+from .._methods.limits import Limits
 from .._methods.protocol import Checkpoint, Solver
 from .._methods.registry import METHODS, Method
 from .._methods.settings import Settings
@@ -78,6 +79,27 @@ class Level:
         if obstacle := self.obstacle(self.method):
             raise UserError(obstacle)
         return self.method.check(measured.dataset, self.settings) if (measured := self.scope.measured) else []
+
+    @property
+    def settings_in_force(self) -> Settings:
+        """The settings as the map uses them: a neighbourhood cannot be larger than the distinct rows allow."""
+        recipe, limits = self.method.recipe, self._limits
+        return self.settings if recipe is None or limits is None else limits.clamp(recipe, self.settings)
+
+    def notices(self) -> list[str]:
+        notices = [*self.check(), *self.run.report.snapshot.notices]
+        if (recipe := self.method.recipe) is None or (limits := self._limits) is None or not self.method.iterates:
+            return notices
+        # The check clamps to all the rows and the solver to the distinct ones, but only the outcome is of use.
+        others = [notice for notice in notices if not notice.startswith(f"{recipe.parameter} ")]
+        return [*others, *limits.clamping(recipe, self.settings)]
+
+    @property
+    def _limits(self) -> Limits | None:
+        if (measured := self.scope.measured) is None:
+            return None
+        limits = measured.dataset.limits
+        return limits.among(self.run.report.snapshot.distinct_rows or limits.n)
 
     def new_solver(self, *, borrow: bool) -> Solver:
         if self.method.is_given and (coordinates := self.table.coordinates) is not None:

@@ -36,6 +36,9 @@ class MapSource(Protocol):
     @property
     def colorings(self) -> Colorings: ...
 
+    @property
+    def state(self) -> State: ...
+
     def panes(self) -> Sequence[Pane]: ...
 
     def follow(self) -> None:

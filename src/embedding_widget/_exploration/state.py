@@ -18,11 +18,6 @@ from .level import Level
 NO_HISTORY = History()
 
 
-def same(a: object, b: object) -> bool:
-    """For parts of a state. Arrays are never changed in place, so they are compared by identity."""
-    return a is b or (isinstance(a, str | int | float | tuple) and type(a) is type(b) and a == b)
-
-
 class Camera(NamedTuple):
     """Where the user has panned and zoomed to. It belongs to the run with the number `map`."""
 
@@ -70,7 +65,7 @@ class State:
         level, settings = self.level, self.level.settings
         of_table = [*self.table.notices(settings.standardize, settings.metric, level.scope.part), *self.reading_notices]
         of_colors = self.coloring.paint(scale).notices if (scale := self.coloring.source.scale) else ()
-        return list(dict.fromkeys([*of_table, *of_colors, *level.check(), *level.run.report.snapshot.notices]))
+        return list(dict.fromkeys([*of_table, *of_colors, *level.notices()]))
 
     def advice(self) -> Advice | None:
         """The advice to show, if any. It is about the features, so a given map gets none."""

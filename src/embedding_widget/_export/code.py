@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._exploration.cache import same
 from .._exploration.colorings import Colorings
 from .._exploration.groups import GROUP_COLUMN
-from .._exploration.state import State, same
+from .._exploration.state import State
 from .._methods.settings import PARAMETERS, Settings
 from .._scene.parse_colors import parse_color
 from .._scene.style import Look

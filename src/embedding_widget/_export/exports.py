@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from .._exploration.cache import same
 from .._exploration.colorings import Colorings
-from .._exploration.state import State, same
+from .._exploration.state import State
 from .._methods.checks import optional, text
 from .._methods.registry import LIVE_RULES
 from .._numeric.arrays import Rows
@@ -47,7 +48,8 @@ def export_page(
 
 def _page_colors(state: State, colorings: Colorings, rows: Rows) -> dict[str, Any]:
     scale = colorings.scale(state, exact=True)
-    described, kept = describe_colors(state, colorings, exact=True), _of_rows(scale, rows)
+    described: dict[str, Any] = dict(describe_colors(state, colorings, exact=True))
+    kept = _of_rows(scale, rows)
     for name in described.keys() & {"separation", "separate"}:
         described[name] = [described[name][scale.labels.index(label)] for label in kept.labels]
     return described | kept.to_wire()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -16,11 +17,11 @@ from .._export.figure import draw_panels
 from .._methods.checks import count
 from .._numeric.arrays import Floats
 from .._scene.frames import pack_mask
-from .._view.payloads import describe_colors, describe_run
-from .._view.publisher import Same
+from .._view import protocol
+from .._view.messages import edit
+from .._view.payloads import describe_colors, describe_run, describe_scene
 from .live import LiveWidget
-from .state_traits import selection_bits
-from .trait_types import Derived, as_trait_errors
+from .trait_types import Derived, Published, as_trait_errors
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,14 +30,9 @@ FRAME_TRAITS = ("_frame", *(f"_frame{index}" for index in range(1, MOST_MAPS)))
 ROW_HEIGHT = 340
 POLL_SECONDS = 0.02
 
-_Frames: Any = type(
-    "Frames",
-    (LiveWidget,),
-    {
-        name: Derived(lambda self, index=index: self._publisher.frame(index)).tag(sync=True)  # type: ignore[misc]
-        for index, name in enumerate(FRAME_TRAITS)
-    },
-)
+
+def _frame_trait(index: int) -> Derived[bytes]:
+    return Derived(lambda self: self._publisher.frame(index)).tag(sync=True)
 
 
 class LinkedMap:
@@ -65,12 +61,12 @@ class LinkedMap:
         return f"<map: {self._comparison.panes()[self._index].title}>"
 
 
-class LinkedMaps(_Frames):  # type: ignore[misc]
+class LinkedMaps(LiveWidget):
     """Maps side by side, with one selection and one hover."""
 
-    _selection = selection_bits()
-    _run = Derived(lambda self: self._describe_run()).tag(sync=True)
-    _panes = Derived(lambda self: self._describe_panes()).tag(sync=True)
+    _frame1, _frame2, _frame3, _frame4, _frame5 = map(_frame_trait, range(1, MOST_MAPS))
+    _run = Published(lambda self: self._describe_run())
+    _panes = Published(lambda self: self._describe_panes(), lambda self: self._version_of_panes())
 
     def __init__(
         self,
@@ -84,9 +80,7 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         panes = comparison.panes()
         frame_traits = FRAME_TRAITS[: 1 if comparison.shares_map else len(panes)]
         height = ROW_HEIGHT * (1 if len(panes) <= 3 else 2) + 80
-        self._open(comparison, frame_traits, {"adopt": self._adopt}, {**appearance, "height": height})
-        self._publisher.also_publish("_selection", lambda: Same(exploration.state.level.selection))
-        self._publisher.also_publish("_panes", lambda: Same(*self._own_scales()))
+        self._open(comparison, frame_traits, {**appearance, "height": height})
         comparison.begin(self._updater.request)
 
     @property
@@ -140,24 +134,29 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
         else:
             super()._flush()
 
-    def _adopt(self, index: object) -> None:
+    @edit
+    def _on_adopt(self, index: int) -> None:
         self._comparison.adopt(count("index", index, 0, len(self._comparison.panes()) - 1))
 
-    def _own_scales(self) -> list[object]:
-        """Of the panes that do not follow the main widget's colour."""
+    def _version_of_panes(self) -> object:
         comparison = self._comparison
-        return [comparison.colorings.scale(pane.state) for pane in comparison.panes() if not comparison.shares_colors]
+        return [
+            (pane.title, pane.shown, None if comparison.shares_colors else comparison.colorings.scale(pane.state))
+            for pane in comparison.panes()
+        ]
 
-    def _describe_scene(self) -> dict[str, Any]:
-        """Only the main widget shows advice. Fresh fits keep their rows when the main widget drills down."""
-        scene = super()._describe_scene() | {"advice": None}
-        if not self._comparison.shares_map:
-            rows = len(self._comparison.panes()[0].level.rows)
-            disabled = scene["disabled"] | {"drill_down": "These maps keep their rows. Drill down in the main widget."}
-            scene |= {"mapped": rows, "trail": [rows], "disabled": disabled}
-        return dict(scene)
+    def _describe_scene(self) -> protocol.Scene:
+        """Fresh fits keep their rows and features when the main map gets others."""
+        comparison, scene = self._comparison, super()._describe_scene()
+        scene |= {"advice": None, "outdated": comparison.caveat()}
+        if not comparison.shares_map:
+            fitted = describe_scene(replace(comparison.state, levels=(comparison.panes()[0].level,)))
+            scene |= {"mapped": fitted["mapped"], "features": fitted["features"], "trail": fitted["trail"]}
+            scene["notices"] = list(dict.fromkeys(text for pane in comparison.panes() for text in pane.level.notices()))
+            scene["disabled"]["drill_down"] = "These maps keep their rows. Drill down in the main widget."
+        return scene
 
-    def _describe_panes(self) -> list[dict[str, Any]]:
+    def _describe_panes(self) -> list[protocol.PaneDescription]:
         comparison = self._comparison
         return [
             {
@@ -170,20 +169,23 @@ class LinkedMaps(_Frames):  # type: ignore[misc]
             for index, pane in enumerate(comparison.panes())
         ]
 
-    def _describe_run(self) -> dict[str, Any]:
-        """That of the map which is furthest behind, with a part for each."""
+    def _describe_run(self) -> protocol.Run:
+        """Describe the map that is furthest behind, with a part for each."""
         comparison, panes = self._comparison, self._comparison.panes()
-        runs: list[dict[str, Any]] = [
-            describe_run(pane.level) | {"iteration": 0, "loss": None, "curve": [], "marks": []} for pane in panes
-        ]
-        parts = [
-            {name: run[name] for name in ("status", "progress", "error")}
-            | {"scores": _scores(comparison.scores(index)), "adopted": comparison.is_adopted(index)}
-            | {"scoring": index in comparison.unscored()}
+        runs = [describe_run(pane.level) for pane in panes]
+        parts: list[protocol.PaneRun] = [
+            {
+                "status": run["status"],
+                "progress": run["progress"],
+                "error": run["error"],
+                "scores": _scores(comparison.scores(index)),
+                "scoring": index in comparison.unscored(),
+                "adopted": comparison.is_adopted(index),
+            }
             for index, run in enumerate(runs)
         ]
         behind = next((run for run, pane in zip(runs, panes, strict=True) if is_busy([pane])), runs[0])
-        return behind | {"panes": parts}
+        return behind | {"iteration": 0, "loss": None, "curve": [], "marks": [], "panes": parts}
 
 
 def _scores(scores: Mapping[str, float] | None) -> dict[str, float | None] | None:

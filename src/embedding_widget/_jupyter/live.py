@@ -2,6 +2,9 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +13,27 @@ import traitlets
 from IPython.display import display
 
 from .._exploration.exploration import Exploration
-from .._exploration.panes import MapSource
+from .._exploration.panes import MapSource, is_busy
 from .._exploration.runtime.background import BackgroundTask, log
 from .._methods.checks import Choice, Number, flag
+from .._scene.frames import pack_mask
 from .._scene.style import LOOK_RULES, Look
+from .._view import protocol
+from .._view.handlers import Handlers
+from .._view.messages import REQUESTS, action, answer
 from .._view.payloads import describe_colors, describe_scene
 from .._view.publisher import Publisher
+from ..errors import UserError
 from .engine_import import import_engine_after_cell
-from .messages import Handler, Messages
 from .presence import Presence
-from .state_traits import StateTrait
 from .stored_picture import StoredPicture
-from .trait_types import Checked, Derived
+from .trait_types import Checked, Derived, Published
 
 STATIC = Path(__file__).parent.parent / "static"
 FRAME_SECONDS = 1 / 40
+
+# While this is set there is no cell to raise an observer's error in, so the view is told of it.
+answering_view = ContextVar("answering_view", default=False)
 
 
 class LiveWidget(anywidget.AnyWidget):
@@ -32,29 +41,38 @@ class LiveWidget(anywidget.AnyWidget):
     _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (STATIC / "widget.css").read_text(encoding="utf-8")
 
-    point_size = Checked(None, LOOK_RULES["point_size"], help="In pixels; None is automatic.")
-    opacity = Checked(None, LOOK_RULES["opacity"], help="From 0 to 1; None is automatic.")
+    point_size: Checked[float | None] = Checked(None, LOOK_RULES["point_size"], help="In pixels; None is automatic.")
+    opacity: Checked[float | None] = Checked(None, LOOK_RULES["opacity"], help="From 0 to 1; None is automatic.")
     height = Checked(520, LOOK_RULES["height"], help="The height of the view, in pixels.")
 
-    _names = Checked(None, flag, help="Whether names are drawn on the map; None is automatic.")
+    _names: Checked[bool | None] = Checked(None, flag, help="Whether names are drawn on the map; None is automatic.")
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
-    _edits = Checked(0, Number(0, whole=True), help="Counts the view's edits, for hosts that react to traits.")
+    # Only the view counts, so the version never changes and the kernel sends no stale count back.
+    _edits = Checked(0, Number(0, whole=True), help="Counts the view's edits, for hosts that react to traits.").tag(
+        version=lambda _self: None
+    )
+    _revision = Derived(lambda self: self._publisher.revisions).tag(sync=True)
     _frame = Derived(lambda self: self._publisher.frame(0)).tag(sync=True)
-    _scene = Derived(lambda self: self._describe_scene()).tag(sync=True)
-    _colors = Derived(lambda self: describe_colors(self._exploration.state, self._exploration.colorings)).tag(sync=True)
+    _scene = Published(lambda self: self._describe_scene())
+    _selection = Published(lambda self: pack_mask(self._source.state.level.selection))
+    _colors = Published(
+        lambda self: describe_colors(self._source.state, self._source.colorings),
+        lambda self: self._source.colorings.scale(self._source.state),
+    )
 
     _exploration: Exploration
     _is_open = False
 
-    def _open(
-        self, source: MapSource, frame_traits: Sequence[str], handlers: Mapping[str, Handler], traits: Mapping[str, Any]
-    ) -> None:
+    def _open(self, source: MapSource, frame_traits: Sequence[str], traits: Mapping[str, Any]) -> None:
         """Build the parts and open the comm. If a trait is refused, nothing is left behind."""
-        exploration, self._source, self._identity = self._exploration, source, uuid.uuid4().hex
+        self._source, self._identity = source, uuid.uuid4().hex
+        self._handlers = Handlers(self._exploration)
         self._presence = Presence(source.set_watched)
-        self._publisher = Publisher(source, frame_traits, self._presence, self.send_state, self.send)
-        self._publisher.also_publish("_scene", lambda: self._scene)
-        self._publisher.also_publish("_colors", lambda: exploration.colorings.scale(exploration.state))
+        versions = {
+            name: partial(trait.metadata.get("version") or attrgetter(name), self)
+            for name, trait in self.traits(published=True).items()
+        }
+        self._publisher = Publisher(source, versions, frame_traits, self._presence, self.send_state)
         self._picture = StoredPicture(source, self._presence, self._identity, self.send, self._look)
         self._updater = BackgroundTask("publisher", self._flush, rest=FRAME_SECONDS)
         self._owns_layout = "layout" not in traits
@@ -64,8 +82,7 @@ class LiveWidget(anywidget.AnyWidget):
         except BaseException:
             self.close()
             raise
-        messages = Messages(exploration, self._presence, self._publisher, self._picture, self._take_change, handlers)
-        self.on_msg(lambda _widget, content, _buffers: messages.receive(content, self.send))
+        self.on_msg(lambda _widget, content, _buffers: self._receive(content))
         self._picture.stand_in_for(self)
         if self._presence.in_kernel:
             import_engine_after_cell(self._presence.shell)
@@ -93,8 +110,8 @@ class LiveWidget(anywidget.AnyWidget):
     def _look(self) -> Look:
         return Look(self.point_size, self.opacity, self.height, self._names)
 
-    def _describe_scene(self) -> dict[str, Any]:
-        return describe_scene(self._exploration.state) | {"id": self._identity}
+    def _describe_scene(self) -> protocol.Scene:
+        return describe_scene(self._source.state, self._identity)
 
     def _summary(self) -> str:
         """For an output that is never renewed, so it says nothing that can change."""
@@ -106,41 +123,98 @@ class LiveWidget(anywidget.AnyWidget):
             self._presence.forget_views()
         elif self.comm is not None:
             self._publisher.publish()
+            if is_busy(self._source.panes()) and self._presence.call_the_roll():
+                self.send({"type": "roll_call"})
         self._source.follow()
         self._picture.follow()
 
-    def _report(self, text: str, error: Exception) -> None:
+    def _wants_pace(self) -> bool:
+        return self._paced and self._presence.watched and not self._presence.awaited
+
+    # To and from the views.
+
+    def notify_change(self, change: Any) -> None:
+        """Leave sending to the publisher, so that a trait arrives together with all else that changed with it."""
+        if not self.trait_metadata(change["name"], "published"):
+            return super().notify_change(change)  # type: ignore[no-any-return]
+        if self.comm is not None:
+            self._publisher.publish()
+        traitlets.HasTraits.notify_change(self, change)
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """Take the host's own updates, such as those of a `jslink`, as if the view had asked for each."""
+        for name in sync_data.keys() & self.trait_names(from_view=True):
+            self._receive({"type": "set", "name": name, "value": sync_data[name]})
+            if getattr(self, name) != sync_data[name]:
+                # The host shows its own value already, although that was refused.
+                self.send_state(name)
+
+    def _receive(self, message: object) -> None:
+        if not isinstance(message, dict):
+            return
+        fields = dict(message)
+        name, request = fields.pop("type", None), fields.pop("id", None)
+        before = answering_view.set(True)
+        try:
+            outcome = {"result": answer(name, fields, (self._handlers, self), self._exploration)}
+            if REQUESTS[name].kind != "query" and self.comm is not None:
+                self._publisher.publish()
+        except (UserError, traitlets.TraitError) as refusal:
+            outcome = {"error": str(refusal)}
+        except Exception as error:
+            log.exception("The widget's answer to %r failed.", name)
+            outcome = {"error": f"{type(error).__name__}: {error}"}
+        finally:
+            answering_view.reset(before)
+        if isinstance(request, str):
+            self.send({"type": "reply", "id": request, "revision": self._publisher.revisions[1], **outcome})
+        elif "error" in outcome:
+            self.send({"type": "alert", "text": outcome["error"]})
+
+    def _report(self, cause: str, error: Exception) -> None:
+        text = f"{cause} {type(error).__name__}: {error}"
         log.error(text, exc_info=error)
         self.send({"type": "alert", "text": text})
 
-    def _wants_pace(self) -> bool:
-        return bool(self._paced) and self._presence.watched and not self._presence.awaited
-
-    def _take_change(self, name: object, value: object) -> None:
-        """The view then shows what the trait holds, whether or not that is its own value."""
+    @action
+    def _on_set(self, name: str, value: object) -> None:
         trait = Choice(tuple(self.trait_names(from_view=True)))("name", name)
-        self.set_state({trait: value})
-        self.send_state(trait)
+        before = getattr(self, trait)
+        try:
+            setattr(self, trait, value)
+        except Exception as error:
+            if getattr(self, trait) == before:
+                raise
+            self._report(f"An observer of {trait} raised", error)
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
-        """Take the view's changes one by one. A refused one is undone there, with the reason."""
-        for name in sync_data.keys() & self.trait_names(from_view=True):
-            before, value = getattr(self, name), sync_data[name]
-            value = bytes(value) if isinstance(value, memoryview) else value
-            try:
-                # ipywidgets would call validators only after the change, when the run has already followed it.
-                if isinstance(trait := self.traits()[name], StateTrait):
-                    trait.check(self, value)
-                super().set_state({name: value})
-            except Exception as error:
-                cause = f"{type(error).__name__}: {error}"
-                if getattr(self, name) != before:
-                    self._report(f"An observer of {name.lstrip('_')} raised {cause}", error)
-                elif isinstance(error, traitlets.TraitError):
-                    self.send({"type": "alert", "text": str(error)})
-                else:
-                    self._report(f"Setting {name.lstrip('_')} failed with {cause}", error)
-                self.send_state(name)
+    @action
+    def _on_attach(self, view: str) -> None:
+        self._on_poll(view, since=0)
+        self._picture.offer_to_views()
+
+    @action
+    def _on_detach(self, view: str) -> None:
+        self._presence.detach(view)
+
+    @action
+    def _on_here(self, view: str) -> None:
+        """This answers a roll call. With an id it is also a ping, whose reply shows the view what it has missed."""
+        self._presence.hear_from(view)
+
+    @action
+    def _on_seen(self, view: str, lag: float) -> None:
+        """Frames are arriving, `lag` milliseconds later than the quickest so far."""
+        self._presence.hear_from(view)
+        self._publisher.throttle.heard(lag)
+
+    @action
+    def _on_poll(self, view: str, since: int) -> None:
+        """Send all that has changed since the last revision that the view has whole."""
+        self._presence.hear_from(view)
+        self._publisher.throttle.heard()
+        self._publisher.publish(since)
+
+    # Display.
 
     def _view_bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
         self._presence.expect_view()

@@ -13,13 +13,13 @@ from typing import Any
 import ipywidgets
 from IPython.display import display, update_display
 
+from .._exploration.cache import same
 from .._exploration.panes import MapSource, is_busy
 from .._exploration.runtime.background import BackgroundTask
 from .._exploration.runtime.locks import Lock
 from .._export.drawing.panels import Panel
 from .._export.picture import HINT, Picture, draw_picture
 from .._scene.style import Look
-from .._view.publisher import Same
 from .presence import Presence
 
 # How long showing a finished map waits for colours that are still being worked out.
@@ -42,7 +42,7 @@ class StoredPicture:
         self._updater = BackgroundTask("stored picture", self.update, rest=0.5)
         self._lock = Lock()
         self._displayed = False
-        self._subject: tuple[Same, Look] | None = None
+        self._subject: object = None
         self._picture = Picture(b"", {})
 
     def stand_in_for(self, widget: object) -> None:
@@ -101,8 +101,8 @@ class StoredPicture:
             panes, colorings = self._source.panes(), self._source.colorings
             positions = [pane.level.run.report.snapshot.positions for pane in panes]
             scales, look = [colorings.scale(pane.state) for pane in panes], self._look()
-            subject = Same(*positions, *scales, panes[0].state.level.selection, panes[0].placed), look
-            if subject != self._subject and all(each is not None for each in positions):
+            subject = (positions, scales, panes[0].state.level.selection, panes[0].placed, vars(look))
+            if not same(subject, self._subject) and all(each is not None for each in positions):
                 self._picture = draw_picture([Panel.of(pane, colorings, exact=False) for pane in panes], look)
                 self._subject = subject
             return self._picture.png

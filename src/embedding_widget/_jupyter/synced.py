@@ -5,26 +5,27 @@ from typing import Any
 
 import traitlets
 
+from .._analysis.placing import Placed
 from .._exploration.exploration import Exploration
 from .._methods.settings import Settings
 from .._scene.details import RowDetails
 from .._table.table import Table
-from .._view.payloads import describe_coloring_work, describe_placed, describe_run
-from .._view.publisher import Same
-from .live import LiveWidget
-from .messages import Handler
+from .._view.payloads import describe_placed, describe_work
+from .live import LiveWidget, answering_view
 from .state_traits import StateTraits
 from .status_feed import StatusFeed
-from .trait_types import Derived
+from .trait_types import Derived, Published
 
 
 class SyncedWidget(StateTraits, LiveWidget):
-    status = Derived(
+    status: Derived[str] = Derived(
         lambda self: self._exploration.state.level.run.report.status,
         help="'preparing', 'running', 'paused', 'converged', 'failed' or 'closed'.",
     )
-    _run = Derived(lambda self: self._describe_run()).tag(sync=True)
-    _placed = Derived(lambda self: self._describe_placed()).tag(sync=True)
+    _run = Published(lambda self: describe_work(self._exploration.state, self._exploration.colorings))
+    _placed = Published(
+        lambda self: describe_placed(self._exploration.state, self._placed_rows()), lambda self: self._placed_rows()
+    )
 
     def _connect(
         self,
@@ -32,7 +33,6 @@ class SyncedWidget(StateTraits, LiveWidget):
         describe_rows: Callable[[Table], RowDetails],
         settings: Settings,
         playing: bool,
-        handlers: Mapping[str, Handler],
         traits: Mapping[str, Any],
     ) -> None:
         """If anything is refused, nothing is left running."""
@@ -50,10 +50,7 @@ class SyncedWidget(StateTraits, LiveWidget):
             setattr(self, name, traits[name])
         self._announce_edits()
         self._status_feed = StatusFeed(self.status, self._notify_status)
-        self._open(
-            exploration, ["_frame"], handlers, {name: traits[name] for name in traits.keys() - self._state_traits}
-        )
-        self._publisher.also_publish("_placed", lambda: Same(exploration.placement.latest(exploration.state)))
+        self._open(exploration, ["_frame"], {name: traits[name] for name in traits.keys() - self._state_traits})
         exploration.begin()
 
     def __repr__(self) -> str:
@@ -64,13 +61,8 @@ class SyncedWidget(StateTraits, LiveWidget):
     def _summary(self) -> str:
         return f"EmbeddingWidget({self._exploration.state.table.n_rows:,} rows)"
 
-    def _describe_run(self) -> dict[str, Any]:
-        state = self._exploration.state
-        return describe_run(state.level) | describe_coloring_work(state, self._exploration.colorings)
-
-    def _describe_placed(self) -> dict[str, Any] | None:
-        state = self._exploration.state
-        return describe_placed(state, self._exploration.placement.latest(state))
+    def _placed_rows(self) -> Placed | None:
+        return self._exploration.placement.latest(self._exploration.state)
 
     def _set_going(self, command: Callable[[], None]) -> None:
         """A user may ask for work that no view shows. An observer of the status would go on asking for ever."""
@@ -80,10 +72,12 @@ class SyncedWidget(StateTraits, LiveWidget):
         self._presence.stop_if_deserted()
 
     def _edited(self) -> None:
-        try:
-            self._announce_edits()
-        finally:
-            self._flush()
+        errors = self._announce_edits()
+        self._flush()
+        for name, error in errors.items():
+            if not answering_view.get():
+                raise error
+            self._report(f"An observer of {name} raised", error)
 
     def _progressed(self) -> None:
         """Safe on any thread, the worker's too: it only leaves a note."""
@@ -101,4 +95,4 @@ class SyncedWidget(StateTraits, LiveWidget):
                 self, traitlets.Bunch(name="status", old=old, new=new, owner=self, type="change")
             )
         except Exception as error:
-            self._report(f"An observer of status raised {type(error).__name__}: {error}", error)
+            self._report("An observer of status raised", error)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from traitlets import TraitError, TraitType
 
 from .._methods.checks import Rule
 from ..errors import UserError
+
+T = TypeVar("T")
 
 if TYPE_CHECKING:
     AnyTrait = TraitType[Any, Any]
@@ -31,25 +33,41 @@ def as_trait_errors() -> Iterator[None]:
         raise (BadType if isinstance(error, TypeError) else BadValue)(str(error)) from None
 
 
-class Checked(AnyTrait):
-    """A trait of the view's own, which it shares and may set."""
+class TypedTrait(AnyTrait, Generic[T]):
+    """Tells editors and type checkers what reading the trait gives. Most traits take more kinds of value than that."""
 
-    def __init__(self, default: object, rule: Rule, *, help: str) -> None:
+    if TYPE_CHECKING:
+
+        def __get__(self, obj: object, cls: object = None) -> T: ...  # type: ignore[override]
+
+
+class Checked(TypedTrait[T]):
+    """A trait that holds a value of its own, which the view shares and may set."""
+
+    def __init__(self, default: T, rule: Rule, *, help: str) -> None:
         super().__init__(default, allow_none=default is None, help=help)
         self._rule = rule
-        self.tag(sync=True, from_view=True)
+        self.tag(sync=True, published=True, from_view=True)
 
     def validate(self, _owner: object, value: object) -> Any:
         with as_trait_errors():
             return self._rule(str(self.name), value)
 
 
-class Derived(AnyTrait):
+class Derived(TypedTrait[T]):
     """A read-only trait that is worked out when it is read, so that no thread has to keep it up to date."""
 
-    def __init__(self, read: Callable[[Any], object], *, help: str = "") -> None:
+    def __init__(self, read: Callable[[Any], T], *, help: str = "") -> None:
         super().__init__(read_only=True, help=help)
         self._read = read
 
     def get(self, obj: Any, cls: object = None) -> Any:
         return self._read(obj)
+
+
+class Published(Derived[T]):
+    """A derived trait that views get whenever its version changes. By default the value is its own version."""
+
+    def __init__(self, read: Callable[[Any], T], version: Callable[[Any], object] | None = None) -> None:
+        super().__init__(read)
+        self.tag(sync=True, published=True, version=version)

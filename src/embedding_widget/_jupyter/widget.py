@@ -31,6 +31,8 @@ from .._numeric.arrays import Floats
 from .._numeric.work import finish
 from .._scene.details import RowDetails
 from .._table.read import read_table
+from .._view import protocol
+from .._view.messages import query
 from ..errors import refusing
 from .linked_maps import LinkedMaps
 from .synced import SyncedWidget
@@ -173,9 +175,7 @@ class EmbeddingWidget(SyncedWidget):
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
         details = partial(RowDetails, hover=hover, images=images)
         with as_trait_errors():
-            self._connect(
-                table, details, settings, playing, {"code": self._code}, {"color": color, "height": height, **kwargs}
-            )
+            self._connect(table, details, settings, playing, {"color": color, "height": height, **kwargs})
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in FIXED_ARGUMENTS and not hasattr(type(self), name):
@@ -411,7 +411,8 @@ class EmbeddingWidget(SyncedWidget):
     def _appearance(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("point_size", "opacity", "height")}
 
-    def _code(self) -> dict[str, str]:
+    @query
+    def _on_code(self) -> protocol.Code:
         state, colorings = self._exploration.state, self._exploration.colorings
         defaults = EmbeddingWidget.__init__.__kwdefaults__ or {}
         return {"code": constructor_call(state, colorings, self._look(), self._given, defaults, self)}

@@ -1,7 +1,7 @@
-"""The state as the dictionaries and bytes that docs/wire.md describes."""
+"""The state as the payloads that `protocol.py` declares."""
 
 import math
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -15,13 +15,14 @@ from .._methods.settings import PARAMETERS, Parameter
 from .._numeric.work import Progress
 from .._scene.formatting import label_text
 from .._table.table import Table
+from . import protocol
 
 CURVE_POINTS = 200
 LABELLED_NEW_ROWS = 10_000
 _WAITING = Progress("Waiting for the map", 0.0)
 
 
-def describe_run(level: Level) -> dict[str, Any]:
+def describe_run(level: Level) -> protocol.Run:
     status, snapshot, error, progress = level.run.report
     points = snapshot.trace.points
     # Thinned from the end, so that the newest point is always there.
@@ -32,39 +33,42 @@ def describe_run(level: Level) -> dict[str, Any]:
         "iteration": int(snapshot.iteration),
         "loss": float(loss) if loss is not None and math.isfinite(loss) else None,
         "progress": _progress(progress),
-        "error": error and f"{type(error).__name__}: {error}",
-        "curve": [[int(iteration), round(float(loss), 5)] for iteration, loss in curve if math.isfinite(loss)],
-        "marks": [list(mark) for mark in snapshot.trace.marks],
-        "variance": variance and [float(share) for share in variance],
+        "error": None if error is None else f"{type(error).__name__}: {error}",
+        "curve": [(int(iteration), round(float(loss), 5)) for iteration, loss in curve if math.isfinite(loss)],
+        "marks": list(snapshot.trace.marks),
+        "variance": None if variance is None else [float(share) for share in variance],
         "fidelity": None,
         "coloring": None,
         "coloring_error": None,
     }
 
 
-def describe_coloring_work(state: State, colorings: Colorings) -> dict[str, Any]:
-    """The rest of `_run`, while the colours are worked out in the background."""
+def describe_work(state: State, colorings: Colorings) -> protocol.Run:
+    """Describe the run together with the colours that are worked out in the background."""
+    run = describe_run(state.level)
     if (background := colorings.background(state)) is None:
-        return {}
+        return run
     fidelity = colorings.fidelity.latest(state) if background is colorings.fidelity else None
-    return {
+    return run | {
         "fidelity": None if fidelity is None else float(np.nanmean(fidelity)),
         "coloring": None if background.is_current(state) else _progress(background.progress or _WAITING),
         "coloring_error": str(failure) if (failure := background.error(state)) else None,
     }
 
 
-def _progress(progress: Progress | None) -> dict[str, Any] | None:
-    return progress and {"label": progress.label, "fraction": float(progress.fraction)}
+def _progress(progress: Progress | None) -> protocol.Progress | None:
+    return None if progress is None else {"label": progress.label, "fraction": float(progress.fraction)}
 
 
-def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) -> dict[str, Any]:
+def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) -> protocol.Colors:
     source = state.coloring.source
     about = {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
-    return {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, **about}
+    return cast(
+        protocol.Colors, {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, **about}
+    )
 
 
-def describe_placed(state: State, placed: Placed | None) -> dict[str, Any] | None:
+def describe_placed(state: State, placed: Placed | None) -> protocol.Placed | None:
     if placed is None or state.new_rows is None:
         return None
     return {
@@ -74,9 +78,10 @@ def describe_placed(state: State, placed: Placed | None) -> dict[str, Any] | Non
     }
 
 
-def describe_scene(state: State) -> dict[str, Any]:
-    table, level = state.table, state.level
+def describe_scene(state: State, identity: str = "") -> protocol.Scene:
+    table, level, advice, camera = state.table, state.level, state.advice(), state.camera
     return {
+        "id": identity,
         "rows": table.n_rows,
         "mapped": len(level.rows),
         "features": _feature_count(table),
@@ -84,15 +89,25 @@ def describe_scene(state: State) -> dict[str, Any]:
         "prepared": table.prepared,
         "layers": table.layer_choices,
         "gene_source": table.gene_source,
-        "advice": (advice := state.advice()) and {"key": advice.key, "text": advice.text, "button": advice.button},
+        "advice": None if advice is None else {"key": advice.key, "text": advice.text, "button": advice.button},
         "data": state.data_version,
         "notices": state.notices(),
+        "outdated": None,
+        "camera": None if camera is None else {"map": camera.map, "x": camera.x, "y": camera.y, "zoom": camera.zoom},
         "methods": [
-            {"key": key, "label": each.label, "loss": each.loss}
-            | {"lens": each.recipe is not None, "runs": each.iterates, "given": each.is_given}
+            {
+                "key": key,
+                "label": each.label,
+                "loss": each.loss,
+                "lens": each.recipe is not None,
+                "runs": each.iterates,
+                "given": each.is_given,
+            }
             for key, each in _offered_methods(table).items()
         ],
-        "controls": [_control(name, parameter, level) for name, parameter in PARAMETERS.items()],
+        "controls": [
+            cast(protocol.Control, _control(name, parameter, level)) for name, parameter in PARAMETERS.items()
+        ],
         "disabled": _disabled(level),
         "trail": [len(each.rows) for each in state.levels],
         "groups": _groups(state),
@@ -107,8 +122,8 @@ def _offered_methods(table: Table) -> dict[str, Method]:
     return {key: each for key, each in METHODS.items() if table.coordinates is not None or not each.is_given}
 
 
-def _control(name: str, parameter: Parameter, level: Level) -> dict[str, Any]:
-    control = {
+def _control(name: str, parameter: Parameter, level: Level) -> dict[str, object]:
+    control: dict[str, object] = {
         "name": name,
         "label": parameter.label,
         "methods": list(parameter.methods),
@@ -127,9 +142,8 @@ def _control(name: str, parameter: Parameter, level: Level) -> dict[str, Any]:
     for recipe in (method.recipe for method in GRAPH_METHODS.values()):
         if recipe.parameter == name and (measured := level.scope.measured):
             slider = measured.dataset.limits.narrow(recipe, slider)
-            value = getattr(measured.dataset.limits.clamp(recipe, level.settings), name)
     most = rule.high if math.isfinite(rule.high) else None
-    typed = {"whole": rule.whole, "least": rule.low, "most": most, "used": value}
+    typed = {"whole": rule.whole, "least": rule.low, "most": most, "used": getattr(level.settings_in_force, name)}
     return control | {"kind": "slider", **slider._asdict(), **typed}
 
 
@@ -152,10 +166,10 @@ def _feature_count(table: Table) -> int:
     return len(table.features) if table.has_feature_columns else table.matrix.shape[1]
 
 
-def _groups(state: State) -> list[dict[str, Any]]:
+def _groups(state: State) -> list[protocol.Group]:
     groups = state.groups
     on_map = groups.counts_among(state.level.rows.positions) if groups.names else []
     return [
-        {"name": name, "count": count} | ({"off_map": count - shown} if shown < count else {})
+        {"name": name, "count": count, "off_map": count - shown} if shown < count else {"name": name, "count": count}
         for name, count, shown in zip(groups.names, groups.counts, on_map, strict=True)
     ]

@@ -2,9 +2,10 @@
 
 import itertools
 import time
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol
 
+from .._exploration.cache import same
 from .._exploration.panes import MapSource, Pane, is_busy
 from .._exploration.runtime.locks import Lock
 from .._scene.frames import encode_frame
@@ -14,6 +15,9 @@ from .throttle import Throttle
 COARSE_ROWS = 20_000
 # How often the iteration and the progress are sent when no frame goes with them.
 NUMBERS_SECONDS = 0.25
+# This version has no trait. When it changes, the frames go out whatever the throttle says.
+_PHASES = "phases"
+_UNKNOWN = object()
 
 
 class Audience(Protocol):
@@ -27,47 +31,32 @@ class Audience(Protocol):
     @property
     def displayed(self) -> bool: ...
 
-    def call_the_roll(self) -> bool: ...
-
-
-class Same:
-    """A version that compares by identity, for values that hold arrays."""
-
-    def __init__(self, *values: object) -> None:
-        self.values = values
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Same) and list(map(id, other.values)) == list(map(id, self.values))
-
 
 class Publisher:
-    """Nothing is stored for sending: `send_traits` gets names, and the traits are worked out from the newest state.
+    """Sends the traits whose versions have changed. Nothing is queued, as each is worked out when it is sent.
 
-    `frame_traits` has the trait for each pane that has a map of its own. `_run` goes with whatever else is sent.
+    Updates are numbered, so that a view can tell when it has missed one and ask for all that has changed since.
     """
 
     def __init__(
         self,
         source: MapSource,
+        versions: Mapping[str, Callable[[], object]],
         frame_traits: Sequence[str],
-        presence: Audience,
+        audience: Audience,
         send_traits: Callable[[Iterable[str]], None],
-        send_message: Callable[[dict[str, Any]], None],
     ) -> None:
-        self._source, self._frame_traits, self._presence = source, frame_traits, presence
-        self._send_traits, self._send_message = send_traits, send_message
+        """`frame_traits` has the trait for each pane that has a map of its own."""
+        self._source, self._versions, self._frame_traits = source, versions, frame_traits
+        self._audience, self._send_traits = audience, send_traits
         self._lock = Lock()
-        self._throttle = Throttle()
+        self.throttle = Throttle()
         self._sequence = itertools.count(1)
-        self._versions: dict[str, Callable[[], object]] = {}
-        self._sent: dict[str, object] = {}
-        self._maybe_lost: set[str] = set()
+        self._sent_versions: dict[str, object] = {}
+        self._changed_in: dict[str, int] = {}
         self._numbers_due = 0.0
-
-    def also_publish(self, trait: str, version: Callable[[], object]) -> None:
-        """Send the trait whenever its version differs from the last that was sent."""
-        with self._lock:
-            self._versions[trait] = version
+        # The last update held all that changed after the first of these revisions, up to the second.
+        self.revisions = (0, 0)
 
     def frame(self, index: int) -> bytes:
         if index >= len(self._frame_traits):
@@ -79,44 +68,43 @@ class Publisher:
             embedding, sequence=next(self._sequence), map_id=pane.level.run.number, coarse=_is_coarse(pane)
         )
 
-    def heard(self, lag_ms: float | None = None) -> None:
-        self._throttle.heard(lag_ms)
+    def publish(self, since: int | None = None) -> None:
+        """Send what has changed since the last update, or else since that revision.
 
-    def publish(self, *, everything: bool = False, polled: bool = False) -> None:
-        """Send what differs from the last time. A frame of a moving map may be dropped; one at rest never is.
-
-        A view polls where its host loses what a thread sends, so it gets again what went out since the last poll.
+        A frame of a moving map may be dropped, but one at rest never is.
         """
         with self._lock:
-            panes, now = self._source.panes(), time.monotonic()
+            state, panes, now = self._source.state, self._source.panes(), time.monotonic()
             mapped = dict(zip(self._frame_traits, panes, strict=False))
-            busy, phases = is_busy(panes), [_phase(pane) for pane in mapped.values()]
             frames = {
                 trait: (pane.level.run.number, snapshot.iteration, _is_coarse(pane), _facing(pane))
                 for trait, pane in mapped.items()
                 if (snapshot := pane.level.run.report.snapshot).positions is not None
             }
-            versions = {name: version() for name, version in self._versions.items()} | frames | {"_run": phases}
-            keys = {key for key, version in versions.items() if everything or version != self._sent.get(key)}
-            if everything or polled:
-                keys |= {"_run"} | self._maybe_lost & versions.keys()
-                self._maybe_lost.clear()
-            else:
-                if busy and not ("_run" in keys or self._may_send_frames(now)):
-                    keys -= frames.keys()
-                self._maybe_lost |= keys
-            if keys or not busy or (now >= self._numbers_due and self._presence.watched):
-                keys.add("_run")
-                self._numbers_due = now + NUMBERS_SECONDS
-                self._send_traits([key for key in versions if key in keys])
-            self._sent.update({key: versions[key] for key in keys})
-            if sent := [mapped[trait] for trait in keys & frames.keys()]:
-                self._throttle.sent(now, sum(pane.state.table.n_rows * (4 if _is_coarse(pane) else 8) for pane in sent))
-        if busy and self._presence.call_the_roll():
-            self._send_message({"type": "roll_call"})
+            versions = {name: version() for name, version in self._versions.items()} | frames
+            versions[_PHASES] = [_phase(pane) for pane in mapped.values()]
+            changed = {key for key in versions if not same(versions[key], self._sent_versions.get(key, _UNKNOWN))}
+            if since is None and is_busy(panes) and _PHASES not in changed:
+                if not self._may_send_frames(now):
+                    changed -= frames.keys()
+                if changed == {"_run"} and not (now >= self._numbers_due and self._audience.watched):
+                    return
+            if not changed and since is None:
+                return
+            last = self.revisions[1]
+            self.revisions = (last if since is None else min(since, last), last + 1)
+            self._changed_in |= dict.fromkeys(changed, last + 1)
+            traits = [key for key in versions if key != _PHASES and self._changed_in.get(key, 0) > self.revisions[0]]
+            self._send_traits([*traits, "_revision"])
+            # If a command came meanwhile, what was sent may be newer than its version, and so it must go again.
+            is_exact = self._source.state is state
+            self._sent_versions |= {key: versions[key] if is_exact else _UNKNOWN for key in changed}
+            self._numbers_due = now + NUMBERS_SECONDS
+            if sent := [mapped[trait] for trait in frames.keys() & traits]:
+                self.throttle.sent(now, sum(pane.state.table.n_rows * (4 if _is_coarse(pane) else 8) for pane in sent))
 
     def _may_send_frames(self, now: float) -> bool:
-        return self._presence.displayed and self._throttle.allows(now, cell_running=self._presence.cell_running)
+        return self._audience.displayed and self.throttle.allows(now, cell_running=self._audience.cell_running)
 
 
 def _phase(pane: Pane) -> tuple[object, ...]:
@@ -126,7 +114,7 @@ def _phase(pane: Pane) -> tuple[object, ...]:
 
 
 def _facing(pane: Pane) -> bytes:
-    """A finished map still turns with the one that it faces."""
+    """Resend a converged map when its alignment changes."""
     return b"" if pane.turn is None else pane.turn.tobytes()
 
 

@@ -103,9 +103,12 @@ export function withoutOverlap<T extends Box>(boxes: readonly T[], size: Size, o
   for (const box of boxes) {
     if (room < 0 && placed.length >= FEWEST_NAMES) break;
     const x = clamp(box.x, box.width / 2, size.width - box.width / 2);
-    const spot = [box.y, box.y - box.height, box.y + box.height]
+    const spots = [box.y, box.y - box.height, box.y + box.height]
       .map((y) => ({ ...box, x, y: clamp(y, box.height / 2, size.height - box.height / 2) }))
-      .find((moved) => [placed, obstacles].every((others) => others.every((other) => apart(moved, other))));
+      .filter((moved) => placed.every((other) => apart(moved, other)));
+    // Marks only move a name. The cluster that they fall in is the one whose name the user most wants to read.
+    const covered = (moved: Box) => obstacles.filter((other) => !apart(moved, other)).length;
+    const [spot] = spots.sort((a, b) => covered(a) - covered(b));
     if (!spot) continue;
     placed.push(spot);
     room -= box.width * box.height;

@@ -47,7 +47,7 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
     arrowright: () => stage.pan(-PAN_PIXELS, 0),
     arrowup: () => stage.pan(0, PAN_PIXELS),
     arrowdown: () => stage.pan(0, -PAN_PIXELS),
-    enter: () => selectNearest(store, stage, stage.centre, "replace", Infinity),
+    enter: () => selectNearest(store, stage, stage.centre, "replace", { reach: Infinity }),
     t: () => toggleNearest(store, stage),
     " ": () => store.connected.peek() && store.command({ type: store.underWay.peek() ? "pause" : "resume" }),
   };
@@ -68,10 +68,18 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
   }
 
   root.addEventListener("keydown", (event) => {
+    const target = event.target as HTMLElement;
+    if (event.key === "Enter" && (event.shiftKey || event.altKey) && target.matches("button.ew-entry")) {
+      // On an entry of a list these are a Shift-click and an Alt-click. The host would run the cell again.
+      event.preventDefault();
+      event.stopPropagation();
+      return target.dispatchEvent(
+        new MouseEvent("click", { bubbles: true, shiftKey: event.shiftKey, altKey: event.altKey }),
+      );
+    }
     if (belongsToHost(event)) return;
     // JupyterLab's own `data-lm-suppress-shortcuts` would block Save, and yet let X cut the cell.
     event.stopPropagation();
-    const target = event.target as HTMLElement;
     const inField = target.matches(FIELDS);
     if (event.key === "Escape") return backOut(inField);
     if (inField) return;

@@ -1,4 +1,5 @@
 import { type Combine, combineFor } from "../../state/mask";
+import { newGesture } from "../../state/requests";
 import type { Store, Tool } from "../../state/store";
 import { clamp, type Point } from "../geometry/camera";
 import { nearest, rectangle } from "../geometry/pick";
@@ -26,7 +27,8 @@ export class Pointer {
   private drag: Drag | null = null;
   private readonly pressed = new Map<number, Point>();
   private hovering: Point | null = null;
-  private firstClick: { at: number; restore: () => void } | null = null;
+  /** The last click. Both clicks of a double click are one gesture. */
+  private click: { at: number; point: Point; gesture: string } | null = null;
 
   constructor(
     private readonly store: Store,
@@ -114,19 +116,20 @@ export class Pointer {
       return;
     }
     if (event.button !== 0) return;
-    if (!this.firstClick || event.timeStamp - this.firstClick.at > DOUBLE_CLICK_MS) {
-      this.firstClick = { at: event.timeStamp, restore: store.rememberSelection() };
-    }
+    const last = this.click;
+    const repeats =
+      last && event.timeStamp - last.at < DOUBLE_CLICK_MS && distance(last.point, drag.path[0]) <= LONGEST_CLICK;
+    this.click = { at: event.timeStamp, point: drag.path[0], gesture: repeats ? last.gesture : newGesture() };
     // With the pan tool any movement pans. Only a click on a point without moving selects, and no click clears.
     if (drag.tool === "pan" && (drag.length > 0 || rowAt(stage, drag.path[0]) === null)) return;
-    selectNearest(store, stage, drag.path[0], drag.how);
+    selectNearest(store, stage, drag.path[0], drag.how, { gesture: this.click.gesture });
   }
 
-  /** Resets the view, and gives back the selection that its own two clicks replaced. */
+  /** Resets the view, and takes back what its own two clicks selected. */
   private doubleClick(event: MouseEvent): void {
     event.stopPropagation();
-    this.firstClick?.restore();
-    this.firstClick = null;
+    if (this.click) this.store.command({ type: "cancel_gesture", gesture: this.click.gesture });
+    this.click = null;
     this.stage.reset();
   }
 

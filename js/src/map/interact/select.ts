@@ -33,18 +33,27 @@ export function selectInside(store: Store, stage: Stage, outline: readonly Point
 export function toggleNearest(store: Store, stage: Stage): void {
   const found = rowAt(stage, stage.centre, Infinity);
   if (found === null) return;
-  selectNearest(store, stage, stage.centre, has(store.selection.peek(), found) ? "subtract" : "add", Infinity);
+  selectNearest(store, stage, stage.centre, has(store.selection.peek(), found) ? "subtract" : "add", {
+    reach: Infinity,
+  });
 }
 
-/** Where there is no point within reach, a plain click clears the selection. */
-export function selectNearest(store: Store, stage: Stage, point: Point, how: Combine, reach = reachOf(stage)): void {
+/** Identical rows share a spot, and are taken together. Where there is no point within reach, a plain click clears. */
+export function selectNearest(
+  store: Store,
+  stage: Stage,
+  point: Point,
+  how: Combine,
+  { reach = reachOf(stage), gesture }: { reach?: number; gesture?: string },
+): void {
   const found = rowAt(stage, point, reach);
-  if (found !== null) {
-    store.select(
-      maskOf(store.rows.peek(), (row) => row === found),
-      how,
-    );
+  const xy = stage.motion.frame?.xy;
+  if (found !== null && xy) {
+    const shown = store.shown.peek();
+    const isThere = (row: number) => xy[2 * row] === xy[2 * found] && xy[2 * row + 1] === xy[2 * found + 1];
+    const pile = maskOf(store.rows.peek(), (row) => row === found || (isThere(row) && (!shown || has(shown, row))));
+    store.select(pile, how, gesture);
   } else if (how === "replace") {
-    store.clearSelection();
+    store.clearSelection(gesture);
   }
 }

@@ -71,7 +71,15 @@ export class Stage {
       this.restyle();
     });
     store.on(
-      [store.colors, store.emphasis, store.lensLit, store.mapped, store.underWay, traits.point_size, traits.opacity],
+      [
+        store.colors,
+        store.emphasis,
+        store.lensLit,
+        store.mapped,
+        store.underWay,
+        store.wanted("point_size"),
+        store.wanted("opacity"),
+      ],
       () => this.restyle(),
     );
     store.on([traits._frame, store.hoveredRow, store.pointedRow, store.lensRow, store.lens, this.brush], () =>
@@ -106,7 +114,7 @@ export class Stage {
   }
 
   get radius(): number {
-    const chosen = this.store.traits.point_size.peek();
+    const chosen = this.store.wanted("point_size").peek();
     return chosen === null ? automaticRadius(this.store.mapped.peek(), this.motion.zoom, this.size) : chosen / 2;
   }
 
@@ -115,7 +123,7 @@ export class Stage {
   }
 
   get opacity(): number {
-    return this.store.traits.opacity.peek() ?? automaticOpacity(this.store.mapped.peek(), this.motion.zoom);
+    return this.store.wanted("opacity").peek() ?? automaticOpacity(this.store.mapped.peek(), this.motion.zoom);
   }
 
   /** The map as it stands, at `ratio` pixels to a CSS pixel. */
@@ -207,7 +215,7 @@ export class Stage {
     const dimmed = chosen ? 0.27 : 0.5;
     // The fewer the selected points, the larger they can be without crowding each other.
     const roomy = chosen ? 0.6 * automaticRadius(store.emphasised.peek(), 1, this.size) : 0;
-    const emphasisRadius = store.traits.point_size.peek() === null ? Math.max(radius, roomy) : radius;
+    const emphasisRadius = store.wanted("point_size").peek() === null ? Math.max(radius, roomy) : radius;
     const { screen } = this.motion;
     return { screen, colors: store.colors.peek(), emphasis, dimmed, radius, emphasisRadius, opacity, background };
   }

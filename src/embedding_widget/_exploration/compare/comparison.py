@@ -2,15 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..._numeric.arrays import Mask
 from ..._scene.formatting import cell_text
+from ..._scene.scales import ColorScale
 from ...errors import UserError
+from ..cache import Cache
 from ..color import Coloring
 from ..exploration import Exploration
 from ..labelings import column_or_values
@@ -33,6 +34,7 @@ class Comparison:
     def __init__(self, exploration: Exploration) -> None:
         self.exploration, self.colorings = exploration, exploration.colorings
         self.closed = False
+        self._keys: list[str] = []  # These computed colourings must be kept up to date for the panes.
         self._state = exploration.state
         self._on_progress: Callable[[], None] = lambda: None
 
@@ -50,9 +52,14 @@ class Comparison:
     def panes(self) -> list[Pane]:
         raise NotImplementedError
 
+    def caveat(self) -> str | None:
+        """Say how the panes fall short of the exploration as it is now, if they do."""
+        return None
+
     def begin(self, on_progress: Callable[[], None]) -> None:
         self._on_progress = on_progress
         self.exploration.listen(on_progress)
+        self.colorings.also_shown.update(self._keys)
 
     def follow(self) -> None:
         self.exploration.follow()
@@ -79,6 +86,8 @@ class Comparison:
         raise UserError("These are all the main map.")
 
     def close(self) -> None:
+        if not self.closed:
+            self.colorings.also_shown.subtract(self._keys)
         self.closed = True
         self.exploration.stop_listening(self._on_progress)
 
@@ -91,19 +100,16 @@ class Recolored(Comparison):
         plain = self.colorings.colored(exploration.state, None)
         self._colored = [self.colorings.colored(plain, color) for color in colors]
         self._keys = [key for state in self._colored for key in self.colorings.in_use(state)]
-        self._colorings = lru_cache(maxsize=1)(self._with_palette_of)
+        self._colorings: Cache[list[Coloring]] = Cache()
 
     def panes(self) -> list[Pane]:
         now = self.state
-        states = [replace(now, coloring=coloring) for coloring in self._colorings(now.coloring)]
+        colorings = self._colorings.get(now.coloring, lambda: self._with_palette_of(now.coloring))
+        states = [replace(now, coloring=coloring) for coloring in colorings]
         return [Pane(now.level, state, self.colorings.scale(state).name) for state in states]
 
     def _with_palette_of(self, main: Coloring) -> list[Coloring]:
         return [replace(main, source=each.coloring.source, names=each.coloring.names) for each in self._colored]
-
-    def begin(self, on_progress: Callable[[], None]) -> None:
-        super().begin(on_progress)
-        self.colorings.also_shown.update(self._keys)
 
     def adopt(self, index: int) -> None:
         self.exploration.set_color(self._colored[index].color)
@@ -111,29 +117,47 @@ class Recolored(Comparison):
     def is_adopted(self, index: int) -> bool:
         return self.exploration.state.color is self._colored[index].color
 
-    def close(self) -> None:
-        if not self.closed:
-            self.colorings.also_shown.subtract(self._keys)
-        super().close()
+
+class _Parts(NamedTuple):
+    total: int
+    shown: list[tuple[str, Mask]]
 
 
 class Split(Comparison):
+    """The map once for each value of a column. The parts follow the groups, the clusters and a drill-down."""
+
     can_adopt = False
 
     def __init__(self, exploration: Exploration, column: Any) -> None:
         super().__init__(exploration)
-        state = exploration.state
-        scale = self.colorings.scale(self.colorings.colored(state, column), exact=True)
-        if scale.kind == "categories":
-            codes, levels = scale.signed_codes, scale.labels
-        else:  # a few doses or dates
-            codes, levels = pd.factorize(column_or_values(state.table, column, "split").values, sort=True)
-        present = np.setdiff1d(codes[state.level.rows.positions], [-1])
-        check_count(len(present), scale.name)
-        self._parts: list[tuple[str, Mask]] = [
-            (f"{scale.name} = {cell_text(levels[code])}", codes == code) for code in present
-        ]
+        self._column = column
+        self._colored = self.colorings.colored(self.colorings.colored(exploration.state, None), column)
+        self._keys = self.colorings.in_use(self._colored)
+        self._cache: Cache[_Parts] = Cache()
+        scale = self.colorings.scale(self._colored, exact=True)
+        check_count(self._parts(exploration.state).total, scale.name)
 
     def panes(self) -> list[Pane]:
         state = self.state
-        return [Pane(state.level, state, title, shown) for title, shown in self._parts]
+        parts = self._parts(state).shown
+        return [Pane(state.level, state, title, shown) for title, shown in parts] or [
+            Pane(state.level, state, "All rows")
+        ]
+
+    def caveat(self) -> str | None:
+        if (count := self._parts(self.state).total) > MOST_MAPS:
+            return f"There are now {count:,} parts, and these are the first {MOST_MAPS}."
+        return None if count else "There is nothing to split the map by at present."
+
+    def _parts(self, state: State) -> _Parts:
+        scale = self.colorings.scale(replace(state, coloring=self._colored.coloring))
+        return self._cache.get((scale, state.level.rows), lambda: self._split(state, scale))
+
+    def _split(self, state: State, scale: ColorScale) -> _Parts:
+        if scale.kind == "categories":
+            codes, levels = scale.signed_codes, scale.labels
+        else:  # A few doses or dates can split a map too.
+            codes, levels = pd.factorize(column_or_values(state.table, self._column, "split").values, sort=True)
+        present = np.setdiff1d(codes[state.level.rows.positions], [-1])
+        shown = [(f"{scale.name} = {cell_text(levels[code])}", codes == code) for code in present[:MOST_MAPS]]
+        return _Parts(len(present), shown)

@@ -30,13 +30,12 @@ class Refitted(Comparison):
         super().__init__(exploration)
         self._origin = origin = exploration.state.level
         rows, dataset = origin.scope.require_features()
-        shared, self._levels, self._titles = dataset.lend(), [], []
+        shared, self._levels, self._varied = dataset.lend(), [], name
         for settings in varied_settings("compare", origin, name, values):
             lent = Measured(rows, dataset.lend() if name == "metric" else shared)
             level = replace(origin, scope=replace(origin.scope, measured=lent), settings=settings, start=None)
             run = Run(level.new_solver(borrow=True), settings, on_change=lambda: self._on_progress(), paced=paced)
             self._levels.append(replace(level, runs={settings.method: run}))
-            self._titles.append(_title(level, name))
         self._sample = rows.positions[sample_rows(len(rows), 2000)]
         self._origin_sample = origin.embedding()[self._sample]
         self._scores: dict[int, dict[str, float]] = {}
@@ -49,9 +48,17 @@ class Refitted(Comparison):
     def panes(self) -> list[Pane]:
         state = self.state
         return [
-            Pane(level, state, title, turn=turn)
-            for level, title, turn in zip(self._levels, self._titles, self._turns(), strict=True)
+            Pane(level, state, _title(level, self._varied), turn=turn)
+            for level, turn in zip(self._levels, self._turns(), strict=True)
         ]
+
+    def caveat(self) -> str | None:
+        now, then = self.state.level.scope, self._origin.scope
+        if now.measured is then.measured:
+            return None
+        if np.array_equal(now.rows.positions, then.rows.positions):
+            return "Out of date: the main map now has other features. Compare again to use them here."
+        return "Out of date: the main map now has other rows, and only those can be selected. Compare again."
 
     def begin(self, on_progress: Callable[[], None]) -> None:
         super().begin(on_progress)
@@ -150,7 +157,8 @@ class Refitted(Comparison):
 def _title(level: Level, name: str) -> str:
     if name == "method":
         return level.method.label
-    return f"{name} = {cell_text(getattr(level.settings, VARIED[name]))}"
+    asked, used = (getattr(settings, VARIED[name]) for settings in (level.settings, level.settings_in_force))
+    return f"{name} = {cell_text(used)}" + ("" if used == asked else f" (the limit, for {cell_text(asked)})")
 
 
 def _width(level: Level) -> int:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._methods.graph.solver import GraphSolver
 from ..._methods.protocol import Solver
 from ..._methods.settings import Settings
 from ..._methods.trace import Trace
@@ -22,6 +23,7 @@ class Snapshot:
     trace: Trace = field(default_factory=Trace)
     notices: tuple[str, ...] = ()
     explained_variance: tuple[float, float] | None = None
+    distinct_rows: int | None = None  # A map of a graph gives identical rows one point.
     bookmark: dict[str, Any] = field(default_factory=dict)
 
 
@@ -70,5 +72,6 @@ class Recorder:
             trace=trace,
             notices=tuple(solver.notices),
             explained_variance=solver.explained_variance,
+            distinct_rows=solver.points if isinstance(solver, GraphSolver) else None,
             bookmark=solver.bookmark(),
         )

@@ -6,7 +6,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..._methods.protocol import Solver
 from ..._methods.settings import Settings
@@ -25,6 +25,8 @@ _WORK_PER_WAIT, _LONGEST_BATCH_SECONDS = 8, 0.1
 # A step that compiles a kernel can take seconds. Callers wait no longer than this for it.
 PATIENCE_SECONDS = 0.5
 
+Status = Literal["preparing", "running", "paused", "converged", "failed", "closed"]
+
 _numbers = itertools.count(1)
 _runs: "weakref.WeakSet[Run]" = weakref.WeakSet()
 
@@ -32,7 +34,7 @@ _runs: "weakref.WeakSet[Run]" = weakref.WeakSet()
 class Report(NamedTuple):
     """The status, and the snapshot and error that go with it."""
 
-    status: str
+    status: Status
     snapshot: Snapshot
     error: Exception | None
     progress: Progress | None  # of the phase that is being worked on; None at rest
@@ -186,7 +188,7 @@ class Run:
             return False
         return self._behind() or self._wants_step() or not self._snapshot_is_final or self._release_ordered
 
-    def _status(self) -> str:
+    def _status(self) -> Status:
         if self._closed:
             return "closed"
         if self._error is not None:

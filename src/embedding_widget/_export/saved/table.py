@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._exploration.state import same
+from ..._exploration.cache import same
 from ..._table.table import Table
 from ..._table.words import listed
 from ...errors import UserError
