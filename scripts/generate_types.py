@@ -8,6 +8,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Literal, Union, get_args, get_origin, is_typeddict
 
+from embedding_widget._scene import style
 from embedding_widget._view import protocol
 from embedding_widget._view.messages import REQUESTS, fields_of
 
@@ -62,6 +63,12 @@ def typescript() -> str:
         "export const KINDS = {\n"
         + "".join(f'  {name}: "{each.kind}",\n' for name, each in requests.items())
         + "} as const;",
+        "// These say how points and names are drawn. _scene/style.py explains them.\n"
+        + "\n".join(
+            f"export const {name} = {json.dumps(value, ensure_ascii=False)};"
+            for name, value in vars(style).items()
+            if name.isupper() and isinstance(value, int | float | str)
+        ),
     ]
     return "\n\n".join(blocks) + "\n"
 

@@ -9,6 +9,7 @@ import { listenToKeys } from "./map/interact/keys";
 import { Pointer } from "./map/interact/pointer";
 import { advice, mapCanvas, mapMessages } from "./map/map";
 import { Stage } from "./map/render/stage";
+import { reportCamera } from "./map/report-camera";
 import { drawer } from "./panels/drawer";
 import { panel } from "./panels/panel";
 import type { Store } from "./state/store";
@@ -37,6 +38,7 @@ export function mountFrame(
 export function mountView(store: Store, host: HTMLElement): void {
   const canvas = h("canvas", { role: "application", tabindex: 0 });
   const stage = new Stage(store, canvas);
+  reportCamera(store, stage);
   const map = div("ew-map", ...mapCanvas(store, stage), ...mapMessages(store));
   const body = div("ew-body", div("ew-main", advice(store), map), panel(store));
   const root = mountFrame(store, host, bar(store, stage), body, statusLine(store), drawer(store));

@@ -2,7 +2,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { keyName } from "../src/controls/platform";
 import { belongsToHost } from "../src/map/interact/keys";
 import { renewStill } from "../src/protocol/model";
-import { Page } from "../src/protocol/page";
+import { Page, type Snapshot } from "../src/protocol/page";
 import { BLANK_TRAITS, type Request, type Scene } from "../src/protocol/wire";
 import { firstRows } from "../src/state/mask";
 import { Requests } from "../src/state/requests";
@@ -125,13 +125,22 @@ test("only this widget's stored picture is renewed, and only if it differs", () 
 });
 
 test("a stand-alone page keeps its selection through a search with no match, and can undo and redo", async () => {
-  const snapshot = {
-    traits: { _scene: SCENE, _selection: { base64: "AA==" } },
+  const snapshot: Snapshot = {
+    title: null,
+    method: "PCA",
+    given: false,
+    parameters: [],
+    features: 2,
+    look: { point_size: null, opacity: null, height: 520, names: null },
+    frame: { base64: "" },
+    selection: { base64: "AA==" },
+    colorings: [{ kind: "none", palette: ["#000000"] }],
+    first: 0,
+    rows: 4,
+    numbers: null,
     labels: ["ant", "bee", "cat", "dog"],
     fields: [],
     images: null,
-    title: null,
-    colorings: [],
   };
   const { store } = new Page(snapshot, new AbortController().signal);
   const after = async (request: Request) => {

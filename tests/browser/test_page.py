@@ -58,10 +58,10 @@ def test_the_page_works_offline_and_markup_stays_text(page, tmp_path):
 
 
 def test_the_reader_gets_a_title_a_choice_of_colours_and_the_rows(page, tmp_path):
-    rows = pd.DataFrame({"x": [0.0, 40, 9, 3], "y": [0.0, 5, 1, -4], "kind": [*"abbb"]})
-    rows["note"] = ["I lost my card", "card lost", "new card", "lost"]
-    widget = EmbeddingWidget(rows, color="kind", method="pca").wait()
-    widget.to_html(tmp_path / "map.html", colors=["x", "kind"], title=MARKUP)
+    rows = pd.DataFrame({"x": [0.0, 2, 40, 9, 3], "y": [0.0, None, 5, 1, -4], "kind": [*"abbbb"]})
+    rows["note"] = ["I lost my card", "lost card, but dropped", "card lost", "new card", "lost"]
+    widget = EmbeddingWidget(rows, features=["x", "y"], color="kind", method="pca", missing="drop").wait()
+    widget.to_html(tmp_path / "map.html", columns=["note"], colors=["x", "kind"], title=MARKUP)
     widget.close()
 
     page.goto((tmp_path / "map.html").as_uri())
@@ -82,4 +82,4 @@ def test_the_reader_gets_a_title_a_choice_of_colours_and_the_rows(page, tmp_path
     expect(table.locator("tbody tr")).to_contain_text(["I lost my card", "card lost"])
     view.button("Clear").click()
     table.get_by_role("button", name="x", exact=True).click()
-    expect(table.get_by_role("rowheader")).to_have_text(["0", "3", "2", "1"])
+    expect(table.get_by_role("rowheader")).to_have_text(["0", "4", "3", "2"])

@@ -2,12 +2,14 @@ import base64
 import html
 import json
 import os
+import re
 from html.parser import HTMLParser
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from support.tables import flowers
+from support.tables import cells, flowers
 
 from embedding_widget import EmbeddingWidget
 
@@ -41,7 +43,7 @@ def test_markup_stays_text_and_nothing_is_fetched(tmp_path):
     snapshot = page.content["snapshot"]
     assert snapshot["labels"] == [MARKUP] * 90
     assert snapshot["fields"] == [[MARKUP, [MARKUP] * 90]]
-    assert snapshot["traits"]["_colors"]["labels"] == [MARKUP]
+    assert snapshot["colorings"][0]["labels"] == [MARKUP]
     assert [tag for tag, _ in page.tags if tag in ("script", "img")] == ["script", "script"]
     assert [each[key] for _, each in page.tags for key in ("src", "href") if key in each] == ["data:,"]
 
@@ -49,11 +51,10 @@ def test_markup_stays_text_and_nothing_is_fetched(tmp_path):
 def test_it_holds_the_map_and_only_the_columns_that_the_view_shows(tmp_path):
     frame = flowers().assign(patient="Secret Name", salary="98,765")
     widget, text = exported(tmp_path, frame, color="kind", hover=["a"], images=np.zeros((90, 4, 4)))
-    assert "98,765" in " ".join(widget.notices)
     assert [word for word in ("patient", "Secret Name", "salary", "98,765") if word in text] == []
     snapshot = Page(text).content["snapshot"]
     assert (snapshot["labels"], [name for name, _ in snapshot["fields"]], len(snapshot["images"])) == (None, ["a"], 90)
-    frame_bytes = base64.b64decode(snapshot["traits"]["_frame"]["base64"])
+    frame_bytes = base64.b64decode(snapshot["frame"]["base64"])
     assert_array_equal(np.frombuffer(frame_bytes, "<f4", offset=40).reshape(90, 2), widget.embedding)
 
 
@@ -68,7 +69,7 @@ def test_a_page_of_a_drill_down_tells_of_no_other_row(tmp_path):
     snapshot = Page(text).content["snapshot"]
     assert "Secret" not in text
     assert snapshot["labels"] == list(frame.index[:20])
-    assert base64.b64decode(snapshot["traits"]["_selection"]["base64"]) == bytes([8, 0, 0])
+    assert base64.b64decode(snapshot["selection"]["base64"]) == bytes([8, 0, 0])
 
 
 def test_a_page_that_fails_halfway_leaves_the_earlier_one(tmp_path, monkeypatch):
@@ -86,7 +87,7 @@ def test_a_page_that_fails_halfway_leaves_the_earlier_one(tmp_path, monkeypatch)
     assert [(path.name, path.read_text("utf-8")) for path in tmp_path.iterdir()] == [("map.html", earlier)]
 
 
-def test_it_has_its_title_the_chosen_colourings_and_nothing_of_the_run(tmp_path):
+def test_it_has_its_title_the_chosen_colourings_and_the_method(tmp_path):
     widget = EmbeddingWidget(flowers().assign(secret=range(90)), color="kind", hover=["a"], features=["a", "b"])
     widget.wait(120).to_html(tmp_path / "map.html", colors=["b", "kind", "map_cluster"], title=MARKUP + "TITLE")
     widget.close()
@@ -96,6 +97,90 @@ def test_it_has_its_title_the_chosen_colourings_and_nothing_of_the_run(tmp_path)
     assert snapshot["title"] == MARKUP + "TITLE" == html.unescape(text.split("<title>")[1].split("</title>")[0])
     assert [tag for tag, _ in page.tags if tag in ("script", "img")] == ["script", "script"]
     assert [each["name"] for each in snapshot["colorings"]] == ["b", "kind", "Cluster"]
-    assert snapshot["traits"]["_colors"] == snapshot["colorings"][1]
-    assert [snapshot["traits"]["_run"][key] for key in ("iteration", "loss", "curve")] == [0, None, []]
+    assert (snapshot["first"], snapshot["method"], snapshot["parameters"][0][0]) == (1, "t-SNE", "Perplexity")
     assert "secret" not in json.dumps(snapshot)
+
+
+SECRET_NUMBER = 7654321.125
+
+
+def planted():
+    """Only the column "shown", the colour "size" and the first 40 rows may be shared."""
+    row = np.arange(90)
+    frame = flowers().drop(columns="kind").add_prefix("secret feature ")
+    frame["secret class"] = np.array(["secret x", "secret y", "secret z"])[row % 3]
+    frame["secret text"] = [f"secret words of row {each}" for each in row]
+    frame["secret number"] = SECRET_NUMBER
+    frame["label"] = np.where(row < 40, np.array(["p", "q", "r"])[row % 3], "secret label")
+    frame["twin"] = np.array(["p", "q", "r"])[row % 3]
+    frame["shown"] = np.where(row < 40, "open", "secret row")
+    frame["size"] = np.where(row < 40, row + 0.5, SECRET_NUMBER)
+    return frame.set_axis(pd.Index([f"secret{each}@example.org" for each in row], name="secret address"))
+
+
+@pytest.mark.parametrize(
+    ("hover", "options", "fields"),
+    [
+        (None, {}, []),
+        (["shown"], {"colors": ["twin", "label", "size", "map_fidelity", None]}, ["shown"]),
+        (["secret text"], {"columns": "shown", "colors": "map_group"}, ["shown"]),
+        (["secret text"], {"columns": []}, []),
+    ],
+)
+def test_no_planted_secret_is_in_the_file(make, tmp_path, hover, options, fields):
+    frame = planted()
+    features = [name for name in frame if name.startswith(("secret feature", "secret class"))]
+    w = make(frame, features=features, prepare="table", method="pca", color="secret class", hover=hover)
+    w.groups = {"open group": [1, 2], "secret group": [50]}
+    w.palette = {"secret x": "red"}
+    w.color, w.selection = "size", range(40)
+    w.drill_down()
+    w.place(frame.iloc[60:62])
+    w.wait().to_html(tmp_path / "map.html", **options)
+
+    text = (tmp_path / "map.html").read_text("utf-8")
+    buffers = b"".join(map(base64.b64decode, re.findall(r'"base64":"([^"]*)"', text)))
+    assert "secret" not in text.lower()
+    assert "7654321" not in text
+    assert np.float64(SECRET_NUMBER).tobytes() not in buffers
+    snapshot = Page(text).content["snapshot"]
+    assert [name for name, _ in snapshot["fields"]] == fields
+    assert all(each["domain"] == [0.5, 39.5] for each in snapshot["colorings"] if each.get("name") == "size")
+
+
+def test_a_named_index_is_a_column_and_rows_keep_the_notebooks_numbers(make, tmp_path):
+    frame = flowers().set_axis(pd.Index([f"u{row}" for row in range(90)], name="user"))
+    frame.iloc[[3, 5], 0] = np.nan
+    w = make(frame, method="pca", missing="drop").wait()
+    kept = [row for row in range(90) if row not in (3, 5)]
+    for columns, labels in ((None, None), (["user", "kind"], [f"u{row}" for row in kept])):
+        w.to_html(tmp_path / "map.html", columns=columns)
+        snapshot = Page((tmp_path / "map.html").read_text("utf-8")).content["snapshot"]
+        assert (snapshot["numbers"], snapshot["labels"]) == (kept, labels)
+    with pytest.raises(ValueError, match=r"no column 'kid'\. Did you mean 'kind'"):
+        w.to_html(tmp_path / "map.html", columns=["kid"])
+
+
+def test_the_author_is_told_what_went_in_and_what_the_names_speak_of(make, frame, tmp_path, capsys):
+    w = make(frame, features=list("abcde"), method="pca", color="map_cluster").wait()
+    w.to_html(tmp_path / "map.html", columns=["kind"], colors=["map_cluster", "e"])
+    assert sorted(w.cluster().name) == ["high a", "high b", "high c"]
+    assert capsys.readouterr().out.splitlines() == [
+        f"Wrote 150 rows and their index labels to {tmp_path / 'map.html'}.",
+        "Columns: 'kind'.",
+        "Colours: 'Cluster', 'e'.",
+        "The names on the map speak of: 'a', 'b', 'c'.",
+    ]
+    _, over_a_bar = Page((tmp_path / "map.html").read_text("utf-8")).content["snapshot"]["colorings"]
+    assert over_a_bar["names"]["labels"] == list(w.cluster().name)
+
+
+def test_the_author_is_told_of_the_genes_or_the_texts_behind_the_names(make, frame, tmp_path, capsys):
+    texts = frame.kind.map({"ash": "lost my card", "birch": "wrong exchange rate", "cedar": "pending transfer today"})
+    w = make(pd.DataFrame({"vector": list(frame[list("abcde")].to_numpy()), "message": texts}), method="pca")
+    w.to_html(tmp_path / "map.html", colors="map_cluster")
+    assert capsys.readouterr().out.endswith("speak of: 'message'.\n")
+    w = make(cells(), method="pca")
+    w.to_html(tmp_path / "map.html", colors="map_cluster")
+    genes = set(re.findall(r"G\d+", " ".join(w.cluster().name)))
+    assert set(re.findall(r"'(G\d+)'", capsys.readouterr().out)) == genes != set()

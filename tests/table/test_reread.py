@@ -167,7 +167,7 @@ def test_numbers_in_the_other_byte_order_come_back():
     for data in (frame, records, X.astype(">f8")):
         table = read_table(data)
         assert_array_equal(table.rows(np.array([5, 2])).sort_index(), X[[2, 5]])
-        assert RowDetails(table, table.features[:1]).of_rows(np.array([2]))["fields"][0][1] == [f"{X[2, 0]:.0f}"]
+        assert RowDetails(table).fields(np.array([2]), table.features[:1])[0][1] == [f"{X[2, 0]:.0f}"]
     assert frame.dtypes.iloc[0] == ">f4"
 
 

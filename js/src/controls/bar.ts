@@ -3,7 +3,6 @@ import { computed } from "@preact/signals-core";
 import { savePicture } from "../map/render/picture";
 import type { Stage } from "../map/render/stage";
 import type { Store, Tool } from "../state/store";
-import { boxText } from "../state/typed";
 import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, repeatable } from "./controls";
 import { div, fill, h, liveText, span } from "./dom";
 import { icon } from "./icons";
@@ -67,12 +66,8 @@ function variance(store: Store): HTMLElement {
 }
 
 function caption(store: Store): HTMLElement {
-  const { key, label } = store.method.value;
-  const details = store.traits._scene.value.controls.flatMap((control) =>
-    control.kind === "slider" && control.place === "bar" && control.methods.includes(key)
-      ? `${control.label.toLowerCase()} ${boxText(control.used)}`
-      : [],
-  );
+  const { label } = store.method.value;
+  const details = store.traits._parameters.value;
   const title = store.traits._title.value;
   if (!title) return div("ew-caption", h("strong", {}, label), span("ew-quiet", details.join(", ")));
   return div("ew-caption", h("h1", {}, title), span("ew-quiet", [label, ...details].join(", ")));

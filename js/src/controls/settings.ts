@@ -52,7 +52,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
     () => store.showNames.value,
     (on) => store.set("_names", on),
   );
-  store.watch(() => (names.input.disabled = store.coloring.value.kind !== "categories"));
+  store.watch(() => (names.input.disabled = store.names.value === null));
   return div(
     "ew-settings-group",
     automaticOr("point_size", "Point size", logTrack(1, 16), () => 2 * stage.radius),

@@ -1,10 +1,11 @@
 /** What goes with the colour in use: where it comes from, and what can be done with it. */
 
-import { button, kernelControls, refusedWhen } from "../controls/controls";
+import { button, kernelControls, pressedWhen, refusedWhen } from "../controls/controls";
 import { clipped, div, fill, h, liveText, shownWhen, span } from "../controls/dom";
 import { parameters } from "../controls/parameters";
+import { waitsFor } from "../controls/waiting";
+import { NOVEL } from "../protocol/generated";
 import { formatCount } from "../state/format";
-import { NOVEL } from "../state/placed";
 import type { Store } from "../state/store";
 import { makeGroups } from "./groups";
 
@@ -32,6 +33,25 @@ function featureNote(store: Store): HTMLElement {
   );
 }
 
+/** A few different numbers may be classes or amounts, and only the user knows which. */
+function scaleSwitch(store: Store): HTMLElement {
+  const segment = (label: string, categories: boolean) => {
+    const element = button(label, () => store.command({ type: "color_scale", categories }), "");
+    waitsFor(store, (request) => request.type === "color_scale" && request.categories === categories, element);
+    return pressedWhen(store, () => (store.coloring.value.kind === "categories") === categories, element);
+  };
+  return shownWhen(
+    store,
+    () => store.connected.value && store.traits._colors.value.can_switch,
+    h(
+      "div",
+      { class: "ew-segments ew-scale-switch", role: "group", "aria-label": "Show the numbers as" },
+      segment("Bar", false),
+      segment("Categories", true),
+    ),
+  );
+}
+
 export function aboveLegend(store: Store): HTMLElement[] {
   const { _colors, _run } = store.traits;
   const adjustable = store.backend.live && !store.linked.peek();
@@ -41,6 +61,7 @@ export function aboveLegend(store: Store): HTMLElement[] {
     liveText(store, h("div", { class: "ew-note", role: "alert" }), () => _run.value.coloring_error),
     liveText(store, div("ew-note"), () => _colors.value.gene_source && geneSourceText(_colors.value.gene_source)),
     featureNote(store),
+    scaleSwitch(store),
   ];
 }
 

@@ -30,8 +30,8 @@ function tableRow(store: Store, { row, label, cells, image }: RowPage["rows"][nu
     "button",
     { type: "button", class: "ew-row-label" },
     swatch(""),
-    span("ew-position", String(row)),
-    label !== String(row) && span("", label),
+    span("ew-position", String(store.position(row))),
+    label !== String(store.position(row)) && span("", label),
   );
   const element: HTMLElement = h(
     "tr",

@@ -1,10 +1,11 @@
 import { computed, signal } from "@preact/signals-core";
 import { iconButton } from "../controls/controls";
-import { type Child, clipped, div, h, shownWhen, span, swatch } from "../controls/dom";
+import { type Child, clipped, div, h, liveText, shownWhen, span, swatch } from "../controls/dom";
 import { arrowList } from "../controls/lists";
+import { SLICE_MARK, SLICE_NOTE } from "../protocol/generated";
 import type { Ramp } from "../state/coloring";
 import { formatCount, formatOnRamp } from "../state/format";
-import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../state/legend";
+import { barEnds, type Entry, legendEntries } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import { groupEditor, makeGroups } from "./groups";
@@ -42,7 +43,7 @@ function colorInput(store: Store, { label, color }: Entry): HTMLElement {
     value: color,
     title: "Change the colour",
     "aria-label": `Colour of ${label}`,
-    onchange: () => store.command({ type: "swatch", label, color: input.value }),
+    onchange: () => store.command({ type: "swatch", label, color: input.value, key: store.traits._colors.peek().key }),
   });
   return input;
 }
@@ -125,6 +126,7 @@ export function legend(store: Store): HTMLElement {
     "ew-legend",
     shownWhen(store, () => present.value.length >= FILTER_FROM, filter),
     list,
+    liveText(store, div("ew-note"), () => store.traits._colors.value.note),
     shownWhen(
       store,
       () => present.value.some(({ slice }) => slice),

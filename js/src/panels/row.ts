@@ -18,7 +18,8 @@ export function placedCard({ labels, novelty }: PlacedRows, place: number): HTML
 /** Without `details`, it shows what the view knows by itself: the row's number and its colour's value. */
 export function rowCard(store: Store, row: number, details: RowDetails | undefined): HTMLElement {
   const coloring = store.coloring.value;
-  const label = details?.label ?? String(row);
+  const position = store.position(row);
+  const label = details?.label ?? String(position);
   const fields = details?.fields ?? [];
   const field = (name: string, ...value: Child[]) => [span("ew-quiet", name), span("", ...value)];
   // The kernel's wording of the colour's value is the better one: it knows the column's type.
@@ -26,8 +27,8 @@ export function rowCard(store: Store, row: number, details: RowDetails | undefin
   const color = swatch(cssColor(store.colors.value[row] ?? 0));
   return div(
     "ew-row",
-    div("ew-row-title", label !== String(row) && span("", label), span("ew-row-number", `Row ${row}`)),
-    thumbnail(details?.image ?? null, `Picture of row ${row}`),
+    div("ew-row-title", label !== String(position) && span("", label), span("ew-row-number", `Row ${position}`)),
+    thumbnail(details?.image ?? null, `Picture of row ${position}`),
     div(
       "ew-fields",
       ...(coloring.name === null ? [] : field(coloring.name, color, colorText)),

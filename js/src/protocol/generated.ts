@@ -144,6 +144,7 @@ export interface Categories {
 
 export interface PlainColor {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -157,6 +158,7 @@ export interface PlainColor {
 
 export interface CategoryColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -175,6 +177,7 @@ export interface CategoryColors {
 /** The palette is spread evenly over `domain`. `values` has a float64 for each row, with dates in milliseconds. */
 export interface RampColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -422,7 +425,7 @@ export type Request =
   | { type: "select_group"; name: string }
   | { type: "set"; name: string; value: unknown }
   | { type: "step" }
-  | { type: "swatch"; label: string; color: string }
+  | { type: "swatch"; label: string; color: string; key?: string | null }
   | { type: "take_advice"; key: string }
   | { type: "undo" }
   | { type: "use_feature"; key: string; used: boolean };
@@ -520,3 +523,33 @@ export const KINDS = {
   undo: "edit",
   use_feature: "edit",
 } as const;
+
+// These say how points and names are drawn. _scene/style.py explains them.
+export const MAP_SIDE = 520;
+export const RADIUS = 4.2;
+export const RADIUS_POINTS = 150;
+export const RADIUS_POWER = -0.25;
+export const LEAST_RADIUS = 0.5;
+export const MOST_RADIUS = 6.0;
+export const FEWEST_POINTS = 100;
+export const MOST_OPACITY = 0.9;
+export const OPACITY_POINTS = 8000;
+export const OPACITY_POWER = -0.22;
+export const LEAST_OPACITY = 0.25;
+export const DIMMED = 0.27;
+export const PLACED_ROOM = 120;
+export const LEAST_PLACED_SIDE = 3;
+export const MOST_PLACED_SIDE = 8;
+export const NOVEL = 0.95;
+export const SPOT_RADIUS = 24;
+export const MOST_COVERED = 0.13;
+export const FEWEST_NAMES = 24;
+export const MOST_NAMES = 300;
+export const NAME_WIDTH_EM = 11.8;
+export const BREAK_BETWEEN_WORDS = 12;
+export const BREAK_WITHIN_WORD = 24;
+export const MOVE_ACROSS = 6;
+export const MOVE_DOWN = 4;
+export const MOVE_ACROSS_COST = 0.6;
+export const SLICE_MARK = "≈";
+export const SLICE_NOTE = "≈ only a slice of a continuum";

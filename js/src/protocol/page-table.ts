@@ -4,7 +4,7 @@ import type { RowPage } from "./wire";
 export type Field = [name: string, texts: string[]];
 
 /** As the kernel writes a gap. */
-const MISSING = "missing";
+export const MISSING = "missing";
 const ALPHABET = new Intl.Collator(undefined, { numeric: true });
 
 function asNumber(text: string): number {

@@ -1,15 +1,38 @@
+import { computed } from "@preact/signals-core";
+import { readColoring } from "../state/coloring";
+import { formatColorValue } from "../state/format";
 import { combined, count, firstRows, fromBase64 } from "../state/mask";
 import { Requests } from "../state/requests";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
+import { boxText } from "../state/typed";
 import { SelectionHistory } from "./page-history";
-import { type Field, sortedRows, tableColumns } from "./page-table";
-import type { Backend, Colors, Request, RowDetails, RowPage } from "./wire";
+import { type Field, MISSING, sortedRows, tableColumns } from "./page-table";
+import {
+  type Backend,
+  BLANK_TRAITS,
+  type Colors,
+  type Request,
+  type RowDetails,
+  type RowPage,
+  type Traits,
+} from "./wire";
 
+/** All that a page holds; `_export/page.py` writes it. Bytes come as base64. */
 export interface Snapshot {
   title: string | null;
-  colorings: { name?: string }[];
-  traits: Record<string, unknown>;
+  method: string;
+  given: boolean;
+  parameters: [label: string, value: number][];
+  features: number;
+  look: { point_size: number | null; opacity: number | null; height: number; names: boolean | null };
+  frame: unknown;
+  selection: unknown;
+  colorings: { name?: string; [field: string]: unknown }[];
+  first: number;
+  rows: number;
+  /** Each row's position in the user's data, unless that is its own number. */
+  numbers: number[] | null;
   labels: string[] | null;
   fields: Field[];
   images: (string | null)[] | null;
@@ -23,26 +46,59 @@ function withBytes(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withBytes(inner)]));
 }
 
+function traitsOf(snapshot: Snapshot): Partial<Traits> {
+  const { method, given, rows, features, colorings, first } = snapshot;
+  const { names, ...sizes } = snapshot.look;
+  const methods = [{ key: method, label: method, given, loss: "", lens: false, runs: false }];
+  return {
+    ...sizes,
+    method,
+    _names: names,
+    _frame: withBytes(snapshot.frame) as DataView,
+    _selection: withBytes(snapshot.selection) as DataView,
+    _colors: withBytes(colorings[first]) as Colors,
+    _scene: { ...BLANK_TRAITS._scene, id: "page", rows, mapped: rows, trail: [rows], features, methods },
+    _run: { ...BLANK_TRAITS._run, status: "converged" },
+    _title: snapshot.title,
+    _parameters: snapshot.parameters.map(([label, value]) => `${label.toLowerCase()} ${boxText(value)}`),
+    _positions: snapshot.numbers,
+    _colorings: colorings.length > 1 ? colorings.map(({ name }) => name ?? "None") : [],
+    _coloring: first,
+  };
+}
+
+/** The table and the search have the colourings as columns too, before those that the author named. */
+function withColorings({ colorings, fields, rows }: Snapshot): Field[] {
+  const added = colorings.flatMap((colors): Field[] => {
+    const coloring = readColoring(withBytes(colors) as Colors);
+    if (coloring.name === null || fields.some(([name]) => name === coloring.name)) return [];
+    const textOf = (_: unknown, row: number) => formatColorValue(coloring, row).replace(/^\(missing\)$/, MISSING);
+    return [[coloring.name, Array.from({ length: rows }, textOf)]];
+  });
+  return [...added, ...fields];
+}
+
 /** Answers the view from the data inside a stand-alone page. */
 export class Page implements Backend {
   readonly live = false;
   readonly requests = new Requests(async (request) => this.answer(request));
   readonly store: Store;
   private readonly history: SelectionHistory;
+  private readonly traits: Record<string, unknown>;
+  private readonly listed = computed(() => withColorings(this.snapshot));
 
   constructor(
     private readonly snapshot: Snapshot,
     lifetime: AbortSignal,
   ) {
+    this.traits = traitsOf(snapshot);
     this.store = new Store(this, lifetime);
     this.history = new SelectionHistory(this.store.wholeSelection.peek());
     this.edit(() => {});
   }
 
   follow(name: string): unknown {
-    const { title, colorings, traits } = this.snapshot;
-    const own: Record<string, unknown> = { _title: title, _colorings: colorings.map(({ name }) => name ?? "None") };
-    return own[name] ?? withBytes(traits[name]);
+    return this.traits[name];
   }
 
   private answer(request: Request): unknown {
@@ -91,20 +147,20 @@ export class Page implements Backend {
   private details(row: number): RowDetails {
     const { labels, fields, images } = this.snapshot;
     return {
-      label: labels?.[row] ?? String(row),
+      label: labels?.[row] ?? String(this.store.position(row)),
       fields: fields.map(([name, texts]) => [name, texts[row]]),
       image: images?.[row] ?? null,
     };
   }
 
   private preview(row: number) {
-    const { label, fields, image } = this.details(row);
-    return { row, label, image, text: fields.map(([, text]) => text).join(" · ") };
+    const { label, image } = this.details(row);
+    return { row, label, image, text: this.listed.value.map(([, texts]) => texts[row]).join(" · ") };
   }
 
   /** Of the selection, or else of all rows. */
   private table({ sort, descending, start, count }: Extract<Request, { type: "rows" }>): RowPage {
-    const { fields } = this.snapshot;
+    const fields = this.listed.value;
     const { selected, selection, onMap } = this.store;
     const columns = tableColumns(fields);
     let listed = firstRows(selected.peek() > 0 ? selection.peek() : onMap.peek(), Infinity);
@@ -118,11 +174,13 @@ export class Page implements Backend {
   }
 
   private search({ text, gesture }: Extract<Request, { type: "search" }>) {
-    const terms = searchTerms(text);
+    const [terms, fields] = [searchTerms(text), this.listed.value];
     const found = this.store.rowsWhere((row) => {
-      const { label, fields } = this.details(row);
+      const { label } = this.details(row);
       const labelled = (term: Term) => (/^-?\d+$/.test(label) ? label === term.text : term.isIn(label));
-      return terms.length > 0 && terms.every((term) => labelled(term) || fields.some(([, text]) => term.isIn(text)));
+      return (
+        terms.length > 0 && terms.every((term) => labelled(term) || fields.some(([, texts]) => term.isIn(texts[row])))
+      );
     });
     this.edit((history) => (count(found) > 0 ? history.select(found, gesture) : history.cancel(gesture)));
     return { count: count(found) };

@@ -7,6 +7,8 @@ export type * from "./generated";
 export interface Traits extends KernelTraits {
   /** Only a stand-alone page has these: its title, the names of its colourings, and the place of the one shown. */
   _title: string | null;
+  _parameters: string[];
+  _positions: number[] | null;
   _colorings: string[];
   _coloring: number;
 }
@@ -69,6 +71,8 @@ export const BLANK_TRAITS: Traits = {
   _playground: null,
   _panes: [],
   _title: null,
+  _parameters: [],
+  _positions: null,
   _colorings: [],
   _coloring: 0,
 };

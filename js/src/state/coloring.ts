@@ -107,3 +107,9 @@ export function meanValue({ values }: Ramp, among: Mask): number {
   }
   return sum / present;
 }
+
+/** The names on the map are a layer of their own: over a colour bar they are those of other categories. */
+export function readNames(colors: Colors): Pick<Categories, "labels" | "codes"> | null {
+  const named = colors.kind === "categories" ? colors : colors.kind === "none" ? null : colors.names;
+  return named ? { labels: named.labels, codes: new Uint16Array(aligned(named.codes)) } : null;
+}

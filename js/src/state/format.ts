@@ -57,10 +57,16 @@ export function formatOnRamp({ kind, domain }: Ramp, value: number): string {
   return formatNumber(value, 3 + Math.min(12, Math.max(0, shared)));
 }
 
+/** As the kernel writes a cell: a number that was typed keeps all its digits, and a computed one is cut short. */
+export function formatCell(value: number): string {
+  if (Number(value.toPrecision(13)) === value) return String(value);
+  return String(Number(Math.abs(value) >= 1e4 && Math.abs(value) < 1e15 ? value.toFixed(2) : value.toPrecision(6)));
+}
+
 export function formatColorValue(coloring: Coloring, row: number): string {
   if (coloring.kind === "none") return "";
   if (coloring.kind === "categories") return coloring.labels[coloring.codes[row]];
   const value = coloring.values[row];
   if (Number.isNaN(value)) return "(missing)";
-  return coloring.kind === "dates" ? formatDate(value, true) : formatNumber(value, 6);
+  return coloring.kind === "dates" ? formatDate(value, true) : formatCell(value);
 }

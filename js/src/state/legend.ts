@@ -14,9 +14,6 @@ export interface Entry {
   slice?: boolean;
 }
 
-export const SLICE_MARK = "≈";
-export const SLICE_NOTE = `${SLICE_MARK} only a slice of a continuum`;
-
 /** The ends of the bar, or null where there is no range to show. */
 export function barEnds({ domain }: Ramp): [number, number] | null {
   return domain && domain[0] < domain[1] ? domain : null;

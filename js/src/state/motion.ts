@@ -18,6 +18,8 @@ const RESET_MS = 300;
 const LEAST_ZOOM = 0.25;
 const MOST_ZOOM = 5000;
 
+type Viewpoint = { x: number; y: number; zoom: number };
+
 function ease(t: number): number {
   return t * t * (3 - 2 * t);
 }
@@ -93,6 +95,17 @@ export class Motion {
     const zoom = clamp(this.zoom * factor, Math.min(LEAST_ZOOM, this.zoom), Math.max(MOST_ZOOM, this.zoom));
     this.camera = zoomed(this.camera, zoom / this.zoom, anchor, this.size);
     this.zoom = zoom;
+  }
+
+  /** Where the user has panned and zoomed to, in terms that suit a canvas of any size. */
+  get viewpoint(): Viewpoint | null {
+    return this.following || !this.camera ? null : { x: this.camera.x, y: this.camera.y, zoom: this.zoom };
+  }
+
+  lookAt({ x, y, zoom }: Viewpoint): void {
+    if (!this.frame) return;
+    this.following = false;
+    this.camera = { x, y, scale: zoom * fit(joined(this.frame.bounds, this.alsoInView), this.size).scale };
   }
 
   /** Brings the whole map back into view, and follows it again. */

@@ -1,9 +1,7 @@
 /** The new rows of `place`. */
 import { type Bounds, joined } from "../map/geometry/camera";
+import { NOVEL } from "../protocol/generated";
 import { aligned, type Placed } from "../protocol/wire";
-
-/** From this novelty on, a new row counts as unlike the mapped ones. One in twenty ordinary rows reaches it. */
-export const NOVEL = 0.95;
 
 export interface PlacedRows {
   xy: Float32Array;

@@ -1,6 +1,6 @@
 import { computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
 import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "../protocol/wire";
-import { greyedOut, readColoring, rowColors } from "./coloring";
+import { greyedOut, readColoring, readNames, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
 import {
   type Combine,
@@ -101,6 +101,7 @@ export class Store {
   readonly frame = computed(() => readFrame(this.traits._frame.value));
   readonly mapId = computed(() => readHeader(this.traits._frame.value)?.mapId ?? null);
   readonly coloring = computed(() => readColoring(this.traits._colors.value));
+  readonly names = computed(() => readNames(this.traits._colors.value));
   /** Which of the map's own colourings is shown, if it is not a column's. */
   readonly colorSource = computed(() => this.traits._colors.value.computed ?? null);
   readonly placed = computed(() => readPlaced(this.traits._placed.value));
@@ -137,7 +138,7 @@ export class Store {
   readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
 
   readonly showNames = computed(
-    () => this.coloring.value.kind === "categories" && (this.wanted("_names").value ?? !this.inPlayground.value),
+    () => this.names.value !== null && (this.wanted("_names").value ?? !this.inPlayground.value),
   );
 
   readonly linked = computed(() => this.traits._panes.value.length > 0);
@@ -236,6 +237,11 @@ export class Store {
         "replace",
         gesture,
       );
+  }
+
+  /** A row's position in the user's data. A stand-alone page holds only some rows, and counts its own from 0. */
+  position(row: number): number {
+    return this.traits._positions.peek()?.[row] ?? row;
   }
 
   /** The rows on the map that pass a test. */

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from operator import is_
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ import numpy as np
 from .._scene.scales import ColorScale, fidelity_scale, group_scale
 from ..errors import UserError
 from .analyses import Clustering, Fidelity
-from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, VALUES, Coloring, ColorSource
+from .cache import Cache
+from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, VALUES, ColorSource
 from .groups import GROUP_COLUMN
 from .runtime.background_result import BackgroundResult
 from .state import State
@@ -34,7 +34,7 @@ class Colorings:
             CLUSTER_COLUMN: self.clusters,
         }
         self.also_shown: Counter[str] = Counter()  # Comparisons show these, whatever the state's own colour.
-        self._made: dict[Coloring, tuple[list[object], ColorScale]] = {}
+        self._scales: Cache[ColorScale] = Cache(_KEPT_SCALES)
 
     @staticmethod
     def offered(state: State) -> dict[str, str]:
@@ -108,14 +108,12 @@ class Colorings:
         coloring = state.coloring
         sources = list(dict.fromkeys([coloring.source, coloring.names]))
         inputs = [self._input(state, source, exact) for source in sources]
-        if (made := self._made.get(coloring)) and all(map(is_, made[0], inputs)):
-            return made[1]
-        own, *names = (_default_scale(*pair, state.table.n_rows) for pair in zip(sources, inputs, strict=True))
-        scale = replace(coloring.paint(own), names=next((each for each in names if each.labels), None))
-        # The dict is replaced whole, so that any thread may read it.
-        others = [item for item in self._made.items() if item[0] is not coloring]
-        self._made = dict([*others, (coloring, (inputs, scale))][-_KEPT_SCALES:])
-        return scale
+
+        def make() -> ColorScale:
+            own, *names = (_default_scale(*pair, state.table.n_rows) for pair in zip(sources, inputs, strict=True))
+            return replace(coloring.paint(own), names=next((each for each in names if each.labels), None))
+
+        return self._scales.get((coloring, inputs), make)
 
     def _input(self, state: State, source: ColorSource, exact: bool) -> object:
         if (result := self._results.get(source.computed)) is not None:

@@ -1,12 +1,35 @@
-"""The map as one HTML file that needs neither a kernel nor a network."""
+"""Write the map as one HTML file that needs neither a kernel nor a network.
+
+The page is built from a list of what it may hold, and takes nothing over from the live view's payloads. Its rows are
+those on the map, and nothing in it tells of any other row. `Snapshot` in js/src/protocol/page.ts reads it.
+"""
 
 import base64
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
+
+from .._analysis.clusters import columns_in_names
+from .._analysis.ranges import robust_range
+from .._exploration.cache import same
+from .._exploration.color import CLUSTER_COLUMN, FIDELITY, NO_COLOR
+from .._exploration.colorings import Colorings
+from .._exploration.groups import GROUP_COLUMN
+from .._exploration.state import State
+from .._methods.checks import optional, text
+from .._numeric.arrays import Rows
+from .._scene.formatting import label_text
+from .._scene.frames import encode_frame, pack_mask
+from .._scene.scales import NO_CATEGORY, ColorScale
+from .._scene.style import Look
+from .._table.table import Table
+from .._table.words import counted, quoted
+from .._view.payloads import describe_scene
 from .files import FilePath, replacing
 
 # The code and styles travel inside the JSON too, so one escape keeps every `</script>` and `<!--` from the parser.
@@ -35,16 +58,121 @@ mountPage(document.querySelector("main"), snapshot);
 """
 
 
-def write_page(path: FilePath, snapshot: Mapping[str, Any], title: str | None) -> None:
+def write_page(
+    path: FilePath, state: State, colorings: Colorings, look: Look, *, columns: Any, colors: Any, title: object
+) -> str:
+    """Return a summary of what went into the page, for its author."""
+    heading, level, details = optional(text)("title", title), state.level, state.details
+    rows, asked = level.rows.positions, details.hover if columns is None else state.table.lookup.as_list(columns)
+    # An index that has a name was made of a column, and is as private as any other.
+    index_names = [name for name in state.table.frame.index.names if not state.table.has_column(name)]
+    states = _offered(state, colorings, colors)
+    scales = [_of_rows(colorings.scale(each, exact=True), rows, each.coloring.source.computed) for each in states]
+    if look.names is False:
+        scales = [replace(scale, names=None) for scale in scales]
+    snapshot = {
+        "title": heading,
+        **_method(state),
+        "look": asdict(look),
+        "frame": encode_frame(level.positions(), sequence=1, map_id=1, coarse=False, sent_at=0),
+        "selection": pack_mask(level.selection[rows]),
+        "colorings": [_colors(each, scale) for each, scale in zip(states, scales, strict=True)],
+        "first": next((at for at, each in enumerate(states) if same(each.color, state.color)), 0),
+        "rows": len(rows),
+        "numbers": None if rows[-1] == len(rows) - 1 else rows.tolist(),
+        "labels": _index_labels(state.table, rows, asked),
+        "fields": details.fields(rows, [name for name in asked if name is None or name not in index_names]),
+        "images": details.images(rows) if details.has_images else None,
+    }
+    _write(path, snapshot, heading)
+    return _summary(path, snapshot, states, scales)
+
+
+def _offered(state: State, colorings: Colorings, colors: Any) -> list[State]:
+    """Return a state for each colouring. One keeps the view's names only if they come from another that is offered."""
+    states = [state] if colors is None else colorings.each_colored(state, colors) or [colorings.colored(state, None)]
+    names = state.coloring.names
+    is_offered = any(same(each.color, names.given) for each in states)
+    unnamed = replace(state.coloring, names=names if is_offered else NO_COLOR)
+    return [
+        replace(each, coloring=replace(each.coloring, names=unnamed.with_source(each.coloring.source).names))
+        for each in states
+    ]
+
+
+def _of_rows(scale: ColorScale, rows: Rows, computed: str | None = None) -> ColorScale:
+    """Keep the values and categories of these rows. The ends of a colour bar are values of rows, so they change too."""
+    if scale.kind == "none":
+        return scale
+    if scale.kind != "categories":
+        values = scale.values[rows]
+        domain = scale.domain if computed == FIDELITY else robust_range(values)
+        return replace(scale, values=values, domain=domain, names=scale.names and _of_rows(scale.names, rows))
+    codes = scale.codes[rows]
+    used = np.unique(codes[codes != NO_CATEGORY])
+    by_category = {name: getattr(scale, name) for name in ("labels", "palette", "separation", "separate")}
+    kept: dict[str, Any] = {name: [items[code] for code in used] for name, items in by_category.items() if items}
+    return replace(scale, codes=np.where(codes == NO_CATEGORY, codes, used.searchsorted(codes)).astype("u2"), **kept)
+
+
+def _colors(state: State, scale: ColorScale) -> dict[str, Any]:
+    source = state.coloring.source
+    # The note on a label that only matches a feature would have to name that feature.
+    is_feature = source.is_feature and source.twin is None
+    about = {"computed": source.computed, "is_feature": is_feature, "gene_source": source.gene_source}
+    return replace(scale, can_switch=False).to_wire() | about
+
+
+def _method(state: State) -> dict[str, Any]:
+    """Return what the page says of how the map was made: the method, its main parameters and the number of features."""
+    scene, key = describe_scene(state), state.level.settings.method
+    parameters = [
+        (control["label"], control["used"])
+        for control in scene["controls"]
+        if control["kind"] == "slider" and control["place"] == "bar" and key in control["methods"]
+    ]
+    method = state.level.method
+    return {"method": method.label, "given": method.is_given, "parameters": parameters, "features": scene["features"]}
+
+
+def _index_labels(table: Table, rows: Rows, asked: Sequence[object]) -> list[str] | None:
+    """Return None where the labels would say no more than the row numbers."""
+    index = table.frame.index[rows]
+    private = [level for level, name in enumerate(index.names) if name is not None and name not in asked]
+    if len(private) == index.nlevels or np.array_equal(index := index.droplevel(private), rows):
+        return None
+    return [label_text(label) for label in index]
+
+
+def _summary(path: FilePath, snapshot: Mapping[str, Any], states: list[State], scales: list[ColorScale]) -> str:
+    def listing(names: Any) -> str:
+        return ", ".join(map(quoted, dict.fromkeys(names))) or "none"
+
+    extras = [part for key, part in (("labels", "index labels"), ("images", "pictures")) if snapshot[key]]
+    lines = [
+        f"Wrote {' and '.join([counted(snapshot['rows'], 'row'), *(f'their {part}' for part in extras)])} to {path}.",
+        f"Columns: {listing(name for name, _ in snapshot['fields'])}.",
+        f"Colours: {listing(scale.name for scale in scales if scale.kind != 'none')}.",
+    ]
+    # Groups may have been kept from clusters, under the clusters' names.
+    made_up = (CLUSTER_COLUMN, GROUP_COLUMN) if states[0].clusters_asked else (CLUSTER_COLUMN,)
+    pairs = zip(states, scales, strict=True)
+    names = [label for each, scale in pairs if each.coloring.source.computed in made_up for label in scale.labels]
+    if spoken_of := columns_in_names(states[0].table, names):
+        lines.append(f"The names on the map speak of: {listing(spoken_of)}.")
+    return "\n".join(lines)
+
+
+def _write(path: FilePath, snapshot: Mapping[str, Any], title: str | None) -> None:
     static = files("embedding_widget") / "static"
     content = {
         "code": (static / "widget.js").read_text("utf-8"),
         "styles": (static / "widget.css").read_text("utf-8"),
         "snapshot": snapshot,
     }
-    text = json.dumps(content, default=_as_base64, allow_nan=False, separators=(",", ":"))
+    data = json.dumps(content, default=_as_base64, allow_nan=False, separators=(",", ":"))
     head, tail = _PAGE.split("CONTENT")
-    page = head.replace("TITLE", html.escape(title or "Embedding")) + text.replace("<", "\\u003c") + tail
+    page = head.replace("TITLE", html.escape(title or "Embedding")) + data.replace("<", "\\u003c") + tail
     with replacing(path) as file:
         file.write(page.encode(errors="replace"))
 

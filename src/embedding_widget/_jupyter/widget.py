@@ -21,9 +21,9 @@ from .._exploration.runtime.locks import SLICE_SECONDS
 from .._exploration.runtime.run import Run
 from .._export import saved
 from .._export.code import constructor_call
-from .._export.exports import export_page
 from .._export.figure import plot_colorings
 from .._export.files import FilePath
+from .._export.page import write_page
 from .._methods.checks import count, flag, optional
 from .._methods.registry import GIVEN, LIVE_RULES
 from .._methods.settings import Settings
@@ -382,13 +382,18 @@ class EmbeddingWidget(SyncedWidget):
             look = replace(look, names=optional(flag)("names", names))
         return plot_colorings(self._exploration, self.color if color is AS_IN_THE_VIEW else color, ax, look)
 
-    def to_html(self, path: FilePath, *, colors: Any = None, title: str | None = None) -> None:
-        """Write the map as one page that works offline. `colors` lists the colourings that the reader may choose.
+    def to_html(self, path: FilePath, *, columns: Any = None, colors: Any = None, title: str | None = None) -> None:
+        """Write the rows on the map as one page that works offline, and print what went into it.
 
-        It holds the rows on the map with those colours and their tooltips, and no other row or column.
+        Parameters
+        ----------
+        columns : list of column names
+            What the reader may see of each row. By default, the ``hover`` that you passed, or else no column.
+        colors : list of anything that ``color`` takes
+            The colourings that the reader may choose from. By default, the one in the view.
         """
-        appearance = {**self._appearance(), "_names": self._names}
-        export_page(path, self._exploration.state, self._exploration.colorings, colors, title, appearance)
+        state, colorings = self._exploration.state, self._exploration.colorings
+        print(write_page(path, state, colorings, self._look(), columns=columns, colors=colors, title=title))
 
     def save(self, path: FilePath) -> None:
         """Write the map, parameters, selection, groups, colours and camera to an ``.npz``. The data is not in it."""

@@ -33,9 +33,11 @@ class RowDetails:
         names = _ranked_fields(table)[:DEFAULT_FIELDS] if hover is None else table.lookup.as_list(hover)
         # Reading a row of each checks the names.
         self._names = [column.name for column in table.columns(names, slice(0, 1))]
+        self.hover = [] if hover is None else self._names  # The user chose these, so a page may show them.
         self._last_sort: tuple[Hashable, bool, Rows, Rows] | None = None
         images = table.pictures if images is None else images
         self._pictures = None if images is None else Thumbnails(images, table.n_rows)
+        self.has_images = images is not None
 
     def row(self, position: int) -> dict[str, Any]:
         if isinstance(position, bool) or not isinstance(position, int | np.integer):
@@ -43,31 +45,20 @@ class RowDetails:
         if not 0 <= position < self._table.n_rows:
             raise UserError(f"There is no row {position}: positions run from 0 to {self._table.n_rows - 1:,}.")
         rows = np.array([position])
-        fields = [[title, texts[0]] for title, texts in self._fields(rows)]
-        return {"label": self._labels(rows)[0], "fields": fields, "image": self._images(rows)[0]}
+        fields = [[title, texts[0]] for title, texts in self.fields(rows, self._names, MAX_TEXT)]
+        return {"label": self._labels(rows)[0], "fields": fields, "image": self.images(rows)[0]}
 
     def preview(self, positions: Rows) -> dict[str, Any]:
         rows = np.asarray(positions[: PREVIEW_ROWS if self._pictures is None else PREVIEW_PICTURES], dtype=np.intp)
-        fields = self._fields(rows)
+        fields = self.fields(rows, self._names, MAX_TEXT)
         lines = [shortened(" · ".join(texts[place] for _, texts in fields), PREVIEW_TEXT) for place in range(len(rows))]
         return {
             "rows": [
                 {"row": row, "label": label, "text": line, "image": image}
                 for row, label, line, image in zip(
-                    rows.tolist(), self._labels(rows), lines, self._images(rows), strict=True
+                    rows.tolist(), self._labels(rows), lines, self.images(rows), strict=True
                 )
             ]
-        }
-
-    def of_rows(self, positions: Rows) -> dict[str, Any]:
-        """All that a page with no kernel needs for the tooltips of these rows, in their order."""
-        rows = np.asarray(positions, dtype=np.intp)
-        return {
-            "labels": None
-            if np.array_equal(self._table.frame.index[rows], np.arange(len(rows)))
-            else self._labels(rows),
-            "fields": self._fields(rows, PAGE_TEXT),
-            "images": None if self._pictures is None else self._images(rows),
         }
 
     def page(self, positions: Rows, *, sort: str | None, descending: bool, start: int, count: int) -> dict[str, Any]:
@@ -86,7 +77,7 @@ class RowDetails:
         rows = (ordered[::-1] if sort is None and descending else ordered)[start : start + count]
 
         columns = self._table.columns(list(names.values()), rows)
-        images = self._images(rows)
+        images = self.images(rows)
         cells = [[cell_text(cell, PAGE_TEXT) for cell in column.values] for column in columns]
         return {
             "columns": [
@@ -115,11 +106,12 @@ class RowDetails:
     def _labels(self, rows: Rows) -> list[str]:
         return [label_text(label) for label in self._table.frame.index[rows]]
 
-    def _fields(self, rows: Rows, length: int = MAX_TEXT) -> list[tuple[str, list[str]]]:
-        columns = self._table.columns(self._names, rows)
+    def fields(self, rows: Rows, names: Sequence[object], length: int = PAGE_TEXT) -> list[tuple[str, list[str]]]:
+        """Return each of these columns' title, and its cells as text."""
+        columns = self._table.columns(names, rows)
         return [(cell_text(column.title), [cell_text(cell, length) for cell in column.values]) for column in columns]
 
-    def _images(self, rows: Rows) -> Sequence[str | None]:
+    def images(self, rows: Rows) -> Sequence[str | None]:
         return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows)
 
 

@@ -12,7 +12,7 @@ HEADER = struct.Struct("<4I4fd")
 OFF_MAP = 65535
 
 
-def encode_frame(positions: Floats, *, sequence: int, map_id: int, coarse: bool) -> bytes:
+def encode_frame(positions: Floats, *, sequence: int, map_id: int, coarse: bool, sent_at: float | None = None) -> bytes:
     """Return a header and the coordinates, which have 16 bits if `coarse`. Rows that are off the map are NaN."""
     # This goes column by column: numpy reduces and broadcasts over an axis of length 2 some ten times more slowly.
     low = [float(np.fmin.reduce(axis)) for axis in positions.T]
@@ -22,7 +22,8 @@ def encode_frame(positions: Floats, *, sequence: int, map_id: int, coarse: bool)
         for axis in range(2):
             steps = (positions[:, axis] - low[axis]) / ((high[axis] - low[axis]) or 1.0) * (OFF_MAP - 1)
             body[:, axis] = np.fmin(np.rint(steps), OFF_MAP)  # fmin turns NaN into the marker.
-    header = HEADER.pack(sequence, map_id, len(positions), body.itemsize, *low, *high, time.time() * 1000)
+    milliseconds = time.time() * 1000 if sent_at is None else sent_at
+    header = HEADER.pack(sequence, map_id, len(positions), body.itemsize, *low, *high, milliseconds)
     return header + body.tobytes()
 
 

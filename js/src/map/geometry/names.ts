@@ -1,4 +1,15 @@
 /** Where the names of categories go on the map. */
+import {
+  BREAK_BETWEEN_WORDS,
+  BREAK_WITHIN_WORD,
+  FEWEST_NAMES,
+  MOST_COVERED,
+  MOST_NAMES,
+  MOVE_ACROSS,
+  MOVE_ACROSS_COST,
+  MOVE_DOWN,
+  SPOT_RADIUS,
+} from "../../protocol/generated";
 import { clamp, type Size } from "./camera";
 
 /** For each category, largest first, the rows at its densest spot. A name stands at their mean, to move smoothly. */
@@ -11,14 +22,9 @@ export interface Box {
   height: number;
 }
 
-const CELL = 16;
+const CELL = SPOT_RADIUS / 1.5;
 const REACH = 3;
 const SAMPLE = 20_000;
-/** The most categories in sight that get a name. No map has room for more. */
-const MOST_NAMES = 300;
-/** The share of the canvas that names may take. The rest wait until zooming in has left the larger ones outside. */
-const MOST_COVERED = 0.13;
-const FEWEST_NAMES = 24;
 const GOLDEN = 0.6180339887;
 
 export function centreOf(screen: Float32Array, rows: readonly number[]): [number, number] {
@@ -86,7 +92,7 @@ export function densestSpots(
       continue;
     }
     const isNear = (row: number) =>
-      Math.hypot(screen[2 * row] - screen[2 * peak], screen[2 * row + 1] - screen[2 * peak + 1]) < 1.5 * CELL;
+      Math.hypot(screen[2 * row] - screen[2 * peak], screen[2 * row + 1] - screen[2 * peak + 1]) < SPOT_RADIUS;
     anchors.set(code, rows.filter(isNear));
   }
   return anchors;
@@ -96,22 +102,45 @@ function apart(a: Box, b: Box): boolean {
   return Math.abs(a.x - b.x) >= (a.width + b.width) / 2 || Math.abs(a.y - b.y) >= (a.height + b.height) / 2;
 }
 
-/** Boxes are given by their centres. Each stays, moves up or down by its height, or is left out; earlier ones win. */
+/** The height of a line of a name, in pixels. */
+export const NAME_LINE = 14;
+
+const within = (reach: number) => Array.from({ length: 2 * reach + 1 }, (_, step) => (step - reach) * NAME_LINE);
+const effort = ([dx, dy]: number[]) => Math.hypot(MOVE_ACROSS_COST * dx, dy);
+/** The moves that a name may make to uncover an obstacle, the easiest to follow first. */
+const MOVES = within(MOVE_ACROSS)
+  .flatMap((dx) => within(MOVE_DOWN).map((dy) => [dx, dy]))
+  .sort((a, b) => effort(a) - effort(b));
+
+/**
+ * Boxes are given by their centres. Each stays, moves up or down by its height, or is left out; earlier ones win.
+ * An obstacle never removes one: the box moves a little further, or else lies over it.
+ */
 export function withoutOverlap<T extends Box>(boxes: readonly T[], size: Size, obstacles: readonly Box[] = []): T[] {
+  const movedBy = (box: T, [dx, dy]: number[]): T => ({
+    ...box,
+    x: clamp(box.x + dx, box.width / 2, size.width - box.width / 2),
+    y: clamp(box.y + dy, box.height / 2, size.height - box.height / 2),
+  });
+  const clearOf = (others: readonly Box[]) => (box: Box) => others.every((other) => apart(box, other));
   const placed: T[] = [];
   let room = MOST_COVERED * size.width * size.height;
   for (const box of boxes) {
     if (room < 0 && placed.length >= FEWEST_NAMES) break;
-    const x = clamp(box.x, box.width / 2, size.width - box.width / 2);
-    const spots = [box.y, box.y - box.height, box.y + box.height]
-      .map((y) => ({ ...box, x, y: clamp(y, box.height / 2, size.height - box.height / 2) }))
-      .filter((moved) => placed.every((other) => apart(moved, other)));
-    // Marks only move a name. The cluster that they fall in is the one whose name the user most wants to read.
-    const covered = (moved: Box) => obstacles.filter((other) => !apart(moved, other)).length;
-    const [spot] = spots.sort((a, b) => covered(a) - covered(b));
+    const spot = [0, -box.height, box.height].map((dy) => movedBy(box, [0, dy])).find(clearOf(placed));
     if (!spot) continue;
     placed.push(spot);
     room -= box.width * box.height;
+  }
+  for (const [i, box] of placed.entries()) {
+    if (clearOf(obstacles)(box)) continue;
+    const reach = {
+      ...box,
+      width: box.width + 2 * MOVE_ACROSS * NAME_LINE,
+      height: box.height + 2 * MOVE_DOWN * NAME_LINE,
+    };
+    const near = [...placed, ...obstacles].filter((other) => other !== box && !apart(reach, other));
+    placed[i] = MOVES.map((move) => movedBy(box, move)).find(clearOf(near)) ?? box;
   }
   return placed;
 }
@@ -138,7 +167,8 @@ export function wrapped(name: string, fits: Fits): string[] {
   // Words that should stay together are better parted than cut.
   if (!splits.length && name.includes("\u00a0")) return wrapped(name.replaceAll("\u00a0", " "), fits);
   // A break after a comma reads best, and one within a column's name worst.
-  const awkwardness = (first: string) => (first.endsWith(",") ? 0 : /[_/-]$/.test(first) ? 24 : 12);
+  const awkwardness = (first: string) =>
+    first.endsWith(",") ? 0 : /[_/-]$/.test(first) ? BREAK_WITHIN_WORD : BREAK_BETWEEN_WORDS;
   const unevenness = ([first, second]: string[]) => Math.abs(first.length - second.length) + awkwardness(first);
   const whole = splits.filter(([, second]) => fits(second)).sort((a, b) => unevenness(a) - unevenness(b));
   return (whole[0] ?? splits.at(-1) ?? [name]).map((line) => shortened(line, fits));

@@ -1,9 +1,11 @@
+import * as style from "../../protocol/generated";
 import { clamp, type Size } from "./camera";
 
 /** In CSS pixels: 4.2 for 150 points, 1.4 for 12,000 and 0.9 for 70,000, on a map of the default height. */
 export function automaticRadius(points: number, zoom: number, { width, height }: Size): number {
-  const room = Math.sqrt((zoom * Math.min(width, height)) / 520);
-  return clamp(4.2 * (Math.max(points, 100) / 150) ** -0.25 * room, 0.5, 6);
+  const room = Math.sqrt((zoom * Math.min(width, height)) / style.MAP_SIDE);
+  const crowd = Math.max(points, style.FEWEST_POINTS) / style.RADIUS_POINTS;
+  return clamp(style.RADIUS * crowd ** style.RADIUS_POWER * room, style.LEAST_RADIUS, style.MOST_RADIUS);
 }
 
 /** A pile has the area of its rows at first, and then grows slowly, so that thousands do not cover their neighbours. */
@@ -18,7 +20,8 @@ export function isFew(selected: number, points: number): boolean {
 
 /** Lower for crowded maps, so that density shows; zooming in thins the crowd. */
 export function automaticOpacity(points: number, zoom: number): number {
-  return clamp(0.9 * (points / zoom ** 2 / 8000) ** -0.22, 0.25, 0.9);
+  const crowd = points / zoom ** 2 / style.OPACITY_POINTS;
+  return clamp(style.MOST_OPACITY * crowd ** style.OPACITY_POWER, style.LEAST_OPACITY, style.MOST_OPACITY);
 }
 
 /** Pixel writes that fit in one frame of a moving map, and in the single frame drawn when it comes to rest. */

@@ -1,16 +1,15 @@
 /** What is drawn over the points, in CSS pixels. */
 
+import { NAME_WIDTH_EM } from "../../protocol/generated";
 import type { Neighborhood } from "../../protocol/wire";
 import { cssColor } from "../../state/coloring";
 import { keptTogether } from "../../state/format";
 import { has } from "../../state/mask";
 import type { Point, Size } from "../geometry/camera";
-import { type Anchors, type Box, centreOf, toldApart, withoutOverlap } from "../geometry/names";
+import { type Anchors, type Box, centreOf, NAME_LINE, toldApart, withoutOverlap } from "../geometry/names";
 import type { Points } from "./raster";
 import type { Theme } from "./theme";
 
-const NAME_WIDTH_EM = 11.8;
-const NAME_LINE = 14;
 /** Past this many names, or this many letters in all, they are set smaller. */
 const MUCH = { names: 24, letters: 240 };
 
@@ -26,7 +25,7 @@ export class Overlay {
     context.lineJoin = "round";
   }
 
-  /** Names keep clear of the `obstacles`, which they would hide or be hidden by. */
+  /** Names keep clear of the `obstacles` where they can. */
   names(
     anchors: Anchors,
     labels: readonly string[],

@@ -1,12 +1,13 @@
 /** One map or several, with their legends, as a PNG file. */
 
-import { cssColor, type Ramp } from "../../state/coloring";
+import { SLICE_MARK, SLICE_NOTE } from "../../protocol/generated";
+import { blend, cssColor, type Ramp } from "../../state/coloring";
 import { formatCount, formatOnRamp } from "../../state/format";
-import { barEnds, type Entry, legendEntries, SLICE_MARK, SLICE_NOTE } from "../../state/legend";
+import { barEnds, type Entry, legendEntries } from "../../state/legend";
 import type { Store } from "../../state/store";
 import { brokenIntoLines, shortened } from "../geometry/names";
 import type { Stage } from "./stage";
-import { context2d, readTheme, type Theme } from "./theme";
+import { context2d, readTheme, resolveColor, type Theme } from "./theme";
 
 const RATIO = 2;
 const LINE = 19;
@@ -118,8 +119,9 @@ export function savePicture(maps: readonly Subject[], columns = 1): void {
     height,
   );
 
+  const inset = maps.length > 1 ? GAP / 2 : 0;
   const canvas = document.createElement("canvas");
-  canvas.width = Math.round((cell.width * columns + legends.width) * RATIO);
+  canvas.width = Math.round((cell.width * columns + inset + legends.width) * RATIO);
   canvas.height = height * RATIO;
   const context = context2d(canvas);
   context.fillStyle = cssColor(theme.background);
@@ -133,9 +135,12 @@ export function savePicture(maps: readonly Subject[], columns = 1): void {
       Object.assign(context, { font: `${line === 0 ? 600 : 400} 12px ${theme.font}`, fillStyle: theme.text });
       context.fillText(shortened(text, fits), GAP / 2, LINE * (line + 1) - 2);
     }
+    // Without a border, the clusters of neighbouring maps would read as one map's.
+    context.strokeStyle = cssColor(blend(theme.background, resolveColor(theme.text), 0.2));
+    if (maps.length > 1) context.strokeRect(0.5, 0.5, cell.width - 1, cell.height - 1);
   }
   for (const { block, x, y } of legends.placed) {
-    moveTo(cell.width * columns + x, y);
+    moveTo(cell.width * columns + inset + x, y);
     block.draw(context);
   }
   download(canvas);

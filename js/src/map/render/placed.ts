@@ -1,7 +1,7 @@
 /** New rows are diamonds in the text's colour, which no category has: hollow if familiar, filled if novel. */
 
+import { LEAST_PLACED_SIDE, MOST_PLACED_SIDE, NOVEL, PLACED_ROOM } from "../../protocol/generated";
 import { cssColor } from "../../state/coloring";
-import { NOVEL } from "../../state/placed";
 import { clamp } from "../geometry/camera";
 import type { Theme } from "./theme";
 
@@ -12,7 +12,7 @@ export function drawPlaced(
   novelty: Float32Array,
 ) {
   const count = screen.length / 2;
-  const side = clamp(120 / Math.sqrt(count), 3, 8);
+  const side = clamp(PLACED_ROOM / Math.sqrt(count), LEAST_PLACED_SIDE, MOST_PLACED_SIDE);
   const paper = cssColor(theme.background);
   context.save();
   // Turned by an eighth, each diamond is two plain rectangles, which are far quicker to fill than paths.

@@ -1,4 +1,5 @@
 import { computed, signal } from "@preact/signals-core";
+import { DIMMED } from "../../protocol/generated";
 import { firstRows, has } from "../../state/mask";
 import { Motion } from "../../state/motion";
 import type { Store } from "../../state/store";
@@ -65,7 +66,7 @@ export class Stage {
       this.lettering.clear();
       this.restyle();
     });
-    store.on([store.coloring, store.showNames, store.mapId], () => {
+    store.on([store.names, store.showNames, store.mapId], () => {
       this.anchors = undefined;
       this.lettering.clear();
       this.restyle();
@@ -196,7 +197,10 @@ export class Stage {
   private advance(now: number, elapsed: number): void {
     const frame = this.store.frame.peek();
     if (frame && frame !== this.motion.frame) {
+      const isNew = frame.mapId !== this.motion.frame?.mapId;
       this.motion.accept(frame, !this.reducedMotion.matches);
+      const { camera } = this.store.traits._scene.peek();
+      if (isNew && camera?.map === frame.mapId && !this.store.linked.peek()) this.motion.lookAt(camera);
       this.moving = true;
     }
     if (!this.moving) return;
@@ -212,7 +216,7 @@ export class Stage {
     const chosen = store.emphasis.peek();
     // The playground's lens is open without a selection. Its map only fades a little, so that neighbours stand out.
     const emphasis = chosen ?? store.shown.peek() ?? (store.lensLit.peek() ? NO_ROWS : null);
-    const dimmed = chosen ? 0.27 : 0.5;
+    const dimmed = chosen ? DIMMED : 0.5;
     // The fewer the selected points, the larger they can be without crowding each other.
     const roomy = chosen ? 0.6 * automaticRadius(store.emphasised.peek(), 1, this.size) : 0;
     const emphasisRadius = store.wanted("point_size").peek() === null ? Math.max(radius, roomy) : radius;
@@ -238,13 +242,13 @@ export class Stage {
   }
 
   private placeNames(now: number, settled: boolean): void {
-    const coloring = this.store.coloring.peek();
-    if (coloring.kind !== "categories" || !this.store.showNames.peek()) return;
-    const named = coloring.labels.length - 1;
+    const names = this.store.names.peek();
+    if (!names || !this.store.showNames.peek()) return;
+    const named = names.labels.length;
     // A whole map at rest always looks the same, however it got there.
     const previous = settled && this.motion.following ? undefined : this.anchors;
     const shown = this.store.shown.peek();
-    const codes = shown ? coloring.codes.map((code, row) => (has(shown, row) ? code : named)) : coloring.codes;
+    const codes = shown ? names.codes.map((code, row) => (has(shown, row) ? code : named)) : names.codes;
     this.anchors = densestSpots(this.motion.screen, codes, named, this.size, previous);
     this.anchoredAt = now;
   }
@@ -284,10 +288,8 @@ export class Stage {
     context.drawImage(this.layer, 0, 0, Math.round(size.width * ratio), Math.round(size.height * ratio));
     context.scale(ratio, ratio);
     const overlay = new Overlay(context, theme, points);
-    const coloring = store.coloring.peek();
-    if (this.anchors && coloring.kind === "categories") {
-      overlay.names(this.anchors, coloring.labels, this.lettering, size, this.obstacles(points));
-    }
+    const names = store.names.peek();
+    if (this.anchors && names) overlay.names(this.anchors, names.labels, this.lettering, size, this.obstacles(points));
     overlay.marks(this.marked.peek(), this.markRadius);
     const row = store.lensRow.peek();
     const neighborhood = store.lens.peek()?.value;

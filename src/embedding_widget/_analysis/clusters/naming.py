@@ -1,7 +1,8 @@
 """Name clusters from the data: by keywords, by marker genes, or by what a table's rows have in common."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Protocol
 
@@ -10,6 +11,7 @@ import numpy as np
 from ..._numeric.arrays import Rows
 from ..._numeric.work import Progress, Work
 from ..._table.table import Table
+from ..._table.words import title_of
 from ..explain.descriptive_columns import descriptive_columns
 from .conditions import Conditions
 from .markers import Keywords, MarkerGenes
@@ -58,6 +60,32 @@ class ClusterNamer:
         if descriptive.array_columns is not None:
             return (yield from Conditions.of_numbers(descriptive.array_columns, rows))
         return None
+
+
+def columns_in_names(table: Table, names: Sequence[str]) -> list[str]:
+    """Return the titles of the columns or genes that these names of clusters say something about."""
+    descriptive = descriptive_columns(table)
+    text = "\n".join(name for name in names if not re.fullmatch(r"Cluster \d+", name))
+    if descriptive.genes is not None:
+        terms = set(re.split(r", |\n", re.sub(r"\bgene | \(\d+\)$", "", text, flags=re.MULTILINE)))
+        return [title for title in map(descriptive.genes.title, range(len(descriptive.genes.names))) if title in terms]
+    if places := [
+        place for place in (*descriptive.measurements, *descriptive.categories) if place in descriptive.features
+    ]:
+        titles = [title_of(table.frame.names[place]) for place in dict.fromkeys(places)]
+        return [title for title in titles if _mentions(text, title)]
+    if descriptive.texts and text:
+        return [title_of(table.frame.names[max(descriptive.texts, key=descriptive.text_length)])]
+    columns = descriptive.array_columns
+    titles = [] if columns is None else list(map(columns.title, range(len(columns.names))))
+    return [title for title in titles if _mentions(text, title)]
+
+
+def _mentions(text: str, title: str) -> bool:
+    """A term is "x = level", "x", or a few words such as "very high" before "x". A long one may be cut short."""
+    title, sure = " ".join(title.split()), _LONGEST_TERM - len("very high …")
+    ending = "" if len(title) > sure else r"(?= =|, |$| \(\d+\)$)"
+    return bool(re.search(rf"(^|, |high |low |medium |not ){re.escape(title[:sure])}{ending}", text, re.MULTILINE))
 
 
 def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
