@@ -134,13 +134,11 @@ export function withoutOverlap<T extends Box>(boxes: readonly T[], size: Size, o
   }
   for (const [i, box] of placed.entries()) {
     if (clearOf(obstacles)(box)) continue;
-    const reach = {
-      ...box,
-      width: box.width + 2 * MOVE_ACROSS * NAME_LINE,
-      height: box.height + 2 * MOVE_DOWN * NAME_LINE,
-    };
+    // The view draws no line from a name to its rows, so the name must stay beside them.
+    const moves = MOVES.filter(([dx, dy]) => Math.abs(dx) <= box.width / 3 && Math.abs(dy) <= box.height);
+    const reach = { ...box, width: 2 * box.width, height: 3 * box.height };
     const near = [...placed, ...obstacles].filter((other) => other !== box && !apart(reach, other));
-    placed[i] = MOVES.map((move) => movedBy(box, move)).find(clearOf(near)) ?? box;
+    placed[i] = moves.map((move) => movedBy(box, move)).find(clearOf(near)) ?? box;
   }
   return placed;
 }
