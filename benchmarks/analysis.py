@@ -9,9 +9,9 @@ import pandas as pd
 from embedding_widget import score
 from embedding_widget._analysis.explain import explain
 from embedding_widget._analysis.fidelity import fidelity
+from embedding_widget._data.read import read_table
 from embedding_widget._neighbors.lists import Neighborhoods
 from embedding_widget._neighbors.points import Points
-from embedding_widget._table.read import read_table
 
 
 def report(task: str, function: Callable[..., object], *arguments: object) -> None:

@@ -16,8 +16,8 @@ import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
 from embedding_widget import TSNE
-from embedding_widget._table.read import read_table
-from embedding_widget._table.table import Table
+from embedding_widget._data.read import read_table
+from embedding_widget._data.table import Table
 
 
 def load(path: Path, label: str) -> tuple[Any, Any]:

@@ -41,7 +41,7 @@ QUICKSTART = json.loads((ROOT / "notebooks" / "quickstart.ipynb").read_text(enco
 HOMES = next("".join(cell["source"]) for cell in QUICKSTART["cells"] if cell["cell_type"] == "code")
 SET_UP = """
 def make(**options):
-    return EmbeddingWidget(df, prepare="auto", color="map_cluster", height=440, layout={"width": "880px"}, **options)
+    return EmbeddingWidget(df, height=440, layout={"width": "880px"}, **options)
 
 # Compile now, so that the film does not.
 warm = make(selection=range(100)).wait()

@@ -1,3 +1,5 @@
+from functools import partial
+
 import comm
 import pytest
 from support.fake_view import FakeView, blobs
@@ -26,3 +28,9 @@ def make(frame, monkeypatch, caplog):
         widget.close()
         assert not view.faults
     assert not [record for record in caplog.get_records("call") if record.getMessage().startswith("The widget's")]
+
+
+@pytest.fixture
+def plain(make):
+    """Like `make`, for tests that check the widget against the table's own numbers, or against its plain columns."""
+    return partial(make, prepare=None, missing="drop", color=None)

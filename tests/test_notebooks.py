@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.spatial.distance import pdist
-from scipy.stats import spearmanr
 from sklearn.metrics import adjusted_rand_score
+
+from embedding_widget import score
 
 NOTEBOOKS = Path(__file__).parent.parent / "notebooks"
 
@@ -53,21 +53,15 @@ def test_quickstart(read):
 
 def test_messy_table(read):
     n = read("messy_table").run_through("first-map")
-    assert all(name in " ".join(n.first.notices) for name in ("sample_id", "hue", "magnesium", "proline"))
-    assert n.first._scene["advice"]
-    mapped = n.first.wait().to_frame().dropna(subset="map_x")
-    positions = mapped[["map_x", "map_y"]].to_numpy()
-    assert spearmanr(pdist(positions), pdist(mapped[["proline"]])).statistic > 0.85
-
-    n.run_through("prepared-map")
+    assert "'sample_id'" in " ".join(n.w.notices)
     assert set(n.df) - set(n.w.features) == {"sample_id", "cultivar"}
-    assert np.isfinite(n.w.wait().embedding).all()
+    assert score(n.w.prepared, n.w.wait().embedding, n.df.cultivar)["knn_accuracy"] > 0.93
     assert n.df.magnesium.isna().sum() == 8
 
 
 def test_cells(read):
     n = read("cells").run_through("result")
-    assert 'prepare="counts"' in " ".join(n.w.notices)
+    assert n.w.prepared.shape == (n.adata.n_obs, 50)
     assert [set(name.split(", ")) for name in n.clusters.name] == [set(n.markers[k : k + 3]) for k in range(0, 15, 3)]
     assert n.clusters.separate.all()
     obs = n.adata.obs

@@ -7,7 +7,7 @@ import { statusLine } from "./controls/status";
 import { markWaitingControls } from "./controls/waiting";
 import { listenToKeys } from "./map/interact/keys";
 import { Pointer } from "./map/interact/pointer";
-import { advice, mapCanvas, mapMessages } from "./map/map";
+import { mapCanvas, mapMessages } from "./map/map";
 import { Stage } from "./map/render/stage";
 import { reportCamera } from "./map/report-camera";
 import { drawer } from "./panels/drawer";
@@ -40,7 +40,7 @@ export function mountView(store: Store, host: HTMLElement): void {
   const stage = new Stage(store, canvas);
   reportCamera(store, stage);
   const map = div("ew-map", ...mapCanvas(store, stage), ...mapMessages(store));
-  const body = div("ew-body", div("ew-main", advice(store), map), panel(store));
+  const body = div("ew-body", div("ew-main", map), panel(store));
   const root = mountFrame(store, host, bar(store, stage), body, statusLine(store), drawer(store));
   store.on(
     [store.inPlayground],

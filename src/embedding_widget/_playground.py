@@ -9,6 +9,7 @@ import traitlets
 from scipy.spatial.distance import cdist
 
 from ._analysis.clusters import cluster_graph, separations
+from ._data.read import read_table
 from ._exploration.level import Level
 from ._exploration.runtime.background_result import BackgroundResult, Subject
 from ._exploration.state import State
@@ -18,7 +19,6 @@ from ._methods.checks import Choice, Number, flag
 from ._methods.dataset import space_key
 from ._numeric.arrays import Doubles, Floats, Rows
 from ._numeric.work import Work
-from ._table.read import read_table
 
 N_ROWS, N_FEATURES, MOST_CLUSTERS = 600, 10, 10
 # In standard deviations of a cluster, along its own axis.
@@ -173,7 +173,7 @@ class Playground(EmbeddingWidget):
         self._separation = BackgroundResult(
             _Separation(), lambda: self._exploration.state, lambda: self._updater.request()
         )
-        super().__init__(generate(self.case, self.clusters), color="cluster", height=600)
+        super().__init__(generate(self.case, self.clusters), prepare=None, color="cluster", height=600)
         self.observe(self._regenerate, ["clusters", "case"])
 
     def close(self) -> None:
@@ -181,7 +181,7 @@ class Playground(EmbeddingWidget):
         super().close()
 
     def _regenerate(self, _change: traitlets.Bunch) -> None:
-        self._exploration.start_over(read_table(generate(self.case, self.clusters), color="cluster"))
+        self._exploration.start_over(read_table(generate(self.case, self.clusters), color="cluster", prepare=None))
 
     def _flush(self) -> None:
         super()._flush()

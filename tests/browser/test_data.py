@@ -1,4 +1,4 @@
-"""The features, their preparation, advice, and maps that were given."""
+"""The features, their preparation, and maps that were given."""
 
 import re
 
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 
 def test_the_checklist_gives_shares_and_changes_the_features(notebook, view):
-    notebook.execute("w.selection = [3, 4]")
+    notebook.execute("w.prepare, w.selection = None, [3, 4]")
     data = view.open_data()
     share = notebook.value("float(blobs().a.var() / blobs()[list('abcd')].var().sum())")
     expect(data.locator(".ew-entry").first).to_have_text(f"a{share:.0%}")
@@ -36,18 +36,19 @@ def test_the_checklist_gives_shares_and_changes_the_features(notebook, view):
     notebook.until("list(w.features) == list('abcd')")
 
 
-def test_advice_is_taken_or_dismissed(notebook):
-    view = notebook.show("w = EmbeddingWidget(blobs().eval('c = 1000 * c'), method='pca'); w")
-    advice = view.root.locator(".ew-advice")
-    expect(advice).to_contain_text("'c' holds over 99%")
-    view.button("Weigh columns alike").click()
-    notebook.until("w.prepare == 'table'")
-    expect(advice).to_be_hidden()
-    prepare = view.open_data().get_by_role("combobox", name="Prepare")
-    expect(prepare).to_have_value("table")
-    prepare.select_option(label="None")
-    view.button("Dismiss the advice").click()
-    expect(advice).to_be_hidden()
+def test_the_popover_says_what_was_done_and_leaves_the_map_in_sight(notebook):
+    view = notebook.show("w = EmbeddingWidget(blobs().eval('c = 1000 * c'), color='kind', method='pca'); w")
+    data = view.open_data()
+    expect(data).to_contain_text("Columns are put on one scale")
+    expect(data.locator(".ew-entry", has_text="kind")).to_contain_text("held out as the label")
+    expect(data.get_by_role("switch", name="Standardize")).to_be_hidden()
+    canvas, popover = view.canvas.bounding_box(), data.bounding_box()
+    assert canvas["x"] + canvas["width"] <= popover["x"]
+
+    data.get_by_role("combobox", name="Prepare").select_option(label="None")
+    expect(data).to_contain_text("The values are used as they are")
+    expect(data.get_by_role("checkbox", name="c", exact=True)).to_have_accessible_description("100% of the distances")
+    expect(data.get_by_role("switch", name="Standardize")).to_be_visible()
     assert notebook.value("w.prepare") is None
 
 

@@ -57,16 +57,18 @@ def test_in_a_drill_down_clusters_cover_its_rows_and_other_groups_stay(w, frame)
 
 
 def test_a_column_of_earlier_clusters_keeps_its_meaning_until_clusters_are_asked_for(make, frame):
-    w = make(frame.assign(map_cluster=np.arange(150) % 2), method="pca", color="map_cluster", resolution=0.3)
-    assert (w.features, w.comm.traits["_colors"]["labels"]) == (list("abcde"), ["0", "1"])
+    earlier = frame.assign(map_cluster=np.arange(150) % 2)
+    assert make(earlier, method="pca", resolution=0.3).to_frame().map_cluster.nunique() == 3  # the default is our own
+    w = make(earlier, method="pca", color="map_cluster", resolution=0.3)
+    assert (w.features, w.comm.traits["_colors"]["labels"]) == ([*"abcde", "kind"], ["0", "1"])
     assert w.to_frame().map_cluster.nunique() == 2
     names = w.cluster().name.tolist()
     assert (w.comm.traits["_colors"]["labels"], w.to_frame().map_cluster.nunique()) == (names, 3)
 
 
-def test_cluster_numbers_in_polars_are_integers_with_nulls(make, frame):
+def test_cluster_numbers_in_polars_are_integers_with_nulls(plain, frame):
     frame.iloc[1, 0] = np.nan
-    w = make(pl.from_pandas(frame), method="pca", color="map_cluster")
+    w = plain(pl.from_pandas(frame), method="pca", color="map_cluster")
     assert (w.to_frame()["map_cluster"].dtype, w.to_frame()["map_cluster"].null_count()) == (pl.Int64, 1)
 
 

@@ -25,14 +25,14 @@ def compare(w):
         assert view is None or not view.faults
 
 
-def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, compare, make, frame, monkeypatch):
+def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, compare, plain, frame, monkeypatch):
     searches, find, before = [], NeighborIndex._find, w.embedding
     with monkeypatch.context() as patch:
         patch.setattr(NeighborIndex, "_find", lambda space, k: searches.append(k) or find(space, k))
         linked = compare(perplexity=[5, 45, 40]).wait()
     assert searches == [135]
     maps = [np.delete(each.embedding, 1, axis=0) for each in linked.maps]
-    fresh = make(frame, init="random", perplexity=5).wait().embedding
+    fresh = plain(frame, init="random", perplexity=5).wait().embedding
     assert_allclose(pdist(maps[0]), pdist(np.delete(fresh, 1, axis=0)), atol=1e-3)
     for other in maps[1:]:
         # No rotation or reflection fits better where the cross-covariance is symmetric and positive definite.
@@ -100,8 +100,8 @@ def test_colours_and_splits_show_the_main_map_as_it_moves(w, compare, frame):
         ({"split": "a"}, "a has 150 values"),
     ],
 )
-def test_what_cannot_be_compared_says_why_and_leaves_the_main_map(make, one, cause):
-    w = make(autostart=False)
+def test_what_cannot_be_compared_says_why_and_leaves_the_main_map(plain, one, cause):
+    w = plain(autostart=False)
     with pytest.raises((ValueError, TypeError), match=cause):
         w.compare(**one)
     assert (w.status, w.iteration, w.color) == ("paused", 0, None)

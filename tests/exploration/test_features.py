@@ -22,9 +22,9 @@ def off_map(w):
     return np.flatnonzero(np.isnan(w.embedding[:, 0])).tolist()
 
 
-def test_other_features_keep_the_work_and_start_from_the_map(make, frame):
+def test_other_features_keep_the_work_and_start_from_the_map(plain, frame):
     frame.iloc[3, 4] = np.nan
-    w, heard = make(frame, color="kind", selection=[1, 3], groups={"g": [3, 4]}, init="random").wait(), []
+    w, heard = plain(frame, color="kind", selection=[1, 3], groups={"g": [3, 4]}, init="random").wait(), []
     w.observe(lambda change: heard.append(change.new), "features")
     before = np.delete(w.embedding, 3, axis=0)
     w.pause()
@@ -32,13 +32,13 @@ def test_other_features_keep_the_work_and_start_from_the_map(make, frame):
     assert pearsonr(pdist(before), pdist(np.delete(w.embedding, 3, axis=0)))[0] > 0.99
     assert (off_map(w.wait()), w.selection, w.groups, w.color) == ([], [1, 3], {"g": [3, 4]}, "kind")
     w.restart()
-    assert_array_equal(w.wait().embedding, make(frame, features=list("abcd"), init="random").wait().embedding)
+    assert_array_equal(w.wait().embedding, plain(frame, features=list("abcd"), init="random").wait().embedding)
     w.features = None
     assert (heard, off_map(w)) == ([list("abcd"), list("abcde")], [3])
 
 
-def test_the_checklist_ticks_features_and_back_returns_to_the_earlier_ones(make):
-    w = make(method="pca", selection=list(range(50))).wait()
+def test_the_checklist_ticks_features_and_back_returns_to_the_earlier_ones(plain):
+    w = plain(method="pca", selection=list(range(50))).wait()
     before = w.embedding
     w.drill_down()
     listed = {each["name"]: each for each in w.comm.ask("features", query="")["features"]}
@@ -77,20 +77,8 @@ def test_a_bad_value_names_its_cause_and_leaves_the_map(make, name, value, cause
     assert_array_equal(w.embedding, before[0])
 
 
-def test_advice_cures_once_and_can_be_dismissed(make, frame):
-    table = frame.assign(grams=1000 * frame.e)
-    w, other = make(table, method="pca"), make(table, method="pca")
-    advice = w.comm.traits["_scene"]["advice"]
-    assert "'grams'" in advice["text"]
-    for _ in range(2):
-        w.comm.ask("take_advice", key=advice["key"])
-    assert (w.prepare, w.comm.traits["prepare"], w.comm.traits["_scene"]["advice"]) == ("table", "table", None)
-    other.comm.ask("dismiss_advice", key=advice["key"])
-    assert (other.prepare, other.comm.traits["_scene"]["advice"]) == (None, None)
-
-
-def test_a_given_map_is_shown_as_it_is_beside_our_own(make, published):
-    w = make(published, coordinates=["x", "y"])
+def test_a_given_map_is_shown_as_it_is_beside_our_own(plain, published):
+    w = plain(published, coordinates=["x", "y"])
     given = published[["x", "y"]].to_numpy(np.float32)
     given[2] = np.nan
     assert (w.method, w.status, w.features) == ("given", "converged", list("abcde"))
@@ -103,8 +91,8 @@ def test_a_given_map_is_shown_as_it_is_beside_our_own(make, published):
         w.coordinates = None
 
 
-def test_a_given_map_is_judged_against_the_features(make, published):
-    w, both = make(published, coordinates=["x", "y"]), published.dropna()
+def test_a_given_map_is_judged_against_the_features(plain, published):
+    w, both = plain(published, coordinates=["x", "y"]), published.dropna()
     rows = np.setdiff1d(np.arange(150), [1, 2])
     in_data, on_map = (np.argsort(cdist(both[names], both[names]))[:, 1:11] for names in (list("abcde"), ["x", "y"]))
     assert_allclose(w.fidelity()[rows], [len(set(a) & set(b)) / 10 for a, b in zip(in_data, on_map, strict=True)])
@@ -130,9 +118,9 @@ def test_without_features_it_is_a_viewer_that_says_why(make, published, tmp_path
     pd.testing.assert_frame_equal(again.to_frame(), w.to_frame())
 
 
-def test_write_to_puts_the_map_clusters_and_groups_where_scanpy_looks(make, frame):
+def test_write_to_puts_the_map_clusters_and_groups_where_scanpy_looks(plain, frame):
     cells = anndata.AnnData(frame[list("abcde")].to_numpy(), obs=frame[["kind"]])
-    w = make(cells, method="pca", groups={"pair": [0, 1]}).wait()
+    w = plain(cells, method="pca", groups={"pair": [0, 1]}).wait()
     w.write_to(cells, key="ours")
     assert_array_equal(cells.obsm["X_ours"], w.embedding)
     assert (list(cells.obs), cells.obs.ours_group.count()) == (["kind", "ours_group"], 2)

@@ -79,7 +79,7 @@ class Session(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
         self.model = Model()
-        self.w, self.twin = (EmbeddingWidget(TABLE, method="pca", color="map_group") for _ in range(2))
+        self.w, self.twin = (EmbeddingWidget(TABLE, method="pca", color="map_group", missing="drop") for _ in range(2))
         self.view, self.heard = self.w.comm, {"selection": [], "groups": {}}
         self.w.observe(lambda change: self.heard.update({change.name: change.new}), ["selection", "groups"])
 

@@ -20,8 +20,8 @@ def distances(points):
     return np.nan_to_num(apart, nan=np.inf)
 
 
-def test_the_lens_has_the_perplexity_it_claims(make, gappy):
-    w = make(gappy, autostart=False)
+def test_the_lens_has_the_perplexity_it_claims(plain, gappy):
+    w = plain(gappy, autostart=False)
     apart = distances(gappy[list("abcde")])[5]
     for perplexity in (5, 20):
         w.perplexity = perplexity
@@ -40,8 +40,8 @@ def test_the_lens_under_umap(make):
     assert_allclose(near.weight, np.exp(-(near.distance - near.attrs["rho"]) / near.attrs["sigma"]), rtol=1e-3)
 
 
-def test_fidelity_is_the_recall_of_each_row_and_colours_the_map(make, gappy):
-    w = make(gappy, color="map_fidelity").wait()
+def test_fidelity_is_the_recall_of_each_row_and_colours_the_map(plain, gappy):
+    w = plain(gappy, color="map_fidelity").wait()
     in_data, on_map = (np.argsort(distances(points))[:, :10] for points in (gappy[list("abcde")], w.embedding))
     expected = np.array([len(set(a) & set(b)) / 10 for a, b in zip(in_data, on_map, strict=True)])
     expected[1] = np.nan
@@ -61,8 +61,8 @@ def test_explain_compares_the_selection_with_the_rest_of_the_map(make, gappy):
     assert w.color == "b"
 
 
-def test_drill_down_nests_and_back_restores_exactly(make, gappy):
-    w = make(gappy).wait()
+def test_drill_down_nests_and_back_restores_exactly(plain, gappy):
+    w = plain(gappy).wait()
     w.selection = gappy.kind != "ash"
     top = (w.embedding, w.selection, w.loss_history)
     w.drill_down()
@@ -92,8 +92,8 @@ def test_a_drill_down_starts_from_where_its_points_are(make, monkeypatch):
     assert pearsonr(pdist(before), pdist(w.embedding[:60]))[0] > 0.5
 
 
-def test_what_cannot_be_done_says_why_and_changes_nothing(make, gappy):
-    w = make(gappy).wait()
+def test_what_cannot_be_done_says_why_and_changes_nothing(plain, gappy):
+    w = plain(gappy).wait()
     before = w.embedding
     for selection, action, cause in [
         ([], w.explain, "Nothing on the map is selected"),

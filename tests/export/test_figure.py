@@ -16,13 +16,13 @@ from matplotlib.figure import Figure
 from PIL import Image
 from support.tables import flowers
 
+from embedding_widget._data.read import read_table
 from embedding_widget._export.drawing.legend import told_apart
 from embedding_widget._export.drawing.panels import Panel
 from embedding_widget._export.figure import draw_panels
 from embedding_widget._scene import palettes
 from embedding_widget._scene.scales import ColorScale, color_scale, fidelity_scale, group_scale
 from embedding_widget._scene.style import Look
-from embedding_widget._table.read import read_table
 
 POSITIONS = np.array([[0, 0], [1, 0], [2, 1], [3, 0], [np.nan, np.nan]], np.float32)
 NOTHING = np.zeros(5, bool)

@@ -100,21 +100,19 @@ def test_undo_in_a_drill_down_leaves_the_earlier_maps_groups_alone(make):
     assert w.groups == {"left": [0, 1, 2], "right": [3]}
 
 
-def test_advice_and_shares_in_a_drill_down_are_of_its_rows(make):
+def test_shares_in_a_drill_down_are_of_its_rows(plain):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 3)) * [1, 2, 1], columns=["fare", "age", "size"])
     table.loc[100:, "fare"] *= 100
     table.loc[200:, "size"] *= 10_000
     table.loc[5, "age"] = np.nan
-    w = make(table, method="pca")
-    for rows, dominant in ((300, ["size"]), (200, ["fare"]), (100, [])):
+    w = plain(table, method="pca")
+    for rows in (300, 200, 100):
         if rows < 300:
             w.selection = range(rows)
             w.drill_down()
         variances = table[:rows].dropna().var()
-        shares = [each["share"] for each in w.comm.ask("features", query="")["features"]]
+        shares = [each["share"] for each in w.wait().comm.ask("features", query="")["features"]]
         assert shares == pytest.approx(list(variances / variances.sum()), rel=1e-3)
-        assert [notice.split("'")[1] for notice in w.notices if "of the variance" in notice] == dominant
-        assert bool(w.wait().comm.traits["_scene"]["advice"]) == bool(dominant)
 
 
 def test_a_rolled_back_hold_leaves_the_traits_and_the_view_as_they_were(make):

@@ -9,8 +9,8 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from support.tables import TABLE_KINDS, cells, clusters, flowers
 
+from embedding_widget._data.read import read_table
 from embedding_widget._scene.details import RowDetails
-from embedding_widget._table.read import read_table
 
 TABLE = read_table(flowers())
 
@@ -111,12 +111,17 @@ def test_pages_of_a_sorted_selection(make):
             page(*arguments)
 
 
-@pytest.mark.parametrize("side", [5, 70])
-def test_pictures_that_were_shuffled_in_place_are_not_shown(side):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_pictures_that_were_shuffled_in_place_are_not_shown(is_large, monkeypatch):
+    if is_large:
+        monkeypatch.setattr("embedding_widget._data.features.MOST_COPIED_BYTES", 0)
     random = np.random.default_rng(0)
-    images = random.integers(0, 256, (90, side, side), dtype=np.uint8)
-    details = RowDetails(TABLE, images=images)
-    assert_array_equal(pixels(details.preview(np.array([4]))["rows"][0]["image"]), images[4])
+    images = random.integers(0, 256, (90, 70, 70), dtype=np.uint8)
+    details, picture = RowDetails(TABLE, images=images), images[4].copy()
+    assert_array_equal(pixels(details.preview(np.array([4]))["rows"][0]["image"]), picture)
     random.shuffle(images)
-    with pytest.raises(ValueError, match="changed in place"):
-        details.row(4)
+    if is_large:
+        with pytest.raises(ValueError, match="changed in place"):
+            details.row(4)
+    else:
+        assert_array_equal(pixels(details.row(4)["image"]), picture)

@@ -9,10 +9,10 @@ from matplotlib.colors import to_hex
 from numpy.testing import assert_array_equal
 from support.tables import TABLE_KINDS, cells, clusters, flowers
 
+from embedding_widget._data.read import read_table
 from embedding_widget._export.drawing.legend import legend_entries
 from embedding_widget._scene import palettes
 from embedding_widget._scene.scales import MAX_CATEGORIES, color_choices, color_scale, group_scale
-from embedding_widget._table.read import read_table
 
 every_table = pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
 

@@ -107,8 +107,8 @@ def test_the_view_gets_the_value_that_holds_before_the_answer_to_its_change(make
         w.comm.ask("select", how="replace", base64="Aw")
 
 
-def test_a_column_is_sent_only_when_it_colours_the_map(make):
-    w = make().wait()
+def test_a_column_is_sent_only_when_it_colours_the_map(plain):
+    w = plain().wait()
     before = w.embedding
     assert w.comm.traits["_colors"]["kind"] == "none"
     [column] = w.comm.ask("columns", query="KIN")["columns"]

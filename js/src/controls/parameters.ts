@@ -47,8 +47,8 @@ function parameter(store: Store, first: Control): HTMLElement {
   store.watch(() => (element.disabled = reason() !== undefined));
   waitsFor(store, (request) => request.type === "set" && request.name === first.name, element);
   // Clusters, neighbours and fidelity read the distances under any method.
-  const always = first.place === "data" || first.place === "clusters";
-  return shownWhen(store, () => always || current().methods.includes(method.value), element);
+  const always = () => first.place === "clusters" || (first.place === "data" && current().methods.length > 0);
+  return shownWhen(store, () => always() || current().methods.includes(method.value), element);
 }
 
 /** Each control is built once, so that an update from the kernel never interrupts a drag. */

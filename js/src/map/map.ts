@@ -61,20 +61,6 @@ function alert(store: Store): HTMLElement {
   return shownWhen(store, () => store.alert.value, element);
 }
 
-/** One line above the map when it is probably not what the user wants, with a button that mends it. */
-export function advice(store: Store): HTMLElement {
-  const given = () => store.traits._scene.value.advice;
-  const send = (type: "take_advice" | "dismiss_advice") => () => store.command({ type, key: given()?.key ?? "" });
-  const element = kernelControls(
-    store,
-    "ew-advice",
-    liveText(store, h("output"), () => given()?.text),
-    liveText(store, button("", send("take_advice")), () => given()?.button),
-    iconButton("close", "Dismiss the advice", send("dismiss_advice")),
-  );
-  return shownWhen(store, () => store.backend.live && given(), element);
-}
-
 /** The canvas, with what belongs to this one map. */
 export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
   const { canvas } = stage;

@@ -15,11 +15,6 @@ const PREPARATIONS = [
   ["table", "Table"],
   ["counts", "Counts"],
 ] as const;
-const PREPARED: Record<string, string> = {
-  table: "Columns weigh alike, and gaps are filled.",
-  counts: "Normalised, logged and cut to components.",
-  "": "The values are used as they are.",
-};
 
 function share(value: number): HTMLElement[] {
   const meter = span("ew-meter");
@@ -35,12 +30,12 @@ function checklist(store: Store): HTMLElement {
     again: [store.traits._scene, store.space, ticks],
   });
 
-  function line({ key, name, used, share: part, reason }: FeatureChoice): HTMLElement {
+  function line({ key, name, used, share: part, reason, note }: FeatureChoice): HTMLElement {
     const box: HTMLInputElement = h("input", {
       type: "checkbox",
       checked: used,
       "aria-label": name,
-      "aria-description": reason ?? (part !== null && `${formatShare(part)} of the distances`),
+      "aria-description": reason ?? note ?? (part !== null && `${formatShare(part)} of the distances`),
       "aria-disabled": reason !== null && "true",
       onclick: (event: Event) => reason !== null && event.preventDefault(),
       onchange: async () => {
@@ -48,7 +43,8 @@ function checklist(store: Store): HTMLElement {
         ticks.value++;
       },
     });
-    const why = reason !== null && h("span", { class: "ew-clipped ew-quiet ew-reason", title: reason }, reason);
+    const brief = used ? null : (note ?? reason);
+    const why = brief !== null && h("span", { class: "ew-clipped ew-quiet ew-reason", title: reason ?? brief }, brief);
     return h("label", { class: "ew-entry" }, box, clipped(name), why, ...(part === null ? [] : share(part)));
   }
 
@@ -121,7 +117,7 @@ export function dataSettings(store: Store): HTMLElement {
       "ew-settings-group",
       liveText(store, div("ew-note"), () => store.noFeatures.value),
       preparation.element,
-      liveText(store, div("ew-note"), () => !unprepared() && PREPARED[_scene.value.prepared ?? ""]),
+      liveText(store, div("ew-note"), () => !unprepared() && _scene.value.summary),
       parameters(store, "data"),
       shownWhen(store, () => _scene.value.layers.length > 0, layers.element),
     ),

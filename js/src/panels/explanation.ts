@@ -49,7 +49,7 @@ export function explanation(store: Store, wanted: () => boolean): HTMLElement {
   const geneSource = computed(() => _scene.value.gene_source);
   const answer = store.query(() => (asked.value ? { type: "explain", versus: versus.value } : null), {
     afresh: [store.selection, store.onMap, store.dataVersion, computed(() => group()?.count)],
-    again: [layer, geneSource, computed(() => _scene.value.prepared), computed(() => _scene.value.features)],
+    again: [layer, geneSource, computed(() => _scene.value.preparation), computed(() => _scene.value.features)],
   });
   const features = () => answer.value?.value?.features;
 

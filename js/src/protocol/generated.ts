@@ -99,12 +99,6 @@ export interface History {
   redo: string | null;
 }
 
-export interface Advice {
-  key: string;
-  text: string;
-  button: string;
-}
-
 /** Where the user has panned and zoomed to, on the map with this id. */
 export interface SavedCamera {
   map: number;
@@ -122,9 +116,10 @@ export interface Scene {
   data: number;
   notices: string[];
   outdated: string | null;
-  advice: Advice | null;
   no_features: string | null;
-  prepared: string | null;
+  preparation: string | null;
+  summary: string;
+  is_prepared: boolean;
   layers: string[];
   gene_source: string | null;
   methods: Method[];
@@ -322,6 +317,7 @@ export interface FeatureChoice {
   used: boolean;
   share: number | null;
   reason: string | null;
+  note: string | null;
   alone: boolean;
 }
 
@@ -398,7 +394,6 @@ export type Request =
   | { type: "columns"; query: string }
   | { type: "default_features" }
   | { type: "detach"; view: string }
-  | { type: "dismiss_advice"; key: string }
   | { type: "drill_down" }
   | { type: "explain"; versus?: string | null }
   | { type: "features"; query: string }
@@ -426,7 +421,6 @@ export type Request =
   | { type: "set"; name: string; value: unknown }
   | { type: "step" }
   | { type: "swatch"; label: string; color: string; key?: string | null }
-  | { type: "take_advice"; key: string }
   | { type: "undo" }
   | { type: "use_feature"; key: string; used: boolean };
 
@@ -444,7 +438,6 @@ export interface Results {
   columns: ColumnList;
   default_features: null;
   detach: null;
-  dismiss_advice: null;
   drill_down: null;
   explain: Explanation;
   features: FeatureList;
@@ -472,7 +465,6 @@ export interface Results {
   set: null;
   step: null;
   swatch: null;
-  take_advice: null;
   undo: null;
   use_feature: null;
 }
@@ -491,7 +483,6 @@ export const KINDS = {
   columns: "query",
   default_features: "edit",
   detach: "action",
-  dismiss_advice: "action",
   drill_down: "edit",
   explain: "query",
   features: "query",
@@ -519,7 +510,6 @@ export const KINDS = {
   set: "action",
   step: "action",
   swatch: "edit",
-  take_advice: "edit",
   undo: "edit",
   use_feature: "edit",
 } as const;

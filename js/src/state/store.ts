@@ -84,9 +84,9 @@ export class Store {
   );
   /** Changes whenever the distances between rows may have. */
   readonly space = computed(() => {
-    const { controls, features, prepared } = this.traits._scene.value;
+    const { controls, features, preparation } = this.traits._scene.value;
     const values = controls.filter(({ place }) => place === "data").map(({ name }) => this.trait(name).value);
-    return JSON.stringify([this.mapId.value, features, prepared, values]);
+    return JSON.stringify([this.mapId.value, features, preparation, values]);
   });
   /** Why the map is a plain viewer, if it is. */
   readonly noFeatures = computed(() => this.traits._scene.value.no_features);

@@ -26,7 +26,9 @@ class PairwiseDistances:
 
     def __init__(self, matrix: Matrix, metric: str, standardize: bool) -> None:
         self._matrix = matrix
-        self._points = None if matrix.is_distances else finish(Points.of(matrix, metric, standardize))
+        self._points = (
+            None if matrix.is_distances else finish(Points.of(matrix, metric, standardize and not matrix.is_weighted))
+        )
         self._middle: Doubles | None = None
         if self._points is not None and not self._points.is_sparse:
             # Dot products cancel least near the origin.

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._data.arrays import as_array
+from .._data.read import read_numbers
 from .._methods.settings import Settings
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.encoding import row_blocks
 from .._numeric.matrix import Matrix
-from .._table.read import read_numbers
-from .._table.to_numpy import as_array
 from ..errors import UserError
 from .fidelity import map_neighbors
 from .pairwise import PairwiseDistances

@@ -12,7 +12,7 @@ from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
 from .._numeric.work import Work
 from .._scene.scales import FIDELITY_NEIGHBORS, MAX_CATEGORIES
-from ..errors import UserError, refusing
+from ..errors import UserError
 from .groups import Groups
 from .level import Level
 from .runtime.background_result import Subject
@@ -23,6 +23,7 @@ from .state import State
 def fidelity_of(level: Level, k: int) -> Work[Floats]:
     """For each row of the data."""
     rows, dataset = level.measured
+    yield from dataset.ready()
     truth = yield from dataset.neighborhoods(k, level.settings)
     return rows.for_every_row(fidelity(truth, level.embedding()[rows.positions]))
 
@@ -74,6 +75,7 @@ class Clustering:
     def work(self, state: State) -> Work[Clusters]:
         scope, settings = state.level.scope, state.level.settings
         rows, dataset = scope.require_features()
+        yield from dataset.ready()
         graph = yield from cluster_graph(dataset, settings)
         codes = yield from find_clusters(graph, settings.resolution, settings.seed)
         if (count := int(codes.max()) + 1) > MAX_CATEGORIES:
@@ -100,8 +102,7 @@ class Placement:
         assert state.new_rows is not None
         level = state.level
         rows, dataset = level.measured
-        with refusing():
-            level.table.check_unchanged()
-            encoded = level.table.encode(state.new_rows.data)
+        yield from dataset.ready()
+        encoded = level.table.encode(state.new_rows.data)
         placed = yield from place_rows(dataset, level.settings, level.embedding()[rows.positions], encoded)
         return placed._replace(nearest=np.where(placed.nearest < 0, -1, rows.positions[placed.nearest]))

@@ -9,13 +9,14 @@ import pandas as pd
 from .._analysis.audit import audit, doubtful
 from .._analysis.explain import KINDS, Difference, explain, explain_each
 from .._analysis.placing import Placed
+from .._data.columns.dates import from_days
+from .._data.words import counted
 from .._methods.checks import Choice
 from .._methods.registry import Neighborhood
 from .._numeric.arrays import Doubles, Rows
 from .._numeric.work import finish
 from .._scene.scales import ColorScale
-from .._table.words import counted
-from ..errors import UserError, refusing
+from ..errors import UserError
 from .analyses import Clusters
 from .colorings import Colorings
 from .labelings import labeling
@@ -50,8 +51,7 @@ def sides(state: State, versus: object) -> tuple[Rows, Rows]:
     selected, rest = state.level.split("to explain")
     if versus is None:
         return selected, rest
-    with refusing():
-        others = state.groups.rows(versus) if isinstance(versus, str) else state.table.positions(versus)
+    others = state.groups.rows(versus) if isinstance(versus, str) else state.table.positions(versus)
     if not len(rest := np.intersect1d(rest, others, assume_unique=True)):
         raise UserError("There is nothing to compare with: the other rows are all selected too, or off the map.")
     return selected, rest
@@ -67,23 +67,26 @@ def explanation(state: State, colorings: Colorings, top: int, kind: str, versus:
                 "drill-down). Only the rows on the map are explained.",
                 stacklevel=3,
             )
-        with refusing():
-            return _table_of(explain(state.table, selected, rest, top, kind), kind)
+        return _table_of(state, explain(state.table, selected, rest, top, kind), kind)
     if versus is not None:
         raise UserError("by compares each group with all other rows, so it cannot go with versus. Pass one of them.")
     classes, rows = labeling(state, colorings, by, "by"), level.rows.positions
-    with refusing():
-        each = explain_each(
-            state.table, rows, classes.codes[rows], top, kind, [by] if state.table.has_column(by) else []
-        )
-    table = _table_of([difference for found in each for difference in found], kind)
+    each = explain_each(state.table, rows, classes.codes[rows], top, kind, [by] if state.table.has_column(by) else [])
+    table = _table_of(state, [difference for found in each for difference in found], kind)
     table.insert(0, "group", classes.labels(np.repeat(np.arange(len(each)), list(map(len, each)))))
     return table
 
 
-def _table_of(differences: list[Difference], kind: str) -> pd.DataFrame:
+def _table_of(state: State, differences: list[Difference], kind: str) -> pd.DataFrame:
+    dates = state.table.measures[0].dates if kind == "features" else ()
     columns = ["feature", *([] if kind == "features" else ["value"]), "auc", "mean_selected", "mean_rest"]
-    return pd.DataFrame([[getattr(each, name) for name in columns] for each in differences], columns=columns)
+    shown = [
+        each._replace(mean_selected=from_days(each.mean_selected), mean_rest=from_days(each.mean_rest))
+        if each.feature in dates
+        else each
+        for each in differences
+    ]
+    return pd.DataFrame([[getattr(each, name) for name in columns] for each in shown], columns=columns)
 
 
 def cluster_table(clusters: Clusters) -> pd.DataFrame:
@@ -124,9 +127,7 @@ def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
 
 def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:
     rows, dataset = level.scope.require_features()
-    with refusing():
-        level.table.check_unchanged()
-        return rows.positions, *finish(audit(dataset, level.settings, codes[rows.positions]))
+    return rows.positions, *finish(audit(dataset, level.settings, codes[rows.positions]))
 
 
 def placed_table(placed: Placed, labels: Any) -> pd.DataFrame:

@@ -1,17 +1,17 @@
 """What users pass or tick, as settings and as lists of features."""
 
 import secrets
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from .._data.table import Table
 from .._methods.checks import Choice, count, optional, threads
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import PARAMETERS, SEEDS, STARTS, Settings
 from .._numeric.arrays import Floats
-from .._table.table import Table
 from ..errors import UserError
 from .level import Level
 
@@ -76,17 +76,3 @@ def _read_init(init: object, table: Table) -> str | Floats:
     if not np.isfinite(start).all():
         raise UserError("init holds NaN or infinity for rows that are on the map.")
     return start
-
-
-def toggled(table: Table, name: Hashable, used: bool) -> list[Hashable]:
-    """The features with one ticked or unticked. A whole matrix or a column of vectors goes with no other."""
-    choices = table.feature_choices(standardize=False)
-    alone = {choice.name for choice in choices if choice.alone}
-    if not used:
-        features = [choice.name for choice in choices if choice.used and choice.name != name]
-        if not features and table.coordinates is None:
-            raise UserError("A map needs at least one feature. Tick another first.")
-        return features
-    if name in alone:
-        return [name]
-    return [choice.name for choice in choices if choice.name == name or (choice.used and choice.name not in alone)]

@@ -5,17 +5,24 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from .._data.table import Table
+from .._data.words import title_of
 from .._scene.parse_colors import parse_color
 from .._scene.scales import ColorScale, color_scale
 from .._scene.user_palette import Palette
-from .._table.table import Table
-from .._table.words import title_of
-from ..errors import refusing
 from .groups import GROUP_COLUMN
 
 CLUSTER_COLUMN, FIDELITY = "map_cluster", "map_fidelity"
 # The key of any values that the user passed for each row. A column's key is its title after "column:".
 VALUES = "values"
+
+
+class _OwnClusters(str):
+    pass
+
+
+# This is the default colour. It means the map's own clusters, even if the table has a column of that name.
+OWN_CLUSTERS: str = _OwnClusters(CLUSTER_COLUMN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +43,7 @@ class ColorSource:
     @staticmethod
     def of_table(table: Table, color: object, as_categories: Mapping[str, bool]) -> "ColorSource":
         """Read a column by its name, or one value for each row."""
-        with refusing():
-            column = table.column_or_values(color, "color")
+        column = table.column_or_values(color, "color")
         if not table.has_column(color):
             return ColorSource(color, VALUES, color_scale(column, as_categories.get(VALUES)))
         key, twin = f"column:{column.title}", table.twin_of(color)

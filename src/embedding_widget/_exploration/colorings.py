@@ -11,7 +11,7 @@ from .._scene.scales import ColorScale, fidelity_scale, group_scale
 from ..errors import UserError
 from .analyses import Clustering, Fidelity
 from .cache import Cache
-from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, VALUES, ColorSource
+from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, OWN_CLUSTERS, VALUES, ColorSource
 from .groups import GROUP_COLUMN
 from .runtime.background_result import BackgroundResult
 from .state import State
@@ -47,6 +47,8 @@ class Colorings:
         """Return `name` if it stands for a computed colouring. A column keeps such a name until that is in use."""
         if not isinstance(name, str) or name not in TITLES:
             return None
+        if name is OWN_CLUSTERS:
+            return CLUSTER_COLUMN
         in_use = {CLUSTER_COLUMN: state.clusters_asked, GROUP_COLUMN: state.groups_came_in or bool(state.groups.names)}
         return name if in_use.get(name, True) or not state.table.has_column(name) else None
 

@@ -9,14 +9,14 @@ from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 import numpy as np
 
 from .._analysis.placing import Placed
+from .._data.table import Table
+from .._data.words import listed
 from .._methods.protocol import Checkpoint
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._scene.details import RowDetails
-from .._table.table import Table
-from .._table.words import listed
-from ..errors import UserError, refusing
+from ..errors import UserError
 from .analyses import Clusters, Placement
 from .cache import same
 from .color import CLUSTER_COLUMN
@@ -130,14 +130,8 @@ class Exploration:
             return
         level = state.level
         if reading := {name: value for name, value in values.items() if _changes_table(state.table, name, value)}:
-            with refusing():
-                level = level.reread(level.table.reread(**reading))
+            level = level.reread(level.table.reread(**reading))
         self._show(replace(level, settings=replace(level.settings, **live)))
-
-    @command
-    def dismiss_advice(self, key: str) -> None:
-        state = self.state
-        self._commit(replace(state, dismissed_advice=state.dismissed_advice | {key}))
 
     @command
     def play(self, playing: bool) -> None:
@@ -203,8 +197,7 @@ class Exploration:
         """`rows` is anything that `selection` takes. Calls that name the same `gesture` are one step of Undo."""
         state = self.state
         picked, before = np.zeros(state.table.n_rows, bool), state.level.selection
-        with refusing():
-            picked[state.table.positions(rows)] = True
+        picked[state.table.positions(rows)] = True
         selection = {"replace": picked, "add": before | picked, "subtract": before & ~picked}[how]
         self._commit(state.with_selection(selection, gesture))
 
@@ -236,8 +229,7 @@ class Exploration:
             clusters = self.clusters().as_groups()
             self.edit_groups(lambda kept: kept.with_groups(clusters))
         elif groups is None or isinstance(groups, Mapping):
-            with refusing():
-                named = Groups.of_rows(groups or {}, state.table)
+            named = Groups.of_rows(groups or {}, state.table)
             self.edit_groups(named.colored_like)
         else:
             self.edit_groups(Groups.of_column(column_or_values(state.table, groups, "groups")).colored_like)
@@ -302,8 +294,8 @@ class Exploration:
         return clusters
 
     def place(self, rows: object) -> tuple[Placed, NewRows]:
-        with refusing():
-            new_rows = NewRows(rows, self.state.table.labels_of(rows))
+        table = self.state.table
+        new_rows = NewRows(rows, table.labels_of(rows), table.new_features(rows).notices)
         placed = self.placement.current(replace(self.state, new_rows=new_rows))
         self.mark(new_rows)
         return placed, new_rows
@@ -402,8 +394,7 @@ class Exploration:
         return replace(level, runs={**level.runs, level.settings.method: run})
 
     def _first_state(self, table: Table, settings: Settings, playing: bool) -> State:
-        with refusing():
-            details = self._describe_rows(table)
+        details = self._describe_rows(table)
         level = self._with_run(Level.of(Scope.of(table), settings, playing=playing))
         return _with_table_groups(State((level,), Groups.none(table.n_rows), details))
 
@@ -437,7 +428,7 @@ def _changes_table(table: Table, name: str, value: object) -> bool:
     """A value that was read from its trait is no change: `hold_trait_notifications` sets each again."""
     if name == "features" and isinstance(value, list):
         return not same(value, list(table.feature_names))
-    return name not in LIVE_RULES and not same(value, table.arguments[name])
+    return hasattr(table.spec, name) and not same(value, getattr(table.spec, name))
 
 
 def _with_groups(state: State, groups: Groups) -> State:

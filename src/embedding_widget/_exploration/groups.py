@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from .._data.columns.kinds import Column, Kind
+from .._data.table import Table
+from .._data.words import quoted
 from .._methods.checks import text
 from .._numeric.arrays import Mask, Rows
 from .._scene.scales import MAX_CATEGORIES
-from .._table.columns import Column, Kind
-from .._table.table import Table
-from .._table.words import quoted
 from ..errors import UserError
 
 GROUP_COLUMN = "map_group"

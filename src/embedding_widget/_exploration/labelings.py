@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from .._data.columns.kinds import Column, Kind
+from .._data.table import Table
+from .._data.words import quoted
 from .._numeric.arrays import Rows
 from .._scene.scales import MAX_CATEGORIES
-from .._table.columns import Column, Kind
-from .._table.table import Table
-from .._table.words import quoted
-from ..errors import UserError, refusing
+from ..errors import UserError
 from .color import CLUSTER_COLUMN
 from .colorings import Colorings
 from .groups import GROUP_COLUMN
@@ -26,8 +26,7 @@ class Labeling(NamedTuple):
 
 
 def column_or_values(table: Table, labels: Any, argument: str) -> Column:
-    with refusing():
-        return table.column_or_values(labels, argument)
+    return table.column_or_values(labels, argument)
 
 
 def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> Labeling:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from .._data.table import Table
 from .._methods.given import GivenMap
 from .._methods.limits import Limits
 from .._methods.protocol import Checkpoint, Solver
 from .._methods.registry import METHODS, Method
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats, Mask, Rows
-from .._numeric.matrix import MIN_ROWS
-from .._table.table import Table
+from .._numeric.matrix import MIN_ROWS, Matrix
 from ..errors import UserError
+from .preparing import PreparingSolver
 from .runtime.run import Run
 from .scope import Measured, RowSet, Scope
 
@@ -64,6 +65,11 @@ class Level:
     def has_moved(self) -> bool:
         return any(run.report.snapshot.iteration > 0 for run in self.runs.values())
 
+    def prepared_rows(self) -> Matrix | None:
+        """The matrix of this level, unless its run is still preparing it or has failed to."""
+        dataset, report = self.scope.require_features().dataset, self.run.report
+        return dataset.known_matrix if report.progress or report.error else dataset.matrix
+
     def obstacle(self, method: Method) -> str | None:
         """Why this data rules the method out, whatever the settings."""
         if not method.is_given:
@@ -87,7 +93,9 @@ class Level:
         return self.settings if recipe is None or limits is None else limits.clamp(recipe, self.settings)
 
     def notices(self) -> list[str]:
-        notices = [*self.check(), *self.run.report.snapshot.notices]
+        report = self.run.report
+        # A fault that only the prepared features show has failed the run, and is shown as its error.
+        notices = [*(() if report.error else self.check()), *report.snapshot.notices]
         if (recipe := self.method.recipe) is None or (limits := self._limits) is None or not self.method.iterates:
             return notices
         # The check clamps to all the rows and the solver to the distinct ones, but only the outcome is of use.
@@ -104,7 +112,8 @@ class Level:
     def new_solver(self, *, borrow: bool) -> Solver:
         if self.method.is_given and (coordinates := self.table.coordinates) is not None:
             return GivenMap(coordinates[self.rows.positions])
-        return self.method.solver(self.measured.dataset, self.settings, self.start, borrow)
+        method, dataset, start = self.method, self.measured.dataset, self.start
+        return PreparingSolver(dataset, self.settings, lambda settings: method.solver(dataset, settings, start, borrow))
 
     def positions(self) -> Floats:
         """The newest positions of the rows on the map, waiting for the first picture if need be."""
@@ -160,7 +169,12 @@ class Level:
         rows, init = level.scope.require_features().rows, self.settings.init
         if not isinstance(init, str) and (measured := self.scope.measured):
             init = _filled(measured.rows.for_every_row(init)[rows.positions])
-        start = _filled(self.embedding()[rows.positions]) if flowing else None
+        start = None
+        if flowing:
+            # A run with no picture yet would first have to finish the very preparation that is being replaced.
+            is_waiting = self.start is not None and self.run.report.snapshot.positions is None
+            shown = self.rows.for_every_row(self.start) if is_waiting and self.start is not None else self.embedding()
+            start = _filled(shown[rows.positions])
         return replace(level, settings=replace(level.settings, init=init), start=start)
 
 

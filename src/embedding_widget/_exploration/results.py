@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._analysis.sweep import sweep
-from .._table.annotated import write_map
+from .._data.write import write_map
 from .analyses import Clusters
 from .arguments import VARIED, listed_values, varied_settings
 from .color import CLUSTER_COLUMN

@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._data.table import Table
 from .._methods.dataset import Dataset
 from .._numeric.arrays import Mask, Rows
-from .._table.mapped import Mapped
-from .._table.table import Table
-from ..errors import UserError, refusing
+from .._numeric.matrix import Matrix
+from .._numeric.shared_work import SharedWork
+from .._numeric.work import Work, finish
+from ..errors import UserError
+from .preparing import PendingDataset
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +62,15 @@ class Measured(NamedTuple):
 
     @staticmethod
     def of(table: Table, rows: RowSet) -> "Measured":
-        with refusing():
-            matrix = table.require_matrix()
-            if len(rows) < len(table.usable):
-                matrix = matrix.take(np.searchsorted(table.usable, rows.positions))
-        return Measured(rows, Dataset(matrix))
+        pipeline = table.require_pipeline()
+
+        def take() -> Work[Matrix]:
+            matrix = (yield from pipeline.work.pieces()).matrix
+            is_all = len(rows) == len(pipeline.usable)
+            return matrix if is_all else matrix.take(np.searchsorted(pipeline.usable, rows.positions))
+
+        is_known = pipeline.work.known is not None
+        return Measured(rows, Dataset(finish(take())) if is_known else PendingDataset(SharedWork(take), len(rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +84,11 @@ class Scope:
     @staticmethod
     def of(table: Table, positions: Rows | None = None) -> "Scope":
         rows = RowSet(np.arange(table.n_rows) if positions is None else positions, table.n_rows)
-        return Scope(table, rows, None if table.matrix is None else Measured.of(table, rows.among(table.usable)))
+        return Scope(table, rows, None if table.pipeline is None else Measured.of(table, rows.among(table.usable)))
 
     def reread(self, table: Table) -> "Scope":
         """The same rows of a table that was read with other arguments."""
-        if table.matrix is self.table.matrix:
+        if table.pipeline is self.table.pipeline:
             return Scope(table, self.rows, self.measured)
         return Scope.of(table, self.rows.positions)
 
@@ -93,14 +100,6 @@ class Scope:
     @property
     def lack_of_features(self) -> str | None:
         return self.table.lack_of_features
-
-    @cached_property
-    def part(self) -> Mapped | None:
-        """In a drill-down, what advice and the features' shares are about."""
-        mapped, measured = self.table.mapped, self.measured
-        if mapped is None or measured is None or len(measured.rows) == len(mapped.usable):
-            return None
-        return mapped.part(measured.dataset.matrix)
 
     @cached_property
     def given(self) -> RowSet:

@@ -1,15 +1,15 @@
 """All that an exploration knows, as one immutable value, so that any thread can read it whole without a lock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .._data.table import Table
 from .._numeric.arrays import Mask
 from .._scene.details import RowDetails
-from .._table.advice import Advice
-from .._table.table import Table
 from .color import Coloring
 from .groups import Groups
 from .history import History, Step
@@ -31,6 +31,7 @@ class Camera(NamedTuple):
 class NewRows:
     data: Any  # as the user gave them
     labels: pd.Index
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,6 @@ class State:
     history: History = NO_HISTORY
     clusters_asked: bool = False
     new_rows: NewRows | None = None
-    dismissed_advice: frozenset[str] = frozenset()
     groups_came_in: bool = False  # from a column of the table
     reading_notices: tuple[str, ...] = ()
     data_version: int = 0  # goes up when the rows themselves are replaced
@@ -62,18 +62,10 @@ class State:
         return self.coloring.source.given
 
     def notices(self) -> list[str]:
-        level, settings = self.level, self.level.settings
-        of_table = [*self.table.notices(settings.standardize, settings.metric, level.scope.part), *self.reading_notices]
+        level = self.level
+        of_table = [*self.table.notices, *self.reading_notices, *(self.new_rows.notices if self.new_rows else ())]
         of_colors = self.coloring.paint(scale).notices if (scale := self.coloring.source.scale) else ()
         return list(dict.fromkeys([*of_table, *of_colors, *level.notices()]))
-
-    def advice(self) -> Advice | None:
-        """The advice to show, if any. It is about the features, so a given map gets none."""
-        if self.level.method.is_given:
-            return None
-        settings = self.level.settings
-        advice = self.table.advice(settings.standardize, settings.metric, self.level.scope.part)
-        return None if advice is None or advice.key in self.dismissed_advice else advice
 
     def with_level(self, **changes: Any) -> "State":
         return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._exploration.cache import same
+from .._data.columns.labels import label_of
+from .._data.table import Table
 from .._exploration.colorings import Colorings
 from .._exploration.groups import GROUP_COLUMN
 from .._exploration.state import State
 from .._methods.settings import PARAMETERS, Settings
 from .._scene.parse_colors import parse_color
 from .._scene.style import Look
-from .._table.table import Table
 
 # Past this many, names or rows that are written out would bury the rest of the call.
 LISTED_ITEMS = 100
@@ -56,10 +56,11 @@ def _arguments(
     arguments = {"data": given["data"], **table.arguments, **given, "color": state.color}
     arguments |= {"palette": _palette(state, colorings), "point_size": look.point_size, "opacity": look.opacity}
     arguments |= {"height": look.height}
-    is_recolored = not same(state.color, given["color"]) or state.coloring.source.key in state.coloring.as_categories
-    if arguments["features"] is None and table.has_feature_columns and is_recolored:
-        # A label that colours the map is no default feature, so the default has changed with the colour.
-        arguments["features"] = table.features
+    if arguments["features"] is None and table.has_feature_columns:
+        # A label that colours the map is no default feature, so the default may change with the colour.
+        is_switched = state.coloring.source.key in state.coloring.as_categories
+        if is_switched or label_of(table.frame, state.color) != table.spec.label:
+            arguments["features"] = table.features
     if isinstance(settings.init, str):  # A restored map brings its own start.
         arguments["init"] = settings.init
     if state.coloring.source.computed == GROUP_COLUMN:
@@ -137,8 +138,8 @@ def _source(name: str, value: Any, table: Table, data: object, owner: object) ->
 def _names(names: list[Hashable], table: Table, data: object) -> str:
     """Many of a table's columns are written as all but the others."""
     chosen, variable = set(names), _variable(data) or _undefined("YOUR_DATA")
-    others = [name for name in table.column_names if name not in chosen]
-    is_rest = [name for name in table.column_names if name in chosen] == names
+    others = [name for name in table.frame.names if name not in chosen]
+    is_rest = [name for name in table.frame.names if name in chosen] == names
     if len(names) > LISTED_ITEMS > len(others) and is_rest and hasattr(data, "columns"):
         columns = "column_names" if hasattr(data, "column_names") else "columns"  # pyarrow's `columns` are values.
         return f"[name for name in {variable}.{columns} if name not in {others!r}]"

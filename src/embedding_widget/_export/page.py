@@ -16,6 +16,8 @@ import numpy as np
 
 from .._analysis.clusters import columns_in_names
 from .._analysis.ranges import robust_range
+from .._data.table import Table
+from .._data.words import counted, quoted
 from .._exploration.cache import same
 from .._exploration.color import CLUSTER_COLUMN, FIDELITY, NO_COLOR
 from .._exploration.colorings import Colorings
@@ -27,8 +29,6 @@ from .._scene.formatting import label_text
 from .._scene.frames import encode_frame, pack_mask
 from .._scene.scales import NO_CATEGORY, ColorScale
 from .._scene.style import Look
-from .._table.table import Table
-from .._table.words import counted, quoted
 from .._view.payloads import describe_scene
 from .files import FilePath, replacing
 

@@ -148,7 +148,7 @@ class LinkedMaps(LiveWidget):
     def _describe_scene(self) -> protocol.Scene:
         """Fresh fits keep their rows and features when the main map gets others."""
         comparison, scene = self._comparison, super()._describe_scene()
-        scene |= {"advice": None, "outdated": comparison.caveat()}
+        scene |= {"outdated": comparison.caveat()}
         if not comparison.shares_map:
             fitted = describe_scene(replace(comparison.state, levels=(comparison.panes()[0].level,)))
             scene |= {"mapped": fitted["mapped"], "features": fitted["features"], "trail": fitted["trail"]}

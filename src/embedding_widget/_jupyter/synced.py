@@ -6,10 +6,10 @@ from typing import Any
 import traitlets
 
 from .._analysis.placing import Placed
+from .._data.table import Table
 from .._exploration.exploration import Exploration
 from .._methods.settings import Settings
 from .._scene.details import RowDetails
-from .._table.table import Table
 from .._view.payloads import describe_placed, describe_work
 from .live import LiveWidget, answering_view
 from .state_traits import StateTraits

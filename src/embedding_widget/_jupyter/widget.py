@@ -13,10 +13,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 import pandas as pd
 
+from .._data.read import read_table
 from .._exploration import answers, results
 from .._exploration.analyses import fidelity_of
 from .._exploration.arguments import read_settings
+from .._exploration.color import OWN_CLUSTERS
 from .._exploration.level import Level
+from .._exploration.runtime.background import finish_in_background
 from .._exploration.runtime.locks import SLICE_SECONDS
 from .._exploration.runtime.run import Run
 from .._export import saved
@@ -30,10 +33,8 @@ from .._methods.settings import Settings
 from .._numeric.arrays import Floats
 from .._numeric.work import finish
 from .._scene.details import RowDetails
-from .._table.read import read_table
 from .._view import protocol
 from .._view.messages import query
-from ..errors import refusing
 from .linked_maps import LinkedMaps
 from .synced import SyncedWidget
 from .trait_types import as_trait_errors
@@ -120,11 +121,11 @@ class EmbeddingWidget(SyncedWidget):
         data: Any,
         *,
         features: Any = None,
-        prepare: str | None = None,
+        prepare: str | None = "auto",
         coordinates: Any = None,
         layer: str | None = None,
         metadata: Any = None,
-        color: Any = None,
+        color: Any = OWN_CLUSTERS,
         hover: Any = None,
         images: Any = None,
         method: str | None = None,
@@ -135,7 +136,7 @@ class EmbeddingWidget(SyncedWidget):
         metric: str = Settings.metric,
         standardize: bool = Settings.standardize,
         resolution: float = Settings.resolution,
-        missing: str = "drop",
+        missing: str = "impute",
         pca_components: int | None = None,
         init: Any = "pca",
         random_state: int | None = 0,
@@ -158,7 +159,7 @@ class EmbeddingWidget(SyncedWidget):
             "images": images,
             "init": init,
         }
-        with as_trait_errors(), refusing():
+        with as_trait_errors():
             live = {name: LIVE_RULES[name](name, value) for name, value in live.items()}
             playing = flag("autostart", autostart)
             table = read_table(
@@ -174,6 +175,8 @@ class EmbeddingWidget(SyncedWidget):
             )
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
         details = partial(RowDetails, hover=hover, images=images)
+        if color is OWN_CLUSTERS and table.pipeline is None:
+            color = None
         with as_trait_errors():
             self._connect(table, details, settings, playing, {"color": color, "height": height, **kwargs})
 
@@ -196,6 +199,17 @@ class EmbeddingWidget(SyncedWidget):
     def embedding(self) -> Floats:
         """The current coordinates: an (n, 2) copy in input order, NaN for rows that are not on the map."""
         return self._level.embedding()
+
+    @property
+    def prepared(self) -> Any:
+        """The matrix that distances are measured in: a copy, with one row for each row of the data.
+
+        Blocks until it is known. A row that is off the map is NaN, and a sparse matrix that stays sparse is CSR.
+        """
+        level = self._level
+        pipeline = level.table.require_pipeline()
+        finish_in_background(pipeline.work.pieces())
+        return pipeline.every_row(level.table.n_rows, level.settings.standardize)
 
     @property
     def iteration(self) -> int:

@@ -28,15 +28,33 @@ class Dataset:
     """Shared by every method's run. It keeps a space for each metric and scaling lately in use."""
 
     def __init__(self, matrix: Matrix) -> None:
-        self.matrix = matrix
-        n = matrix.shape[0]
-        self.limits = Limits(n, usual_degree(matrix.values) if matrix.is_distances else n - 1)
+        self._matrix, n = matrix, matrix.shape[0]
+        self._begin(Limits(n, usual_degree(matrix.values) if matrix.is_distances else n - 1))
+
+    @property
+    def matrix(self) -> Matrix:
+        return self._matrix
+
+    @property
+    def known_matrix(self) -> Matrix | None:
+        """The matrix, unless it is still being prepared."""
+        return self._matrix
+
+    def ready(self) -> Work[Matrix]:
+        """Whatever work is left before there is a matrix."""
+        yield from ()
+        return self._matrix
+
+    def _begin(self, limits: Limits) -> None:
+        self.limits = limits
         self._spaces: dict[SpaceKey, NeighborIndex] = {}
         self._neighborhoods: tuple[tuple[int, SpaceKey], Neighborhoods] | None = None
         self._lock = threading.Lock()
 
     def check(self, settings: Settings) -> None:
         """Raise, with what to change, if the data has no distances under these settings."""
+        if self.known_matrix is None:
+            return
         if self.matrix.is_distances and settings.metric != "precomputed":
             raise UserError(
                 f"The data are precomputed distances, so the metric cannot become {settings.metric!r}. "
@@ -47,18 +65,16 @@ class Dataset:
                 "The data are features, so the metric cannot become 'precomputed'. "
                 "Start again from a matrix of distances, with metric='precomputed'."
             )
-        try:
-            check_values(self.matrix, settings.metric)
-        except ValueError as error:
-            raise UserError(str(error)) from None
+        check_values(self.matrix, settings.metric)
 
     def space(self, settings: Settings) -> NeighborIndex:
-        key = space_key(settings)
+        matrix = self.matrix
+        key = settings.metric, settings.standardize and not matrix.is_weighted
         with self._lock:
             space = self._spaces.pop(key, None) or NeighborIndex(
-                self.matrix,
+                matrix,
                 metric=settings.metric,
-                standardize=settings.standardize,
+                standardize=key[1],
                 pca_components=settings.pca_components,
                 seed=settings.seed,
                 n_jobs=settings.n_jobs,
@@ -89,8 +105,9 @@ class Dataset:
 
     def lend(self) -> "Dataset":
         """For other runs, which may read the lists found so far but must not change them."""
+        matrix = self.matrix
         with self._lock:
-            return _BorrowedDataset(self.matrix, copy.copy(self._spaces))
+            return _BorrowedDataset(matrix, copy.copy(self._spaces))
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None, "_neighborhoods": None}

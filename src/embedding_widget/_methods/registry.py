@@ -55,7 +55,7 @@ class Method(ABC):
         dataset.check(settings)
         if obstacle := self.obstacle(dataset):
             raise UserError(obstacle)
-        return dataset.matrix.notices
+        return matrix.notices if (matrix := dataset.known_matrix) else []
 
     def most_neighbors(self, dataset: Dataset) -> int:
         """How many neighbours it weighs at the high end of its slider."""
@@ -101,7 +101,7 @@ class LinearMethod(Method):
         return PCASolver(dataset.space, settings)
 
     def obstacle(self, dataset: Dataset) -> str | None:
-        if dataset.matrix.is_distances:
+        if (matrix := dataset.known_matrix) and matrix.is_distances:
             return f"{self.label} needs features, not precomputed distances. Use method 'tsne' or 'umap'."
         return None
 

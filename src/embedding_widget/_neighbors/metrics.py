@@ -15,11 +15,16 @@ from .._numeric.encoding import Encoding, canonical_csr, row_blocks
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
 from .._numeric.work import Progress, Work
+from ..errors import UserError
 
 # These compare the directions of rows. For Hellinger they are those of the square roots.
 ANGULAR = ("cosine", "correlation", "hellinger")
 # These are searched in a copy of another form.
 RECAST = ("jaccard", "hellinger")
+SAME_SETS = (
+    "Jaccard compares which values are not zero, and those are the same in every row. "
+    "Give yes/no features as 1 and 0, or use another metric."
+)
 # Why these take neither `standardize` nor `pca_components`.
 TAKEN_AS_GIVEN = {
     "precomputed": "precomputed distances",
@@ -35,22 +40,19 @@ _PIECE_CELLS = 1 << 22
 def check_values(matrix: Matrix, metric: str) -> None:
     """Raise ValueError for features that a metric cannot take."""
     if metric == "hellinger":
-        _refuse_negative(matrix.lowest)
+        refuse_negative(matrix.lowest)
     if metric == "jaccard":
         first = recast(matrix.decoded(slice(0, 1)), metric)
         for rows in row_blocks(matrix.shape[0], matrix.values.size // matrix.shape[0]):
             sets = recast(matrix.decoded(rows), metric)
             if (np.diff(sets.indptr) != first.nnz).any() or not np.isin(sets.indices, first.indices).all():
                 return
-        raise ValueError(
-            "Jaccard compares which values are not zero, and those are the same in every row. "
-            "Give yes/no features as 1 and 0, or use another metric."
-        )
+        raise UserError(SAME_SETS)
 
 
-def _refuse_negative(lowest: float) -> None:
+def refuse_negative(lowest: float) -> None:
     if lowest < 0:
-        raise ValueError(
+        raise UserError(
             f"Hellinger compares counts or shares, but the features hold negative values, such as {lowest:.3g}. "
             "Use another metric, such as 'cosine'."
         )
@@ -72,7 +74,7 @@ def recast(rows: Any, metric: str) -> Any:
         return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape=rows.shape)
     rows = canonical_csr(rows) if is_sparse(rows) else rows.astype(np.float64)
     values, totals = rows.data if is_sparse(rows) else rows, rows.sum(axis=1)
-    _refuse_negative(values.min(initial=0))
+    refuse_negative(values.min(initial=0))
     totals[totals == 0] = 1
     values /= np.repeat(totals, np.diff(rows.indptr)) if is_sparse(rows) else totals[:, None]
     np.sqrt(values, out=values)

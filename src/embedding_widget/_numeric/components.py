@@ -1,6 +1,8 @@
 """Principal components of rows that are read block by block, dense or sparse, with no centred copy."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -120,19 +122,47 @@ def principal_components(source: RowSource, count: int, *, rough: bool = False) 
     elif width <= direct:
         values, axes = all_eigenvectors((yield from _scatter_matrix(source, mean)))
     else:
-        values, axes = yield from leading_eigenvectors(
-            lambda vectors, progress: _scatter_times(source, mean, vectors, progress),
-            np.random.default_rng(0).standard_normal((width, count + _SPARE_VECTORS)),
-            wanted=count,
-            tolerance=1e-2 if rough else 1e-6,
-            max_steps=8 if rough else 100,
-            label=LABEL,
-        )
-    values, axes = values[:count], axes[:, :count]
-    if rough:
-        axes = np.rint(axes / _ROUGH_STEP) * _ROUGH_STEP
-    axes = np.ascontiguousarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(count)]))
-    return Components(columns, mean, squares / (n - 1), axes, np.maximum(values, 0) / (n - 1))
+        values, axes = yield from _iterated(partial(_scatter_times, source, mean), width, count, rough=rough)
+    return Components(columns, mean, squares / (n - 1), _settled(axes[:, :count], rough), _variances(values[:count], n))
+
+
+def components_of_scatter(scatter: Doubles, mean: Doubles, n: int, count: int) -> Work[Components]:
+    """Rough components of `n` rows, from the summed products of their centred columns."""
+
+    def times(vectors: Doubles, progress: Progress) -> Work[Doubles]:
+        yield progress
+        return scatter @ vectors
+
+    if len(scatter) <= _DIRECT_SIZE:
+        values, axes = all_eigenvectors(scatter)
+    else:
+        values, axes = yield from _iterated(times, len(scatter), count, rough=True)
+    return Components(
+        None, mean, np.diag(scatter) / (n - 1), _settled(axes[:, :count], True), _variances(values[:count], n)
+    )
+
+
+def _iterated(
+    times: Callable[[Doubles, Progress], Work[Doubles]], width: int, count: int, *, rough: bool
+) -> Work[tuple[Doubles, Doubles]]:
+    return leading_eigenvectors(
+        times,
+        np.random.default_rng(0).standard_normal((width, count + _SPARE_VECTORS)),
+        wanted=count,
+        tolerance=1e-2 if rough else 1e-6,
+        max_steps=8 if rough else 100,
+        label=LABEL,
+    )
+
+
+def _settled(axes: Doubles, rough: bool) -> Doubles:
+    """With one sign, and if `rough` without the last bits, which follow BLAS's threads."""
+    axes = np.rint(axes / _ROUGH_STEP) * _ROUGH_STEP if rough else axes
+    return np.ascontiguousarray(axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(axes.shape[1])]))
+
+
+def _variances(eigenvalues: Doubles, n: int) -> Doubles:
+    return np.maximum(eigenvalues, 0) / (n - 1)
 
 
 def _pieces(source: RowSource, columns: int, *, densified: bool = False) -> list[list[slice]]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import UserError
 from .arrays import Doubles, Rows
 from .encoding import Encoding, canonical_csr, choose_offsets, row_blocks, sample_rows, to_float32
 from .precomputed import is_sparse, read_distances
@@ -37,6 +38,7 @@ class Matrix:
     is_distances: bool = False
     is_blurred: bool = False  # whether float32 lost the differences among some rows
     columns: UsedColumns | None = None
+    is_weighted: bool = False  # whether each column has the scale that it should have, so that none is standardized
 
     @staticmethod
     def from_rows(shape: tuple[int, int], read: Callable[[int, int], NDArray[Any]]) -> "Matrix":
@@ -137,7 +139,7 @@ class Matrix:
         if not self.is_sparse:
             shape = (len(rows), self.shape[1])
             taken = Matrix.from_rows(shape, lambda start, stop: self.encoding.decode(self.values[rows[start:stop]]))
-            return replace(taken, is_blurred=self.is_blurred)
+            return replace(taken, is_blurred=self.is_blurred, is_weighted=self.is_weighted)
         _check_shape((len(rows), self.shape[1]))
         values = self.values[rows]
         _check_ranges(values.min(axis=0).toarray(), values.max(axis=0).toarray())
@@ -222,23 +224,23 @@ def _distance_matrix(values: Any, unit: float) -> Matrix:
     lengths = values.data[:, None] if is_sparse(values) else values
     blocks = [lengths[rows] for rows in row_blocks(*lengths.shape)]
     if not any(np.isfinite(block).any() for block in blocks):
-        raise ValueError("The precomputed distances have no edge between two different rows.")
+        raise UserError("The precomputed distances have no edge between two different rows.")
     if not any((np.isfinite(block) & (block > 0)).any() for block in blocks):
-        raise ValueError("All rows are identical: every precomputed distance is zero.")
+        raise UserError("All rows are identical: every precomputed distance is zero.")
     return Matrix(values, Encoding(np.zeros(n), np.full(n, unit)), is_distances=True)
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:
     if len(shape) != 2:
-        raise ValueError(f"The data must be 2-D, one row per point, but its shape is {shape}.")
+        raise UserError(f"The data must be 2-D, one row per point, but its shape is {shape}.")
     if shape[0] < MIN_ROWS:
-        raise ValueError(f"A map needs at least {MIN_ROWS} rows, but there are only {shape[0]}.")
+        raise UserError(f"A map needs at least {MIN_ROWS} rows, but there are only {shape[0]}.")
     if shape[1] == 0:
-        raise ValueError("The data has no numeric columns.")
+        raise UserError("The data has no numeric columns.")
 
 
 def _check_ranges(low: Doubles, high: Doubles) -> None:
     if not (np.isfinite(low).all() and np.isfinite(high).all()):
-        raise ValueError("The features contain NaN or infinity.")
+        raise UserError("The features contain NaN or infinity.")
     if (low == high).all():
-        raise ValueError("All rows are identical, so there is nothing to map.")
+        raise UserError("All rows are identical, so there is nothing to map.")

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import UserError
 from .arrays import Doubles, Floats
 from .encoding import sample_rows
 
@@ -31,12 +32,12 @@ def refuse_other_tables(square: Floats, unit: float) -> None:
     nearer_than_itself = np.mean(others < 0.999 * own[:, None] - 1e-3, axis=1)
     if np.isfinite(own).all() and not stand_in and np.median(nearer_than_itself) > 0.25:
         found = "the diagonal is not zero, so a row is further from itself than from others"
-        raise ValueError(f"{_SIMILARITIES.format(found)}. If they are features, pass another metric.")
+        raise UserError(f"{_SIMILARITIES.format(found)}. If they are features, pass another metric.")
 
     # Two rows at distance zero are copies, and so equally far from each other row.
     pairs = [(row, zeros[len(zeros) // 2]) for row in rows if len(zeros := _zeros_beside(square[row], row))]
     if np.mean(others == 0) > 0.25 and np.mean([_differ(square, *pair) for pair in pairs]) > 0.5:
-        raise ValueError(
+        raise UserError(
             'metric="precomputed" needs every distance, and many of these are zero between rows that are no copies. '
             "If zero means no edge, pass scipy.sparse.csr_array(D), or put inf there."
         )
@@ -71,7 +72,7 @@ def refuse_similar_edges(graph: Any, diagonal: Doubles, unit: float) -> None:
         found = "the more neighbours two rows share, the greater their value"
     else:
         return
-    raise ValueError(f"{_SIMILARITIES.format(found)}.")
+    raise UserError(f"{_SIMILARITIES.format(found)}.")
 
 
 def _close_rows_have_long_edges(graph: Any, sample: Any) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..errors import UserError, WrongType
 from .arrays import Doubles, Floats
 from .encoding import power_of_two, row_blocks, sample_rows, to_float32
 from .not_distances import refuse_other_tables, refuse_similar_edges
@@ -35,7 +36,7 @@ def read_distances(data: Any) -> tuple[Any, float]:
         if data.ndim == 1:
             return _read_condensed(data)
     if data.ndim != 2 or data.shape[0] != data.shape[1]:
-        raise ValueError(
+        raise UserError(
             f'metric="precomputed" needs a square matrix of distances, or a condensed one, not the shape {data.shape}.'
         )
     if is_sparse(data):
@@ -66,7 +67,7 @@ def scale_distances(data: Any, unit: float) -> Any:
 def _numeric_array(data: Any) -> NDArray[Any]:
     array = np.asarray(data)
     if array.dtype.kind not in "biuf":
-        raise TypeError(f'metric="precomputed" needs numbers, but the distances have the type {array.dtype}.')
+        raise WrongType(f'metric="precomputed" needs numbers, but the distances have the type {array.dtype}.')
     return array
 
 
@@ -83,7 +84,7 @@ def _mirror_triangle(square: Floats) -> None:
 def _read_condensed(condensed: NDArray[Any]) -> tuple[Floats, float]:
     n = rows_among(condensed)
     if n * (n - 1) // 2 != len(condensed):
-        raise ValueError(
+        raise UserError(
             f'metric="precomputed" needs a square matrix of distances, or a condensed one of length n(n-1)/2, '
             f"but this 1-D array has length {len(condensed):,}."
         )
@@ -116,11 +117,11 @@ def _unit(distances: NDArray[Any]) -> float:
 def _scaled(distances: NDArray[Any], unit: float) -> Floats:
     values = distances.astype(np.float64)
     if np.isnan(values).any():
-        raise ValueError("The precomputed distances contain NaN. Use inf for a pair that has no edge.")
+        raise UserError("The precomputed distances contain NaN. Use inf for a pair that has no edge.")
     no_edge = values == np.inf
     lowest = values.min(initial=0.0)
     if lowest < -_ROUND_OFF * values.max(initial=unit, where=~no_edge):
-        raise ValueError(
+        raise UserError(
             f"The precomputed distances contain negative values, such as {lowest:.3g}. "
             "If they are similarities, convert them to distances first."
         )

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._data.columns.kinds import NUMERIC, WORDS, Column, Kind
+from .._data.columns.names import is_map_column, is_saved_index
+from .._data.table import Table
+from .._data.words import quoted
 from .._numeric.arrays import Rows
-from .._table.choose import is_map_column
-from .._table.columns import NUMERIC, WORDS, Column, Kind
-from .._table.suspects import is_saved_index
-from .._table.table import Table
-from .._table.words import quoted
 from ..errors import UserError, WrongType
 from .formatting import MAX_TEXT, cell_text, label_text, shortened
 from .thumbnails import Thumbnails
@@ -35,7 +34,7 @@ class RowDetails:
         self._names = [column.name for column in table.columns(names, slice(0, 1))]
         self.hover = [] if hover is None else self._names  # The user chose these, so a page may show them.
         self._last_sort: tuple[Hashable, bool, Rows, Rows] | None = None
-        images = table.pictures if images is None else images
+        images = table.source.pictures if images is None else images
         self._pictures = None if images is None else Thumbnails(images, table.n_rows)
         self.has_images = images is not None
 
@@ -78,7 +77,7 @@ class RowDetails:
 
         columns = self._table.columns(list(names.values()), rows)
         images = self.images(rows)
-        cells = [[cell_text(cell, PAGE_TEXT) for cell in column.values] for column in columns]
+        cells = [[cell_text(cell, PAGE_TEXT) for cell in column.cells] for column in columns]
         return {
             "columns": [
                 {"key": key, "name": cell_text(column.title), "numeric": column.kind in NUMERIC}
@@ -109,7 +108,7 @@ class RowDetails:
     def fields(self, rows: Rows, names: Sequence[object], length: int = PAGE_TEXT) -> list[tuple[str, list[str]]]:
         """Return each of these columns' title, and its cells as text."""
         columns = self._table.columns(names, rows)
-        return [(cell_text(column.title), [cell_text(cell, length) for cell in column.values]) for column in columns]
+        return [(cell_text(column.title), [cell_text(cell, length) for cell in column.cells]) for column in columns]
 
     def images(self, rows: Rows) -> Sequence[str | None]:
         return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows)
@@ -117,14 +116,14 @@ class RowDetails:
 
 def _ranked_fields(table: Table) -> list[Hashable]:
     """Put words first, since they say what a row is, then other metadata, and then the features if they are few."""
-    features = set(table.features)
+    features = table.feature_columns
     ranks = {
         name: 0 if kind in WORDS else 2 if name in features else 1
         for name, kind in zip(table.frame.names, table.frame.kinds, strict=True)
         if kind not in (Kind.VECTOR, Kind.OTHER)
         and not (kind in NUMERIC and (is_map_column(name) or is_saved_index(name) or name in table.coordinate_columns))
     }
-    if table.metric == "precomputed" and not table.measures:  # Any numbers are then the distances themselves.
+    if table.spec.metric == "precomputed" and not table.measures:  # Any numbers are then the distances themselves.
         ranks = {name: rank for name, rank in ranks.items() if rank == 0}
     if len(features) > FEW_FEATURES:
         ranks = {name: rank for name, rank in ranks.items() if rank < 2}

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from PIL import ImageColor
 
-from .._table.columns import Column
-from .._table.words import counted, quoted
+from .._data.columns.kinds import Column
+from .._data.words import counted, quoted
 from ..errors import UserError
 from . import palettes
 

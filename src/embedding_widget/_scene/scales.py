@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._analysis.ranges import robust_range
+from .._data.columns.kinds import Column, Kind, as_doubles
+from .._data.table import Table
+from .._data.words import quoted, title_of
 from .._numeric.arrays import Doubles, Rows
-from .._table.columns import Column, Kind, as_doubles
-from .._table.table import Table
-from .._table.words import quoted, title_of
 from ..errors import UserError, WrongType
 from . import palettes
 from .formatting import cell_text
@@ -138,7 +138,7 @@ def group_scale(codes: NDArray[Any], names: Sequence[str], slots: Sequence[int] 
 
 def color_choices(table: Table, query: str = "") -> list[tuple[Hashable, str, str]]:
     """List the possible colourings as (name, text, "column" or "feature"), with exact matches for `query` first."""
-    features = set(table.features) if table.has_feature_columns else set()
+    features = table.feature_columns if table.has_feature_columns else ()
     choices: dict[Hashable, tuple[Hashable, str, str]] = {}
     for name, kind in table.column_kinds().items():
         if kind not in (Kind.VECTOR, Kind.OTHER):

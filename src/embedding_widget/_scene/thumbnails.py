@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from .._data.arrays import as_array
+from .._data.features import HeldArray
 from .._numeric.arrays import Rows
-from .._table.features import array_features
-from .._table.to_numpy import as_array
-from .._table.witness import CHANGED, Witness
 from ..errors import UserError, WrongType
 
 THUMBNAIL_SIDE = 128
@@ -31,7 +30,7 @@ class Thumbnails:
             raise WrongType(f"images must hold pixel values, not {stack.dtype}.")
         if len(stack) != n_rows:
             raise UserError(f"images has {len(stack):,} pictures, but the data has {n_rows:,} rows.")
-        self._stack, self._witness = stack, Witness(array_features(stack))
+        self._held = HeldArray(stack)
 
         # All share one range, so that a dark picture stays darker than a bright one.
         sample = stack[:: max(1, n_rows // _SAMPLE)]
@@ -41,12 +40,11 @@ class Thumbnails:
             self._white = 255.0
 
     def data_urls(self, rows: Rows) -> list[str]:
-        if self._witness.rows_moved():
-            raise UserError(CHANGED)
+        self._held.check()
         return [self._data_url(row) for row in rows.tolist()]
 
     def _data_url(self, position: int) -> str:
-        unit = (self._stack[position].astype(np.float64) - self._black) / (self._white - self._black or 1)
+        unit = (self._held.values[position].astype(np.float64) - self._black) / (self._white - self._black or 1)
         picture = Image.fromarray(np.rint(255 * np.nan_to_num(unit.clip(0, 1))).astype(np.uint8))
         picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
         return f"data:image/png;base64,{base64.b64encode(png_bytes(picture)).decode()}"

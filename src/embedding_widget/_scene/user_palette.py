@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._table.words import quoted, unknown
+from .._data.words import quoted, unknown
 from ..errors import UserError
 from . import palettes
 from .formatting import cell_text

@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from .._analysis.explain import Difference, explain_for_panel
+from .._data.checklist import checklist, toggled
 from .._exploration import answers
-from .._exploration.arguments import toggled
 from .._exploration.color import CLUSTER_COLUMN
 from .._exploration.colorings import TITLES
 from .._exploration.exploration import Combine, Exploration
@@ -20,7 +20,7 @@ from .._numeric.arrays import Mask
 from .._scene.formatting import cell_text
 from .._scene.frames import unpack_mask
 from .._scene.scales import color_choices
-from ..errors import UserError, refusing
+from ..errors import UserError
 from . import protocol
 from .messages import action, edit, query
 
@@ -78,14 +78,12 @@ class Handlers:
 
     @query
     def on_row(self, row: int) -> protocol.RowDetails:
-        with refusing():
-            return cast(protocol.RowDetails, self._exploration.state.details.row(self._position(row)))
+        return cast(protocol.RowDetails, self._exploration.state.details.row(self._position(row)))
 
     @query
     def on_preview(self) -> protocol.Preview:
         state = self._exploration.state
-        with refusing():
-            return cast(protocol.Preview, state.details.preview(np.flatnonzero(state.level.selected_on_map)))
+        return cast(protocol.Preview, state.details.preview(np.flatnonzero(state.level.selected_on_map)))
 
     @query
     def on_rows(self, sort: str | None, descending: bool, start: int, count: int) -> protocol.RowPage:
@@ -94,10 +92,7 @@ class Handlers:
         are_doubtful = 0 < len(rows) == len(self._suggested) and rows.tolist() == list(self._suggested)
         if are_doubtful and sort == SUGGESTED["key"]:
             rows, sort = rows[np.argsort(list(self._suggested.values()), kind="stable")], None
-        with refusing():
-            page = self._exploration.state.details.page(
-                rows, sort=sort, descending=descending, start=start, count=count
-            )
+        page = self._exploration.state.details.page(rows, sort=sort, descending=descending, start=start, count=count)
         if are_doubtful:
             page["columns"].insert(0, SUGGESTED)
             for row in page["rows"]:
@@ -107,8 +102,7 @@ class Handlers:
     @query
     def on_nearest(self, row: int) -> protocol.Nearest:
         rows, distances = answers.nearest(self._level, self._position(row), LISTED_NEIGHBORS)
-        with refusing():
-            page = self._exploration.state.details.page(rows, sort=None, descending=False, start=0, count=len(rows))
+        page = self._exploration.state.details.page(rows, sort=None, descending=False, start=0, count=len(rows))
         return cast(protocol.Nearest, page | {"distances": np.minimum(distances, np.finfo(float).max).tolist()})
 
     @query
@@ -128,8 +122,7 @@ class Handlers:
     def on_explain(self, versus: str | None = None) -> protocol.Explanation:
         state = self._exploration.state
         selected, rest = answers.sides(state, versus)
-        with refusing():
-            found = explain_for_panel(state.table, selected, rest, EXPLAINED_FEATURES)
+        found = explain_for_panel(state.table, selected, rest, EXPLAINED_FEATURES)
         return {"features": [self._difference(each) for each in found]}
 
     # The features.
@@ -137,11 +130,19 @@ class Handlers:
     @query
     def on_features(self, query: str) -> protocol.FeatureList:
         level, wanted = self._level, query.strip().casefold()
-        choices = level.table.feature_choices(level.settings.standardize, level.scope.part)
+        choices = checklist(level.table, level.prepared_rows, level.settings.standardize)
         found = [choice for choice in choices if wanted in choice.title.casefold()]
         listed: list[protocol.FeatureChoice] = [
-            {"key": self._key(name), "name": title, "used": used, "share": share, "reason": reason, "alone": alone}
-            for name, title, used, share, reason, alone in found[:LISTED_COLUMNS]
+            {
+                "key": self._key(name),
+                "name": title,
+                "used": used,
+                "share": share,
+                "reason": reason,
+                "note": note,
+                "alone": alone,
+            }
+            for name, title, used, share, reason, note, alone in found[:LISTED_COLUMNS]
         ]
         return {"features": listed, "total": len(found), "chosen": level.table.arguments["features"] is not None}
 
@@ -160,16 +161,6 @@ class Handlers:
     @edit
     def on_default_features(self) -> None:
         self._exploration.change(features=None)
-
-    @edit
-    def on_take_advice(self, key: str) -> None:
-        """Advice that is no longer given has been taken already, as by the first of two clicks."""
-        if (advice := self._exploration.state.advice()) and advice.key == key:
-            self._exploration.change(**advice.changes)
-
-    @action
-    def on_dismiss_advice(self, key: str) -> None:
-        self._exploration.dismiss_advice(key)
 
     # Colour.
 
@@ -227,8 +218,7 @@ class Handlers:
     def on_search(self, text: str, gesture: str | None = None) -> protocol.Found:
         """Select the matches. If there are none, take back what the start of the same text had selected."""
         level = self._level
-        with refusing():
-            found = level.table.search(text)
+        found = level.table.search(text)
         on_map = found[level.rows.mask[found]]
         if len(on_map):
             self._exploration.select(on_map, gesture=gesture)

@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from .._analysis.placing import Placed
+from .._data.table import Table
 from .._exploration.colorings import Colorings
 from .._exploration.level import Level
 from .._exploration.state import State
@@ -14,7 +15,6 @@ from .._methods.registry import GRAPH_METHODS, METHODS, Method
 from .._methods.settings import PARAMETERS, Parameter
 from .._numeric.work import Progress
 from .._scene.formatting import label_text
-from .._table.table import Table
 from . import protocol
 
 CURVE_POINTS = 200
@@ -80,17 +80,18 @@ def describe_placed(state: State, placed: Placed | None) -> protocol.Placed | No
 
 
 def describe_scene(state: State, identity: str = "") -> protocol.Scene:
-    table, level, advice, camera = state.table, state.level, state.advice(), state.camera
+    table, level, camera = state.table, state.level, state.camera
     return {
         "id": identity,
         "rows": table.n_rows,
         "mapped": len(level.rows),
         "features": _feature_count(table),
         "no_features": level.scope.lack_of_features,
-        "prepared": table.prepared,
-        "layers": table.layer_choices,
+        "preparation": table.preparation,
+        "summary": table.pipeline.summary if table.pipeline else "",
+        "is_prepared": table.pipeline is None or table.pipeline.work.known is not None,
+        "layers": table.source.layers,
         "gene_source": table.gene_source,
-        "advice": None if advice is None else {"key": advice.key, "text": advice.text, "button": advice.button},
         "data": state.data_version,
         "notices": state.notices(),
         "outdated": None,
@@ -139,6 +140,9 @@ def _control(name: str, parameter: Parameter, level: Level) -> dict[str, object]
             "options": [{"value": each, "label": each.capitalize()} for each in options],
         }
     if not isinstance(rule, Number) or (slider := parameter.slider) is None:
+        # A prepared table has its scales already, so the switch is not offered there.
+        if name == "standardize" and level.table.preparation in ("table", "sets"):
+            control["methods"] = []
         return control | {"kind": "flag"}
     for recipe in (method.recipe for method in GRAPH_METHODS.values()):
         if recipe.parameter == name and (measured := level.scope.measured):
@@ -162,9 +166,7 @@ def _disabled(level: Level) -> dict[str, str]:
 
 def _feature_count(table: Table) -> int:
     """In the user's terms: a category is one feature, however many columns encode it."""
-    if table.matrix is None or table.matrix.is_distances:
-        return 0
-    return len(table.features) if table.has_feature_columns else table.matrix.shape[1]
+    return len(table.choice.values.names) if table.choice else 0
 
 
 def _groups(state: State) -> list[protocol.Group]:

@@ -102,12 +102,6 @@ class History(TypedDict):
     redo: str | None
 
 
-class Advice(TypedDict):
-    key: str
-    text: str
-    button: str
-
-
 class SavedCamera(TypedDict):
     """Where the user has panned and zoomed to, on the map with this id."""
 
@@ -127,9 +121,10 @@ class Scene(TypedDict):
     data: int  # This changes when the rows themselves do, and the view then drops what it has cached.
     notices: list[str]
     outdated: str | None  # Linked maps say why they no longer match the main map.
-    advice: Advice | None
     no_features: str | None  # This says why the map is a plain viewer.
-    prepared: str | None
+    preparation: str | None  # This is what `prepare` came to.
+    summary: str  # One line says what is done to the features.
+    is_prepared: bool
     layers: list[str]
     gene_source: str | None
     methods: list[Method]
@@ -320,6 +315,7 @@ class FeatureChoice(TypedDict):
     used: bool
     share: float | None
     reason: str | None  # This says why it cannot be used.
+    note: str | None  # This says why it is no default feature.
     alone: bool  # Ticking it replaces all the others.
 
 

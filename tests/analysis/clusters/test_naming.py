@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 
 from embedding_widget._analysis.clusters import ClusterNamer
+from embedding_widget._data.read import read_table
 from embedding_widget._numeric.work import finish
-from embedding_widget._table.read import read_table
 
 CODES = np.arange(300) % 3
 VECTORS = np.random.default_rng(0).normal(size=(300, 32))

@@ -16,7 +16,7 @@ from embedding_widget._analysis.explain import (
     explain_each,
     explain_for_panel,
 )
-from embedding_widget._table.read import read_table
+from embedding_widget._data.read import read_table
 
 RNG = np.random.default_rng(0)
 CHOSEN = RNG.random(400) < 0.3

@@ -150,8 +150,8 @@ def test_a_file_opens_whatever_the_constructors_colour(make, frame, path, saved,
     assert_array_equal(again.embedding, w.embedding)
 
 
-def test_a_widget_takes_its_own_file_after_it_got_coordinates(make, path):
-    w = make(method="pca").wait()
+def test_a_widget_takes_its_own_file_after_it_got_coordinates(plain, path):
+    w = plain(method="pca").wait()
     before = w.embedding
     w.save(path)
     w.coordinates = ["a", "b"]

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._data.features import Features
+from ..._data.table import Table
+from ..._data.words import title_of
 from ..._numeric.arrays import Doubles, Mask, Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Progress, Work
-from ..._table.features import Features
-from ..._table.table import Table
-from ..._table.words import title_of
 from ..explain.descriptive_columns import descriptive_columns
 from ..explain.shares import shares_each
 
@@ -120,7 +120,8 @@ def _extremes(numbers: Features, rows: Rows) -> Iterator[_Condition]:
             if not np.isfinite(values).any():
                 continue
             title = numbers.title(place)
-            for word, signed in (("high", values), ("low", -values)):
+            words = ("late", "early") if numbers.names[place] in numbers.dates else ("high", "low")
+            for word, signed in zip(words, (values, -values), strict=True):
                 usual, far = (_cuts(signed, quantiles) for quantiles in (_HIGH_FROM, _VERY_HIGH_FROM))
                 for cut in np.union1d(usual, far):
                     yield _Condition(title, f"{'' if cut in usual else 'very '}{word} {title}", signed > cut)

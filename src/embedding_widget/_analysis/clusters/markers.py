@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._data.features import BLOCK_CELLS, Features
 from ..._numeric.arrays import Doubles, Rows
 from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.work import Progress, Work
-from ..._table.features import BLOCK_CELLS, Features
 from ..explain.descriptive_columns import DescriptiveColumns
 from ..explain.shares import shares_each
 from ..explain.vocabulary import Vocabulary

@@ -8,10 +8,10 @@ from typing import Protocol
 
 import numpy as np
 
+from ..._data.table import Table
+from ..._data.words import title_of
 from ..._numeric.arrays import Rows
 from ..._numeric.work import Progress, Work
-from ..._table.table import Table
-from ..._table.words import title_of
 from ..explain.descriptive_columns import descriptive_columns
 from .conditions import Conditions
 from .markers import Keywords, MarkerGenes
@@ -49,7 +49,7 @@ class ClusterNamer:
         table, rows, descriptive = self._table, self._rows, descriptive_columns(self._table)
         table.check_unchanged()
         if descriptive.genes is not None:
-            return (yield from MarkerGenes.of(descriptive.genes, rows, are_counts=table.prepared == "counts"))
+            return (yield from MarkerGenes.of(descriptive.genes, rows, are_counts=table.preparation == "counts"))
         numeric = [place for place in descriptive.measurements if place in descriptive.features]
         categories = [place for place in descriptive.categories if place in descriptive.features]
         if numeric or categories:

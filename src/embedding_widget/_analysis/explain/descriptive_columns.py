@@ -10,16 +10,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from ..._data.columns.features import measured_features
+from ..._data.columns.identifiers import identifiers
+from ..._data.columns.kinds import FEW_LABELS, NUMERIC, TIMES, Column, Kind
+from ..._data.columns.levels import levels_of
+from ..._data.columns.names import is_map_column
+from ..._data.features import Features
+from ..._data.prepare.profile import numbered_family
+from ..._data.table import Table
+from ..._data.words import title_of
 from ..._numeric.arrays import Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Work
-from ..._table.choose import is_map_column
-from ..._table.columns import MAX_FLOAT_LABELS, NUMERIC, Column, Kind
-from ..._table.features import Features, frame_features
-from ..._table.suspects import is_row_number
-from ..._table.table import Table
-from ..._table.text_cells import levels_of
-from ..._table.words import title_of
 from .vocabulary import Vocabulary
 
 # A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
@@ -50,11 +52,8 @@ class DescriptiveColumns:
         self._coordinates = table.coordinate_columns
         mapped = table.features if table.has_feature_columns else []
         self.features = {place for name in mapped if (place := table.lookup.find(name)) is not None}
-        self._encoded = {table.lookup.find(name) for name in table.category_features}
-        self._typed_numbers = {
-            place for place in self.features - self._encoded if self._frame.kinds[place] is Kind.TEXT
-        }
-        self.genes: Features | None = table.measures[0] if table.prepared == "counts" else table.genes
+        self._encoded = {table.lookup.find(name) for name in (table.choice.levels if mapped and table.choice else ())}
+        self.genes: Features | None = table.measures[0] if table.preparation == "counts" else table.genes
         self._levels: dict[int, tuple[list[Any], Any]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
 
@@ -62,14 +61,19 @@ class DescriptiveColumns:
     def measurements(self) -> list[int]:
         """Return numeric columns that mean something alone."""
         frame = self._frame
-        numeric = [place for place in self._own_columns if frame.kinds[place] in NUMERIC]
+        # Dates count where the map was made from them.
+        numeric = [
+            place
+            for place in self._own_columns
+            if place not in self._encoded
+            and frame.kinds[place] in (NUMERIC + TIMES if place in self.features else NUMERIC)
+        ]
         if self.genes is not None and not self.genes.numbered:
             numeric = [place for place in numeric if self.genes.lookup.find(frame.names[place]) is None]
         parts = _vector_parts([frame.names[place] for place in numeric], beside_texts=bool(self.texts))
         whole = [place for place in numeric if frame.names[place] not in parts]
-        return sorted(
-            self._typed_numbers.union(at for at in whole if at in self.features or not is_row_number(frame, at))
-        )
+        ids = identifiers(frame, [place for place in whole if place not in self.features])
+        return [place for place in whole if place not in ids]
 
     @cached_property
     def array_columns(self) -> Features | None:
@@ -93,7 +97,7 @@ class DescriptiveColumns:
         ]
 
     def numbers(self, places: Sequence[int]) -> Features:
-        return frame_features(self._frame, places)
+        return measured_features(self._frame, places)
 
     def levels(self, place: int) -> tuple[list[Any], Any]:
         """Return a column's levels, and a matrix of all rows by levels. A gap is no level."""
@@ -135,7 +139,7 @@ class DescriptiveColumns:
         """Return a sample of each column of text or categories that is not empty."""
         samples = {}
         for place in self._own_columns:
-            holds_words = self._frame.kinds[place] in (Kind.TEXT, Kind.CATEGORY) and place not in self._typed_numbers
+            holds_words = self._frame.kinds[place] in (Kind.TEXT, Kind.CATEGORY) or place in self._encoded
             if holds_words and len(cells := self._frame.series(place).dropna()):
                 samples[place] = cells.iloc[sample_rows(len(cells), _SAMPLED_TEXTS)].astype(str)
         return samples
@@ -145,7 +149,7 @@ class DescriptiveColumns:
 
     def _holds_labels(self, place: int) -> bool:
         values = self._frame.series(place)
-        return Column(None, "", values, self._frame.kinds[place]).holds_labels and values.nunique() <= MAX_FLOAT_LABELS
+        return Column(None, "", values, self._frame.kinds[place]).holds_labels and values.nunique() <= FEW_LABELS
 
 
 def _mean_words(cells: pd.Series) -> float:
@@ -162,9 +166,11 @@ def _vector_parts(names: Sequence[Hashable], beside_texts: bool) -> set[Hashable
         if match := _NUMBERED.fullmatch(title_of(name)):
             families["vector" if match["stem"] is None else match["stem"]].append(name)
 
-    def is_vector(stem: str, width: int) -> bool:
+    def is_vector(stem: str, family: list[Hashable]) -> bool:
         if _COMPONENT_STEM.fullmatch(stem):
-            return width > 1
-        return width > _WIDEST_NUMBERED and (beside_texts or bool(_BARE_STEM.fullmatch(stem)))
+            return len(family) > 1
+        # Years are names that mean something, though they are numbers.
+        is_run = len(family) > _WIDEST_NUMBERED and numbered_family(family) is not None
+        return is_run and (beside_texts or bool(_BARE_STEM.fullmatch(stem)))
 
-    return {name for stem, family in families.items() if is_vector(stem, len(family)) for name in family}
+    return {name for stem, family in families.items() if is_vector(stem, family) for name in family}

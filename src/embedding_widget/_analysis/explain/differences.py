@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._data.features import ALL, Features, Take
 from ..._numeric.arrays import Doubles, Rows
-from ..._table.dataframes import ALL, Take
-from ..._table.features import Features
 from ..ranges import robust_range
 
 # Past this many rows on a side, a sample of it picks the candidates. The standard error of an AUC is then about 0.004.

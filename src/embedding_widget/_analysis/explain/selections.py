@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from ..._data.columns.kinds import Kind
+from ..._data.features import Features
+from ..._data.table import Table
+from ..._data.words import listed, quoted, title_of
 from ..._numeric.arrays import Doubles, Rows
 from ..._numeric.work import finish
-from ..._table.columns import Kind
-from ..._table.features import Features
-from ..._table.table import Table
-from ..._table.words import listed, quoted, title_of
 from ...errors import UserError
 from .descriptive_columns import descriptive_columns
 from .differences import Difference, number_differences, number_differences_each, strongest

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..._methods.graph.solver import GraphSolver
 from ..._methods.protocol import Solver
 from ..._methods.settings import Settings
 from ..._methods.trace import Trace
@@ -72,6 +71,6 @@ class Recorder:
             trace=trace,
             notices=tuple(solver.notices),
             explained_variance=solver.explained_variance,
-            distinct_rows=solver.points if isinstance(solver, GraphSolver) else None,
+            distinct_rows=getattr(solver, "points", None),
             bookmark=solver.bookmark(),
         )

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._data.table import Table
+from ..._data.words import distinct_names
 from ..._exploration.color import VALUES, Coloring, ColorSource
 from ..._exploration.colorings import Colorings
 from ..._exploration.state import Camera, State
@@ -16,8 +18,6 @@ from ..._scene.parse_colors import parse_color
 from ..._scene.scales import color_choices
 from ..._scene.style import LOOK_RULES, Look
 from ..._scene.user_palette import Palette
-from ..._table.table import Table
-from ..._table.words import distinct_names
 from ...errors import UserError
 from .archive import Arrays, Entry, require
 

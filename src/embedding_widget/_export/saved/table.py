@@ -1,85 +1,139 @@
 """The part of a saved map that says how its table was read, and finds that reading again in the widget's data."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ..._data.fingerprint import fingerprint
+from ..._data.table import Table
+from ..._data.words import listed
 from ..._exploration.cache import same
-from ..._table.table import Table
-from ..._table.words import listed
+from ..._numeric.arrays import Rows
 from ...errors import UserError
 from .archive import Arrays, Entry
+from .earlier_tables import recognize
 
 OTHER_DATA = "The file was saved from other data"
+_OTHER_VALUES = f"{OTHER_DATA}: the rows have other values, or are in another order."
+# The columns of a wider array are not listed, since hashing makes millions.
+_MOST_LISTED = 100_000
 
 
 def describe_table(table: Table) -> tuple[Entry, Arrays]:
     arguments = _arguments(table)
     arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
-    reading = {name: value for name, value in arguments.items() if name not in arrays}
-    return {"fingerprint": table.fingerprint(), "features": _texts(table.features), "reading": reading}, arrays
+    entry = {
+        "fingerprint": fingerprint(table),
+        "features": _feature_texts(table),
+        "reading": {name: value for name, value in arguments.items() if name not in arrays},
+        "preparation": table.preparation,
+        "earlier_recipe": table.has_earlier_recipe,
+    }
+    return entry, arrays | {"unusable": np.delete(np.arange(table.n_rows, dtype=np.int64), table.usable)}
 
 
 @dataclass(frozen=True)
 class SavedTable:
-    """Columns are named as text."""
+    """Columns are named as text. Versions 1 and 2 hold only the first three fields."""
 
     fingerprint: str
-    features: list[str]
-    arguments: dict[str, Any]  # These are the arguments of `Table.reread` that the file knows.
+    features: list[str] | None  # None is every column of a very wide array.
+    arguments: dict[str, Any]  # These are the fields of a `Spec` that the file knows.
+    preparation: str | None = None
+    unusable: Rows | None = None  # These rows have no place in the matrix.
+    earlier_recipe: bool = False
 
     @staticmethod
     def parse(entry: Entry, arrays: Arrays, version: int) -> "SavedTable":
-        reading = dict(entry["reading"]) | {name: arrays[name] for name in arrays.keys() & {"coordinates"}}
-        return SavedTable(str(entry["fingerprint"]), _texts(entry["features"]), reading)
+        known = {"features", "prepare", "missing", "layer", "coordinates", "label"}
+        reading = {name: value for name, value in entry["reading"].items() if name in known}
+        reading |= {name: arrays[name] for name in arrays.keys() & {"coordinates"}}
+        features = None if entry["features"] is None else _texts(entry["features"])
+        saved = SavedTable(str(entry["fingerprint"]), features, reading)
+        if version < 3:
+            return saved
+        unusable, earlier = arrays["unusable"].astype(np.intp), bool(entry["earlier_recipe"])
+        return replace(saved, preparation=entry["preparation"], unusable=unusable, earlier_recipe=earlier)
 
-    def find_in(self, table: Table) -> Table:
-        """Return the widget's data, read as it was when the file was saved."""
-        for changes in self._readings(table):
-            with suppress(ValueError):
-                candidate = table.reread(**changes) if changes else table
-                if candidate.fingerprint() == self.fingerprint:
-                    return candidate
-        raise UserError(self._mismatch(table))
+    def find_in(self, table: Table, metric: str) -> Table:
+        """Return the widget's data with the features, the rows and the kind of preparation that were saved."""
+        if lacking := self._lacking(table):
+            raise UserError(
+                f"{OTHER_DATA}: its features are not this widget's (only one of them has {listed(lacking)})."
+            )
+        # The widget keeps its coordinates and its layer where the file has none.
+        kept = {name for name in ("coordinates", "layer") if self.arguments.get(name) is None}
+        wanted = {name: value for name, value in self.arguments.items() if name not in kept} | {"metric": metric}
+        if self.unusable is None and self.features and metric != "precomputed":
+            if (earlier := recognize(table, self.features, self.fingerprint, self.arguments)) is None:
+                raise UserError(_OTHER_VALUES)
+            found = self._read(table, wanted | {"missing": earlier.missing}, earlier.preparation, earlier.usable)
+            is_changed = earlier.preparation == "table" or bool(found.choice and found.choice.log_base)
+            return replace(found, has_earlier_recipe=is_changed)
+        usable = None if self.unusable is None else np.setdiff1d(np.arange(table.n_rows), self.unusable)
+        found = self._read(table, wanted, self.preparation, usable)
+        if fingerprint(found) != self.fingerprint:
+            raise UserError(_OTHER_VALUES)
+        is_changed = self.earlier_recipe or found.preparation != self.preparation
+        return found if is_changed == found.has_earlier_recipe else replace(found, has_earlier_recipe=is_changed)
 
-    def _readings(self, table: Table) -> Iterator[dict[str, Any]]:
-        """Yield the changes to try, the smallest first."""
-        # Lists compare by their items as tuples, and an array always counts as a change.
-        was, now = (
-            {name: tuple(value) if isinstance(value, list) else value for name, value in each.items()}
-            for each in (self.arguments, _arguments(table))
-        )
-        changes = {name: self.arguments[name] for name in was.keys() & now if not same(was[name], now[name])}
-        # The widget keeps its features, coordinates and layer where the file has none, if that gives the same map.
-        fewest = {name: value for name, value in changes.items() if value is not None or name == "prepare"}
-        yield fewest
-        if changes.keys() != fewest.keys():
-            yield changes
-        # The default features depend on the constructor's `color`, which may differ from that of the saved widget.
-        by_text = {str(name): name for name in table.column_names}
-        yield changes | {"features": [by_text.get(name, name) for name in self.features]}
+    def _read(self, table: Table, wanted: dict[str, Any], preparation: str | None, usable: Rows | None) -> Table:
+        """The saved arguments hold where they still give what was saved. Otherwise what came of them is spelt out."""
+        by_text = {str(name): name for name in table.frame.names}
+        if wanted.get("label") is not None:
+            wanted = wanted | {"label": by_text.get(wanted["label"])}
+        features: dict[str, Any] = {"features": self.features and [by_text.get(name, name) for name in self.features]}
+        prepare = {"prepare": {"sets": "table", "direction": "auto"}.get(preparation or "", preparation)}
+        for spelt_out in ({}, features, prepare, features | prepare):
+            with suppress(UserError):
+                found = _reread(table, wanted | spelt_out)
+                if (_feature_texts(found), found.preparation) == (self.features, preparation):
+                    is_same = usable is None or np.array_equal(found.usable, usable)
+                    return found if is_same else found.reread(saved_rows=usable)
+        try:
+            return table.reread(**wanted | features | prepare, saved_rows=usable)
+        except UserError as cause:
+            raise UserError(f"{OTHER_DATA}. {cause}") from None
 
-    def _mismatch(self, table: Table) -> str:
-        known = _texts([*table.column_names, *table.features])
-        if lacking := [name for name in self.features if name not in known]:
-            return f"{OTHER_DATA}: its features are not this widget's (only one of them has {listed(lacking)})."
-        return f"{OTHER_DATA}: the rows have other values, or are in another order."
+    def _lacking(self, table: Table) -> list[str]:
+        if not table.source.has_feature_columns:
+            return []
+        names = set(_texts(table.source.live.now().names)) | set(_texts(table.frame.names))
+        return [name for name in self.features or () if name not in names]
 
 
-def _texts(names: Any) -> list[str]:
+def _reread(table: Table, wanted: dict[str, Any]) -> Table:
+    """Change only what differs, so that a preparation that is done already is kept."""
+    now = _arguments(table) | {"metric": table.spec.metric}
+
+    def differs(name: str) -> bool:
+        old, new = (_texts(each) if isinstance(each, list) else each for each in (now[name], wanted[name]))
+        return not same(old, new)
+
+    changes = {name: wanted[name] for name in filter(differs, wanted)}
+    return table.reread(**changes) if changes else table
+
+
+def _texts(names: Iterable[object]) -> list[str]:
     return [str(name) for name in names]
+
+
+def _feature_texts(table: Table) -> list[str] | None:
+    return None if isinstance(table.features, range) and len(table.features) > _MOST_LISTED else _texts(table.features)
 
 
 def _arguments(table: Table) -> dict[str, Any]:
     """Return the arguments with which the table was read, as a file can hold them."""
-    features, coordinates = table.arguments["features"], table.arguments["coordinates"]
+    spec = table.spec
+    coordinates = spec.coordinates
     if not isinstance(coordinates, str):
         coordinates = _texts(table.coordinate_columns) or table.coordinates
     return {
         **table.arguments,
-        "features": None if features is None else _texts(table.features),
+        "features": None if spec.features is None else _texts(table.features),
         "coordinates": coordinates,
+        "label": None if spec.label is None else str(spec.label),
     }

@@ -148,7 +148,7 @@ def _levels(maps: list[_SavedMap], shown: Level, n_rows: int) -> list[tuple[Leve
         raise UserError(f"{OTHER_DATA}: it has {n_rows:,} rows, and this widget has {table.n_rows:,}.")
     levels = []
     for saved in maps:
-        table = saved.table.find_in(table)
+        table = saved.table.find_in(table, saved.settings.metric)
         # The number of threads belongs to the machine, not to the map.
         settings = replace(saved.settings, n_jobs=shown.settings.n_jobs)
         level = Level(Scope.of(table, saved.scope), settings, saved.selection, playing=saved.point.converged)

@@ -1,0 +1,165 @@
+"""A table's columns, features and genes by name."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..errors import UserError
+from .arrays import as_series
+from .columns.frame import Frame
+from .columns.kinds import Column, Kind, kind_of
+from .columns.labels import twins_of
+from .columns.typed import Typed, typed
+from .features import ALL, Features, Take
+from .prepare.pipeline import Pipeline
+from .sources.source import Source
+from .spec import Choice
+from .words import Names, title_of, unknown
+
+
+@dataclass(frozen=True, eq=False)
+class Catalog:
+    source: Source
+    pipeline: Pipeline | None  # None if there are coordinates and nothing to map
+    gene_tables: Mapping[str, Features]  # of an AnnData, in the order in which a gene is looked for
+
+    @property
+    def frame(self) -> Frame:
+        """What describes the rows: the DataFrame, `metadata` or `obs`. For a bare array it has no columns."""
+        return self.source.frame
+
+    @property
+    def lookup(self) -> Names:
+        return self.frame.lookup
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.frame.index)
+
+    @property
+    def choice(self) -> Choice | None:
+        return self.pipeline.choice if self.pipeline else None
+
+    @cached_property
+    def features(self) -> Sequence[Hashable]:
+        """As the `features` argument would take them. A range stays one, since hashing makes millions of columns."""
+        names = self.choice.features if self.choice else ()
+        return names if isinstance(names, range) else list(names)
+
+    @cached_property
+    def feature_columns(self) -> Collection[Hashable]:
+        """The columns of the user's table that the map is made from."""
+        return self.source.feature_columns(self.choice)
+
+    @property
+    def has_feature_columns(self) -> bool:
+        """Whether each feature is an ordinary column of the user's table."""
+        return self.source.has_feature_columns and self.choice is not None and self.choice.key is None
+
+    @cached_property
+    def measures(self) -> Sequence[Features]:
+        """Numbers to colour by, in the user's units. The first of them explains a selection."""
+        return [*self.gene_tables.values(), *filter(None, [self.source.measures(self.choice)])]
+
+    @property
+    def genes(self) -> Features | None:
+        """Of an AnnData: those that colour and explain, following `layer`."""
+        return next(iter(self.gene_tables.values()), None)
+
+    @property
+    def gene_source(self) -> str | None:
+        return next(iter(self.gene_tables), None)
+
+    def is_feature(self, name: object) -> bool:
+        """Whether the map was made from this column, or from another that names the same classes."""
+        if self.choice is None or self.choice.distances is not None:
+            return False
+        if (place := self.lookup.find(name)) is None:
+            return self.measures[-1].lookup.find(name) is not None
+        return self.frame.names[place] in self.feature_columns or self.twin_of(name) is not None
+
+    def twin_of(self, name: object) -> Hashable | None:
+        place = self.lookup.find(name)
+        if place is None or not self.has_feature_columns or self.frame.names[place] in self.feature_columns:
+            return None
+        mapped = [at for at, each in enumerate(self.frame.names) if each in self.feature_columns]
+        return next((self.frame.names[at] for at in twins_of(self.frame, place, mapped)), None)
+
+    def check_unchanged(self) -> None:
+        """Raise if the numbers that explain the map, which a large array holds in place, have been edited."""
+        for measures in self.measures[:1]:
+            measures.check()
+
+    def column_kinds(self) -> dict[Hashable, Kind]:
+        """The frame's columns, and those added to it since while the rows still line up."""
+        kinds, now = dict(zip(self.frame.names, self.frame.kinds, strict=True)), self.source.live.now()
+        added = [at for at, name in enumerate(now.names) if name not in kinds and self._measure(name) is None]
+        if added and self.source.live.lines_up(now, self.feature_columns):
+            kinds |= {now.names[place]: now.typed(place).kind for place in added}
+        return kinds
+
+    def has_column(self, name: object) -> bool:
+        is_known = self.lookup.find(name) is not None or self._measure(name) is not None
+        return is_known or self.source.live.now().lookup.find(name) is not None
+
+    def column(self, name: object, rows: Take = ALL) -> Column:
+        return self.columns([name], rows)[0]
+
+    def columns(self, names: Sequence[object], rows: Take = ALL) -> list[Column]:
+        """Each a column of the frame, or else a feature or a gene, or else a column that was added later."""
+        measured = [None if self.lookup.find(name) is not None else self._measure(name) for name in names]
+        for measures in {id(found[0]): found[0] for found in measured if found}.values():
+            measures.check()
+        others = [name for name, found in zip(names, measured, strict=True) if found is None]
+        located = self.source.live.columns(others, rows, self.feature_columns)
+        return [
+            self._of_frame(name, next(located), rows) if found is None else _of_measures(*found, rows)
+            for name, found in zip(names, measured, strict=True)
+        ]
+
+    def column_or_values(self, given: Any, argument: str) -> Column:
+        """For an argument that takes a column's name or one value per row."""
+        is_name = isinstance(given, str) or not hasattr(given, "__len__") or self.has_column(given)
+        return self.column(given) if is_name else self.column_of(given, argument)
+
+    def column_of(self, values: Any, argument: str) -> Column:
+        """The user's own values, one per row, read as a column of the table would be."""
+        name = getattr(values, "name", None)
+        if isinstance(values, pd.Series) and self.frame.names:
+            self.frame.refuse_other_order(values.index, argument)
+        cells = as_series(values, argument)
+        if len(cells) != self.n_rows:
+            raise UserError(f"{argument} has {len(cells):,} values, but the data has {self.n_rows:,} rows.")
+        return _typed_column(name, argument if name in (None, "") else str(name), cells, typed(cells, kind_of(cells)))
+
+    def _measure(self, name: object) -> tuple[Features, int] | None:
+        found = ((each, each.lookup.find(name)) for each in self.measures)
+        return next(((each, place) for each, place in found if place is not None), None)
+
+    def _of_frame(self, name: object, located: tuple[Frame, int] | None, rows: Take) -> Column:
+        if located is None:
+            measured = (each for measures in self.measures for each in measures.names[:100_000])
+            raise unknown(name, [*self.column_kinds(), *measured])
+        frame, place = located
+        title = title_of(frame.names[place])
+        colors = self.source.stored_colors().get(title)
+        return _typed_column(frame.names[place], title, frame.stored(place, rows), frame.typed(place), rows, colors)
+
+
+def _of_measures(measures: Features, place: int, rows: Take) -> Column:
+    return Column(measures.names[place], measures.title(place), pd.Series(measures.column(place, rows)), Kind.FLOAT)
+
+
+def _typed_column(
+    name: Hashable, title: str, cells: pd.Series, read: Typed, rows: Take = ALL, colors: Any = None
+) -> Column:
+    values = read.values.iloc[rows]
+    if not (read.spelling or read.stand_ins):
+        return Column(name, title, values, read.kind, colors)
+    # Labels stay what they are, such as the "0" and "1" of clusters, or a class 99.
+    if read.holds_labels(name):
+        return Column(name, title, cells, kind_of(cells), colors)
+    return Column(name, title, values, read.kind, colors, written=cells)

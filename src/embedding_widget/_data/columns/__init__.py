@@ -1,0 +1,1 @@
+"""Columns of any kind of DataFrame, and what their values mean."""

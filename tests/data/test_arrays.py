@@ -1,0 +1,139 @@
+import tracemalloc
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from support.tables import clusters, flowers, held
+
+from embedding_widget._data.read import read_table
+
+X, LABELS = clusters()
+
+
+def test_a_stack_is_flattened_whatever_its_strides():
+    stack = np.random.default_rng(0).integers(0, 255, (20, 5, 6), dtype=np.uint8).transpose(0, 2, 1)
+    table = read_table(stack)
+    assert_array_equal(held(table), stack.reshape(20, 30))
+    assert_array_equal(table.column(7).values, stack[:, 1, 2])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_features_pick_an_arrays_columns_and_rows_come_back_whole(form):
+    values = X * (X > 12)
+    table = read_table(form(values), features=[3, 1])
+    assert table.features == [3, 1]
+    assert_array_equal(held(table), values[:, [3, 1]])
+    rows = table.rows(np.array([2, 5]))
+    assert rows.index.tolist() == [2, 5]
+    assert_array_equal(rows.to_numpy(), values[[2, 5]])
+    assert table.with_columns({"map_x": np.arange(90.0)}).columns.tolist() == [0, 1, 2, 3, "map_x"]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        [[None, *row[1:]] if place == 4 else row for place, row in enumerate(X.tolist())],
+        np.ma.masked_array(X.astype(int), np.arange(X.size).reshape(X.shape) == 16),
+    ],
+    ids=["None", "masked"],
+)
+def test_other_ways_to_write_a_gap(data):
+    assert_array_equal(held(read_table(data)), np.delete(X, 4, axis=0))
+
+
+def test_a_record_array_is_a_table():
+    assert read_table(flowers().to_records(index=False)).features == list("abcd")
+
+
+def test_metadata_gives_the_rows_and_their_labels():
+    metadata = pd.DataFrame({"label": LABELS}, index=np.arange(90)[::-1] * 2)
+    table = read_table(X, metadata=metadata)
+    pd.testing.assert_frame_equal(table.rows(table.positions(pd.Index([0, 178]))), metadata.iloc[[0, 89]])
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "error", "message"),
+    [
+        ("penguins.csv", {}, TypeError, "not a path"),
+        ({"a": [1, 2, 3]}, {}, TypeError, "pandas.DataFrame"),
+        (None, {}, TypeError, "NoneType"),
+        ([], {}, ValueError, "at least 3 rows"),
+        ([[1, 2], [3], [4, 5]], {}, ValueError, "different lengths"),
+        (X.astype(complex), {}, TypeError, "complex"),
+        (X.astype(str), {}, ValueError, "numbers as text"),
+        (np.zeros((5, 0)), {}, ValueError, "no columns"),
+        (np.full((5, 2), np.nan), {}, ValueError, "every value .* is missing"),
+        (["a text", "another", "a third"], {}, ValueError, "encoded as vectors"),
+        (X, {"features": [9]}, ValueError, "no column number 9"),
+        (X, {"features": [True, False, True, True]}, ValueError, "no column number True"),
+        (X, {"metadata": LABELS}, TypeError, "must be a DataFrame"),
+        (X, {"missing": "zero"}, ValueError, "'drop', 'impute' and 'raise'"),
+        (flowers(), {"metadata": flowers()}, TypeError, "a table already"),
+        (np.ones((4, 4)), {"metric": "precomputed", "features": [0]}, ValueError, "no features"),
+    ],
+)
+def test_refusals_name_the_cause(data, options, error, message):
+    with pytest.raises(error, match=message):
+        read_table(data, **options)
+
+
+def never(block):
+    raise AssertionError("the collection was computed")
+
+
+@pytest.mark.parametrize(
+    "lazy",
+    [
+        da.from_array(X).map_blocks(never, meta=X[:0]),
+        dd.from_pandas(pd.DataFrame(X)).map_partitions(never, meta=pd.DataFrame(X[:0])),
+        pl.DataFrame(X).lazy().map_batches(never),
+        map(never, X),
+    ],
+    ids=["dask array", "dask frame", "polars", "iterator"],
+)
+def test_a_lazy_collection_is_never_loaded(lazy):
+    with pytest.raises(TypeError, match="sample first"):
+        read_table(lazy)
+    with pytest.raises(TypeError, match="sample first"):
+        read_table(X, metadata=lazy)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [np.asarray, pd.DataFrame, pl.DataFrame, lambda values: pd.DataFrame({"v": list(values)})],
+    ids=["array", "pandas", "polars", "vectors"],
+)
+def test_the_matrix_is_the_only_copy(make, monkeypatch):
+    monkeypatch.setattr("embedding_widget._data.features.BLOCK_CELLS", 2**15)
+    monkeypatch.setattr("embedding_widget._numeric.matrix._READ_CELLS", 2**15)
+    values = np.random.default_rng(0).random((20_000, 100))
+    values[5, 5] = np.nan
+    data = make(values)
+    tracemalloc.start()
+    try:
+        table = read_table(data)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert_array_equal(table.matrix.values, np.delete(values, 5, axis=0).astype(np.float32))
+    assert peak < 1.5 * table.matrix.values.nbytes
+
+
+def test_a_million_empty_columns_are_neither_made_dense_nor_listed():
+    narrow = sparse.random_array((400, 300), density=0.05, random_state=0, format="lil")
+    narrow[:, 7] = np.random.default_rng(0).normal(0, 1000, (400, 1))
+    narrow, width = narrow.tocsr(), 1 << 20
+    table = read_table(sparse.csr_array((narrow.data, narrow.indices * 3000, narrow.indptr), shape=(400, width)))
+    tracemalloc.start()
+    found = [table.has_column(name) for name in (21_000, "21000", np.int64(0), width, -1, "021", 1.5, "group")]
+    place = table.mapped.looks.dominant_among(0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == [True] * 3 + [False] * 5
+    assert place == 21_000
+    assert peak < 32 * width  # a dense sample of 64 rows alone is 16 times this
