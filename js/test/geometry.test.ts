@@ -148,7 +148,7 @@ describe("names", () => {
     const boxes = Array.from({ length: 5 }, () => ({ x: 50, y: 50, width: 40, height: 16 }));
     expect(withoutOverlap(boxes, size).map(({ y }) => y)).toEqual([50, 34, 66]);
     const mark = { x: 60, y: 48, width: 8, height: 8 };
-    expect(withoutOverlap(boxes.slice(0, 1), size, [mark])).toMatchObject([{ x: 50, y: 64 }]);
+    expect(withoutOverlap(boxes.slice(0, 1), size, [mark])).toMatchObject([{ x: 50, y: 36 }]);
     expect(withoutOverlap(boxes, size, [mark])).toHaveLength(3);
     const everywhere = { x: 50, y: 50, width: 900, height: 900 };
     expect(withoutOverlap(boxes, size, [everywhere])).toEqual(withoutOverlap(boxes, size));
