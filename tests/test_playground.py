@@ -30,15 +30,31 @@ def silhouette(points, labels):
     return np.mean(scores)
 
 
+def measured(w):
+    until(lambda: w.comm.traits["_playground"]["data_silhouette"] is not None)
+    return w.comm.traits["_playground"]
+
+
+def test_both_measures_of_the_data_follow_the_features_and_their_scaling(w):
+    w.case = "gaps"
+    table, before = w.wait().to_frame(), measured(w)
+    w.features, w.standardize = ["x1", "x2", "x3", "x4"], True
+    points, shown = table[w.features], measured(w.wait())
+    assert shown["data_silhouette"] == pytest.approx(silhouette(points / points.std(), table.cluster), rel=1e-4)
+    w.features = ["x2", "x3"]
+    shown = measured(w.wait())
+    assert max(shown["data_silhouette"], shown["separation"]) < 0.2 < before["data_silhouette"]
+
+
 def test_both_sliders_move_the_map_and_its_silhouettes(w):
     assert (w.perplexity, w.clusters) == (30, 3)
     seen = set()
     for change in [{}, {"clusters": 6}, {"perplexity": 5}]:
         w.comm.set(**change)
-        table, shown = w.wait().to_frame(), w.comm.traits["_playground"]
+        table, shown = w.wait().to_frame(), measured(w)
         assert table.cluster.nunique() == len(w.comm.traits["_colors"]["labels"]) == w.clusters
         assert shown["map_silhouette"] == pytest.approx(silhouette(w.embedding, table.cluster))
-        assert shown["data_silhouette"] == pytest.approx(silhouette(table[w.features], table.cluster))
+        assert shown["data_silhouette"] == pytest.approx(silhouette(table[w.features], table.cluster), rel=1e-5)
         seen.add(shown["map_silhouette"])
     assert len(seen) == 3
 

@@ -1,7 +1,7 @@
 """The teaching figure: the real engine, on data whose truth is known."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,17 @@ from scipy.spatial.distance import cdist
 
 from ._analysis.clusters import cluster_graph, separations
 from ._data.read import read_table
+from ._exploration.background_result import BackgroundResult, Subject
+from ._exploration.cache import Cache
 from ._exploration.level import Level
-from ._exploration.runtime.background_result import BackgroundResult, Subject
 from ._exploration.state import State
 from ._jupyter.trait_types import Checked, Published
 from ._jupyter.widget import EmbeddingWidget
 from ._methods.checks import Choice, Number, flag
 from ._methods.dataset import space_key
-from ._numeric.arrays import Doubles, Floats, Rows
+from ._numeric.arrays import Doubles, Rows
 from ._numeric.work import Work
+from ._view import protocol
 
 N_ROWS, N_FEATURES, MOST_CLUSTERS = 600, 10, 10
 # In standard deviations of a cluster, along its own axis.
@@ -127,36 +129,45 @@ def generate(case: str, clusters: int) -> pd.DataFrame:
     return frame.assign(cluster=pd.Categorical.from_codes(labels, [f"Cluster {i + 1}" for i in range(clusters)]))
 
 
-def silhouette(points: Doubles | Floats, labels: Rows) -> float | None:
-    """None for a single cluster, where it has no meaning."""
+def silhouette(distances: Doubles, labels: Rows) -> float | None:
+    """Return None for a single cluster, where the silhouette has no meaning."""
     from sklearn.metrics import silhouette_score
 
     if len(np.unique(labels)) not in range(2, len(labels)):
         return None
-    return float(silhouette_score(cdist(points, points), labels, metric="precomputed"))
+    return float(silhouette_score(distances, labels, metric="precomputed"))
 
 
-def _points_and_labels(level: Level) -> tuple[Doubles, Rows]:
-    """Of the rows on the map, with the clusters among them numbered from 0."""
-    data = level.table.rows(level.rows.positions)
-    return data.drop(columns="cluster").to_numpy(), np.unique(data["cluster"].cat.codes, return_inverse=True)[1]
+def _labels(level: Level) -> Rows:
+    """Return the cluster of each row on the map, with the clusters among them numbered from 0."""
+    return np.unique(level.table.rows(level.rows.positions)["cluster"].cat.codes, return_inverse=True)[1]
 
 
-class _Separation:
-    """The mean of what `cluster()` would report, had it found the playground's own clusters."""
+class _InData(NamedTuple):
+    silhouette: float | None = None
+    separation: float | None = None  # This is the mean of what `cluster()` would report for the true clusters.
 
-    name = "separation"
+
+class _Measures:
+    """Both are taken in the distances that the map is made from, so they follow the features and the metric."""
+
+    name = "measuring of the data"
 
     def subject(self, state: State) -> Subject:
         return Subject((state.level.scope, space_key(state.level.settings)), None)
 
-    def work(self, state: State) -> Work[float | None]:
+    def work(self, state: State) -> Work[_InData]:
         level = state.level
-        if not (labels := _points_and_labels(level)[1]).any():
-            return None
-        graph = yield from cluster_graph(level.measured.dataset, level.settings)
+        if not (labels := _labels(level)).any():
+            return _InData()
+        dataset = level.measured.dataset
+        graph = yield from cluster_graph(dataset, level.settings)
         depths, _ = yield from separations(graph, labels)
-        return float(depths.mean())
+        space, distances = dataset.space(level.settings), np.zeros((len(labels), len(labels)))
+        for row, to_others in enumerate(distances):
+            others, lengths = space.nearest_to(row, len(labels) - 1)
+            to_others[others] = lengths
+        return _InData(silhouette(distances, labels), float(depths.mean()))
 
 
 class Playground(EmbeddingWidget):
@@ -169,15 +180,13 @@ class Playground(EmbeddingWidget):
 
     def __init__(self, case: str, clusters: int) -> None:
         self.case, self.clusters = case, clusters
-        self._silhouettes: tuple[object, dict[str, float | None]] = (None, {})
-        self._separation = BackgroundResult(
-            _Separation(), lambda: self._exploration.state, lambda: self._updater.request()
-        )
+        self._on_map: Cache[float | None] = Cache()
+        self._in_data = BackgroundResult(_Measures(), lambda: self._exploration.state, lambda: self._updater.request())
         super().__init__(generate(self.case, self.clusters), prepare=None, color="cluster", height=600)
         self.observe(self._regenerate, ["clusters", "case"])
 
     def close(self) -> None:
-        self._separation.close()
+        self._in_data.close()
         super().close()
 
     def _regenerate(self, _change: traitlets.Bunch) -> None:
@@ -185,27 +194,23 @@ class Playground(EmbeddingWidget):
 
     def _flush(self) -> None:
         super()._flush()
-        self._separation.follow()
+        self._in_data.follow()
 
-    def _describe(self) -> dict[str, Any]:
+    def _describe(self) -> protocol.Playground:
         state = self._exploration.state
+        level, in_data = state.level, self._in_data.latest(state) or _InData()
+        positions = level.run.report.snapshot.positions
+
+        def on_map() -> float | None:
+            return None if positions is None else silhouette(cdist(positions, positions), _labels(level))
+
         return {
             "cases": [{"key": key, "label": c.label, "lesson": c.caption(self.clusters)} for key, c in CASES.items()],
-            "focus": int(state.level.rows.positions[0]),
-            "separation": self._separation.latest(state) if CASES[self.case].has_separation else None,
-            **self._silhouettes_of(state.level),
+            "focus": int(level.rows.positions[0]),
+            "map_silhouette": self._on_map.get(positions, on_map),
+            "data_silhouette": in_data.silhouette,
+            "separation": in_data.separation if CASES[self.case].has_separation else None,
         }
-
-    def _silhouettes_of(self, level: Level) -> dict[str, float | None]:
-        positions, (known_for, found) = level.run.report.snapshot.positions, self._silhouettes
-        if positions is None or positions is not known_for:
-            points, labels = _points_and_labels(level)
-            found = {
-                "map_silhouette": None if positions is None else silhouette(positions, labels),
-                "data_silhouette": silhouette(points, labels),
-            }
-            self._silhouettes = positions, found
-        return found
 
 
 def playground(*, case: str = "gaussians", clusters: int = 3) -> EmbeddingWidget:

@@ -1,6 +1,7 @@
 import pytest
 from support.browser import NO_BROWSER, find_browser, launch_browser, new_page, serve_notebook
 from support.notebook import PRELUDE, Notebook
+from support.proxy import proxy_to
 
 
 @pytest.fixture(scope="package")
@@ -12,12 +13,17 @@ def browser():
 
 
 @pytest.fixture(scope="package")
-def lab(browser, tmp_path_factory):
+def proxy(browser, tmp_path_factory):
+    with serve_notebook(tmp_path_factory.mktemp("lab")) as address, proxy_to(address) as proxy:
+        yield proxy
+
+
+@pytest.fixture(scope="package")
+def lab(browser, proxy):
     """One server, page and kernel serve every test: loading them costs more than all the gestures."""
-    with serve_notebook(tmp_path_factory.mktemp("lab")) as address:
-        page = new_page(browser, permissions=["clipboard-read", "clipboard-write"])
-        yield Notebook(page, address)
-        page.context.close()
+    page = new_page(browser, permissions=["clipboard-read", "clipboard-write"])
+    yield Notebook(page, proxy.address)
+    page.context.close()
 
 
 @pytest.fixture

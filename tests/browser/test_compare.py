@@ -79,3 +79,16 @@ def test_each_colouring_has_its_legend_also_after_a_reload(notebook):
     expect(view.root.get_by_role("img", name="Colour bar")).to_have_count(1)
     view.legend.filter(has_text="cat").click()
     until(lambda: notebook.value("w.selection") == list(range(2, 300, 3)))
+
+
+def test_a_split_by_groups_gains_and_renames_maps_as_the_groups_change(notebook):
+    view = notebook.show(
+        "w = EmbeddingWidget(blobs(), method='pca', groups={'one': [0], 'two': [1]})\nw.compare(split='map_group')"
+    )
+    captions = view.root.locator(".ew-pane-caption strong")
+    notebook.execute("w.rename_group('one', 'first')")
+    expect(captions).to_have_text(["Group = first", "Group = two"])
+    notebook.execute("w.groups = 'kind'")
+    expect(captions).to_have_text(["Group = ant", "Group = bee", "Group = cat"])
+    notebook.execute("w.remove_group('bee')")
+    expect(captions).to_have_text(["Group = ant", "Group = cat"])

@@ -109,3 +109,19 @@ def test_a_held_arrow_key_loses_no_step_to_the_kernels_answers(notebook, view):
     for _ in range(50):
         view.slider("Perplexity").press("ArrowRight")
     assert notebook.value("w.perplexity") == held > 5
+
+
+def test_the_status_describes_the_map_on_screen_and_what_waits_looks_it(notebook, view, busy):
+    status = view.status_line.inner_text()
+    with busy("[w.method]") as printed:
+        view.type_number("Perplexity", 8)
+        view.button("PCA").click()
+        expect(view.root.get_by_text("Waiting for the kernel. It is busy")).to_be_visible()
+        expect(view.button("PCA")).to_have_attribute("aria-busy", "true")
+        expect(view.button("t-SNE")).to_have_attribute("aria-pressed", "true")
+        expect(view.root.locator(".ew-parameter[aria-busy=true]")).to_contain_text("Perplexity")
+        assert view.status_line.inner_text() == status
+        expect(view.open_data()).to_contain_text("Waiting for the kernel")
+    assert printed == ["pca"]
+    expect(view.status_line).to_contain_text("unexplained")
+    expect(view.root.locator("[aria-busy=true]")).to_have_count(0)

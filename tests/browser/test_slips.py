@@ -132,3 +132,68 @@ def test_pause_and_tooltips_say_that_they_wait(notebook):
     notebook.execute("release()")
     expect(view.tooltip).to_contain_text("item-")
     expect(view.tooltip).not_to_contain_text("Waiting")
+
+
+def test_gestures_and_keys_do_what_they_say_and_no_more(notebook):
+    view = notebook.show(
+        "rows = blobs(); rows.iloc[:129:3, :4] = [-9, -9, 0, 0]\n"
+        "w = EmbeddingWidget(rows, color='kind', method='pca').wait(); w"
+    ).converged()
+    keys, root, cells = view.page.keyboard, view.root, notebook.cell_count
+
+    view.legend.filter(has_text="bee").click()
+    view.legend.filter(has_text="cat").press("Shift+Enter")
+    notebook.until("len(w.selection) == 200")
+    view.canvas.dispatch_event("keydown", {"key": "я", "code": "KeyZ", "ctrlKey": True, "bubbles": True})
+    notebook.until("len(w.selection) == 100")
+    view.canvas.dblclick(position={"x": 5, "y": 5})
+    view.button("Redo").click()
+    notebook.until("len(w.selection) == 200")
+    assert notebook.cell_count == cells
+
+    root.locator(".ew-selected").click()
+    root.get_by_role("textbox", name="Page").fill("4")
+    keys.press("Enter")
+    root.get_by_role("row").filter(has_text="note (299)").get_by_role("button").click()
+    view.button("Name…").click()
+    expect(view.panel).to_contain_text("Name this 1 row")
+    keys.type("last\n")
+    notebook.until("w.groups == {'last': [299]}")
+    view.button("Close the table").click()
+    view.button("Name…").click()
+    expect(view.panel).to_contain_text("Name the 200 selected rows")
+    keys.type("both\n")
+    expect(root.get_by_role("alert")).to_contain_text("replaced “last”")
+
+    notebook.execute("w.selection = [0]")
+    expect(view.status_line).to_contain_text("1 selected")
+    low, high, pile = np.array(
+        notebook.value("[w.embedding.min(0).tolist(), w.embedding.max(0).tolist(), w.embedding[0].tolist()]")
+    )
+    size = view.bring_into_view().at_rest().size
+    view.click(size / 2 + (pile - (low + high) / 2) * ((size - 44) / (high - low)).min() * [1, -1])
+    notebook.until("w.selection == list(range(0, 129, 3))")
+
+    notebook.execute("w.method = 'tsne'; w.wait()")
+    view.number("Perplexity").fill("25")
+    keys.press("ArrowUp")
+    notebook.until("25 < w.perplexity < 30")
+
+
+def test_a_tooltip_stays_inside_the_window(notebook, view):
+    view.page.set_viewport_size({"width": 1200, "height": 500})
+    try:
+        view.root.evaluate("(root) => root.scrollIntoView({block: 'start'})")
+        edge = view.page.locator(".jp-WindowedPanel-outer").bounding_box()
+        bottom = edge["y"] + edge["height"]
+        view.canvas.focus()
+        points = np.argwhere(view.at_rest().ink())[:, ::-1]
+        room = bottom - view.canvas.bounding_box()["y"] - 10
+        lowest = points[np.abs(points[:, 1] - room).argmin()]
+        view.drag([(5, 100), (5, 100 + room - lowest[1])], "Control")
+        view.at_rest().move((lowest[0], room))
+        expect(view.tooltip).to_contain_text("item-")
+        box = view.tooltip.bounding_box()
+        assert box["y"] + box["height"] <= bottom
+    finally:
+        view.page.set_viewport_size({"width": 1200, "height": 900})

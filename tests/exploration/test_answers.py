@@ -170,3 +170,29 @@ def test_the_view_lists_a_rows_neighbours_under_any_method(w, frame):
     found = w.comm.ask("nearest", row=7)
     assert [each["row"] for each in found["rows"]] == np.argsort(apart)[1:16].tolist()
     assert found["distances"] == pytest.approx(np.sort(apart)[1:16], rel=1e-4)
+
+
+def test_new_rows_that_a_map_cannot_show_get_a_notice(w, frame):
+    w.features = list("abcd")
+    w.place(frame.iloc[[5, 9], :4] + 0.01)
+    w.selection = frame.kind != "ash"
+    w.drill_down()
+    until(lambda: any("leaves out 1 new row" in text for text in w.comm.traits["_scene"]["notices"]))
+    assert np.isnan(np.frombuffer(w.comm.traits["_placed"]["xy"], "<f4")).tolist() == [False, False, True, True]
+    w.back()
+    w.features = list("abcde")
+    [notice] = until(lambda: [text for text in w.comm.traits["_scene"]["notices"] if "new rows" in text])
+    assert "'e'" in notice
+    assert notice in w.notices
+    w.features = list("abcd")
+    until(lambda: w.comm.traits["_placed"])
+    assert not [text for text in w.notices if "new row" in text]
+
+
+def test_the_doubtful_rows_are_those_of_the_audit_after_labels_are_corrected(w, frame):
+    frame["typed"] = frame.kind.mask(np.isin(np.arange(150), [3, 9]), "cedar")
+    w.color = "typed"
+    assert w.comm.ask("select_doubtful") == {"count": 2}
+    frame.loc[frame.index[3], "typed"] = "ash"
+    w.comm.ask("select_doubtful")
+    assert w.selection == w.audit("typed").query("disagreement > 0.9").position.tolist()

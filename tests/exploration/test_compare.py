@@ -18,7 +18,13 @@ def w(make, frame):
 @pytest.fixture
 def compare(w):
     made = []
-    yield lambda **one: made.append(w.compare(**one)) or made[-1]
+
+    def compare(**one):
+        made.append(w.compare(**one))
+        made[-1].comm.tell({"type": "attach", "view": "tab"})
+        return made[-1]
+
+    yield compare
     for linked in made:
         view = linked.comm
         linked.close()
@@ -125,3 +131,48 @@ def test_linked_maps_close_as_they_were_when_the_playground_makes_new_data():
     assert_array_equal(linked.maps[0].embedding, before)
     assert len(linked._panes[0]["colors"]["labels"]) == 2
     lesson.close()
+
+
+def test_a_split_by_groups_follows_their_edits(w, compare):
+    w.groups = {"one": [0, 2], "two": [3, 4]}
+    view = compare(split="map_group").comm
+
+    def parts():
+        bits = {pane["title"]: np.frombuffer(pane["shown"] or b"", np.uint8) for pane in view.traits["_panes"]}
+        return {title: np.flatnonzero(np.unpackbits(each, bitorder="little")).tolist() for title, each in bits.items()}
+
+    w.rename_group("one", "first")
+    w.selection = [4, 5]
+    w.name_selection("third")
+    until(lambda: parts() == {"Group = first": [0, 2], "Group = two": [3], "Group = third": [4, 5]})
+    w.groups = {str(row): [row] for row in range(2, 10)}
+    until(lambda: "8 parts" in (view.traits["_scene"]["outdated"] or "") and len(parts()) == 6)
+    w.groups = None
+    until(lambda: parts() == {"All rows": []})
+
+
+def test_fresh_fits_say_when_they_are_out_of_date_and_describe_themselves(w, compare):
+    view = compare(method=["pca", "umap"]).wait().comm
+    assert view.traits["_scene"]["outdated"] is None
+    w.selection = range(50, 150)
+    w.drill_down()
+    until(lambda: "other rows" in (view.traits["_scene"]["outdated"] or ""))
+    view.lasso(bytes([12]) + bytes(18))
+    assert "None of these rows is on the main map" in view.alerts[-1]
+    w.back()
+    until(lambda: view.traits["_scene"]["outdated"] is None)
+    w.features = ["a", "b"]
+    until(lambda: "other features" in (view.traits["_scene"]["outdated"] or ""))
+    assert (view.traits["_scene"]["features"], w.comm.traits["_scene"]["features"]) == (5, 2)
+
+
+def test_the_slider_the_notice_and_a_caption_all_give_the_value_in_force(make, frame):
+    w = make(pd.concat([frame[:41]] * 2), perplexity=1e9).wait()
+    [used] = [control["used"] for control in w.comm.traits["_scene"]["controls"] if control["name"] == "perplexity"]
+    assert_array_equal(make(pd.concat([frame[:41]] * 2), perplexity=used).wait().embedding, w.embedding)
+    assert used <= 20
+    assert [text for text in w.notices if "perplexity" in text] == [
+        f"perplexity 1e+09 is too large for 41 distinct rows; using {used:g}."
+    ]
+    titles = [pane["title"] for pane in w.compare(perplexity=[5, 100]).wait().comm.traits["_panes"]]
+    assert titles == ["perplexity = 5", f"perplexity = {used:g} (the limit, for 100)"]

@@ -30,6 +30,9 @@ class Counter:
     samples = property(lambda self: [(i, 1 / i) for i in [self.iteration] if i == 1 or (i and i % 10 == 0)])
     progress = property(lambda self: None if self.pictured else Progress("Starting", 0.0))
 
+    def release(self):
+        pass
+
     def step(self, most):
         self.stepping.set()
         self.gate.wait()

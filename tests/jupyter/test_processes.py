@@ -36,6 +36,25 @@ def test_a_script_that_ends_mid_run_exits_quietly(moment):
     run_script(f"w = EmbeddingWidget(np.tile(X, (100, 1)) + np.arange(30_000)[:, None] / 100)\n{moment}")
 
 
+def test_a_script_that_ends_while_background_work_is_under_way_waits_for_its_step():
+    """A thread that is still in LLVM or BLAS when they are torn down aborts the process."""
+    code = """
+import threading, time
+from embedding_widget import _playground
+begun = threading.Event()
+def slow(distances, labels):
+    if "measuring" in threading.current_thread().name:
+        begun.set()
+        threading.main_thread().join()
+        time.sleep(0.5)
+        print("finished")
+_playground.silhouette = slow
+_playground.playground()
+begun.wait()
+"""
+    assert run_script(code) == "finished\n"
+
+
 def test_the_first_picture_needs_no_heavy_import():
     code = "import sys; EmbeddingWidget(X, autostart=False).embedding; print(*sys.modules)"
     assert not {"numba", "sklearn", "matplotlib", "dask", "anndata", "scipy.spatial"} & set(run_script(code).split())

@@ -13,5 +13,5 @@ def until(condition, timeout=120):
 
 def widget_threads():
     """The threads of widgets, without the shared pool's, which sleep between fits."""
-    chores = ("runner", "publisher", "fidelity refresh", "still picture")
-    return [thread for thread in threading.enumerate() if thread.name.removeprefix("embedding-widget ") in chores]
+    names = {thread: thread.name for thread in threading.enumerate()}
+    return [thread for thread, name in names.items() if name.startswith("embedding-widget") and "pool" not in name]

@@ -1,4 +1,4 @@
-"""What is worked out in the background for as long as the view shows it: fidelity, clusters and new rows."""
+"""What is worked out in the background for as long as the view shows it: fidelity and clusters."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,16 +7,16 @@ import numpy as np
 
 from .._analysis.clusters import ClusterNamer, cluster_graph, color_slots, find_clusters, separations
 from .._analysis.fidelity import fidelity
-from .._analysis.placing import Placed, place_rows
 from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
 from .._numeric.work import Work
 from .._scene.scales import FIDELITY_NEIGHBORS, MAX_CATEGORIES
 from ..errors import UserError
+from .background_result import Subject
+from .cache import Cache
 from .groups import Groups
 from .level import Level
-from .runtime.background_result import Subject
-from .scope import RowSet, Scope
+from .scope import RowSet
 from .state import State
 
 
@@ -28,7 +28,7 @@ def fidelity_of(level: Level, k: int) -> Work[Floats]:
     return rows.for_every_row(fidelity(truth, level.embedding()[rows.positions]))
 
 
-def _moment_of_map(level: Level) -> tuple[Any, ...]:
+def moment_of_map(level: Level) -> tuple[Any, ...]:
     return space_key(level.settings), level.run.number, level.run.report.snapshot.iteration
 
 
@@ -36,7 +36,7 @@ class Fidelity:
     name = "fidelity"
 
     def subject(self, state: State) -> Subject:
-        return Subject(state.level.rows, _moment_of_map(state.level))
+        return Subject(state.level.rows, moment_of_map(state.level))
 
     def work(self, state: State) -> Work[Floats]:
         level = state.level
@@ -66,7 +66,7 @@ class Clustering:
     name = "clustering"
 
     def __init__(self) -> None:
-        self._namer: tuple[Scope, ClusterNamer] | None = None
+        self._namers: Cache[ClusterNamer] = Cache()
 
     def subject(self, state: State) -> Subject:
         settings = state.level.settings
@@ -84,25 +84,6 @@ class Clustering:
                 f"{MAX_CATEGORIES:,}. Lower it."
             )
         separation, separate = yield from separations(graph, codes)
-        if (namer := self._namer) is None or namer[0] is not scope:
-            namer = self._namer = scope, ClusterNamer(scope.table, rows.positions)
-        names = yield from namer[1].names(codes)
+        names = yield from self._namers.get(scope, lambda: ClusterNamer(scope.table, rows.positions)).names(codes)
         slots = yield from color_slots(graph, codes)
         return Clusters(rows, codes, names, separation, separate, slots)
-
-
-class Placement:
-    name = "placing of new rows"
-
-    def subject(self, state: State) -> Subject:
-        return Subject((state.new_rows, state.level.scope, state.level.run.number), _moment_of_map(state.level))
-
-    def work(self, state: State) -> Work[Placed]:
-        """With `nearest` as positions in the data."""
-        assert state.new_rows is not None
-        level = state.level
-        rows, dataset = level.measured
-        yield from dataset.ready()
-        encoded = level.table.encode(state.new_rows.data)
-        placed = yield from place_rows(dataset, level.settings, level.embedding()[rows.positions], encoded)
-        return placed._replace(nearest=np.where(placed.nearest < 0, -1, rows.positions[placed.nearest]))

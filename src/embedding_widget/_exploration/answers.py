@@ -14,13 +14,13 @@ from .._data.words import counted
 from .._methods.checks import Choice
 from .._methods.registry import Neighborhood
 from .._numeric.arrays import Doubles, Rows
-from .._numeric.work import finish
 from .._scene.scales import ColorScale
 from ..errors import UserError
 from .analyses import Clusters
 from .colorings import Colorings
 from .labelings import labeling
 from .level import Level
+from .runtime.background import finish_in_background
 from .state import State
 
 
@@ -127,7 +127,7 @@ def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
 
 def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:
     rows, dataset = level.scope.require_features()
-    return rows.positions, *finish(audit(dataset, level.settings, codes[rows.positions]))
+    return rows.positions, *finish_in_background(audit(dataset, level.settings, codes[rows.positions]))
 
 
 def placed_table(placed: Placed, labels: Any) -> pd.DataFrame:

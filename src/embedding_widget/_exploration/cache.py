@@ -20,7 +20,7 @@ def same(a: object, b: object) -> bool:
 
 
 class Cache(Generic[T]):
-    """Keeps the last few results, each with the inputs that it was made from. Any thread may use it without a lock."""
+    """Keeps the results that were last used, each with its inputs. Any thread may use it without a lock."""
 
     def __init__(self, size: int = 1) -> None:
         self._size = size
@@ -28,9 +28,6 @@ class Cache(Generic[T]):
 
     def get(self, inputs: object, make: Callable[[], T]) -> T:
         """Return the very same result for as long as the inputs are the same."""
-        for known, result in self._kept:
-            if same(known, inputs):
-                return result
-        result = make()
-        self._kept = (*self._kept, (inputs, result))[-self._size :]
-        return result
+        entry = next((each for each in self._kept if same(each[0], inputs)), None) or (inputs, make())
+        self._kept = (*(each for each in self._kept if each is not entry), entry)[-self._size :]
+        return entry[1]

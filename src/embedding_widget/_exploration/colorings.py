@@ -10,10 +10,10 @@ import numpy as np
 from .._scene.scales import ColorScale, fidelity_scale, group_scale
 from ..errors import UserError
 from .analyses import Clustering, Fidelity
+from .background_result import BackgroundResult
 from .cache import Cache
 from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, OWN_CLUSTERS, VALUES, ColorSource
 from .groups import GROUP_COLUMN
-from .runtime.background_result import BackgroundResult
 from .state import State
 
 TITLES = {CLUSTER_COLUMN: "Clusters", FIDELITY: "Fidelity", GROUP_COLUMN: "Groups"}

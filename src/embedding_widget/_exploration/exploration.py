@@ -17,7 +17,8 @@ from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._scene.details import RowDetails
 from ..errors import UserError
-from .analyses import Clusters, Placement
+from .analyses import Clusters
+from .background_result import BackgroundResult
 from .cache import same
 from .color import CLUSTER_COLUMN
 from .colorings import Colorings
@@ -26,7 +27,7 @@ from .history import History, Step
 from .labelings import column_or_values
 from .level import Level
 from .panes import Pane
-from .runtime.background_result import BackgroundResult
+from .placement import Placement, placement_notices
 from .runtime.locks import Lock
 from .runtime.runs import Runs
 from .scope import Scope
@@ -111,6 +112,10 @@ class Exploration:
         state = self.state
         return [Pane(state.level, state, placed=self.placement.latest(state))]
 
+    def notices(self) -> list[str]:
+        state = self.state
+        return [*state.notices(), *placement_notices(state, self.placement)]
+
     def follow(self) -> None:
         """Have the background analyses catch up with the map."""
         for background in self._background_results:
@@ -189,6 +194,7 @@ class Exploration:
             for background in self._background_results:
                 background.close()
             self._runs.close()
+            self._release()
 
     # The selection, groups and colour.
 
@@ -405,7 +411,7 @@ class Exploration:
         return self.colorings.refreshed(state)
 
     def _recolored(self, state: State, before: State, steps: tuple[Step, ...]) -> State:
-        """The view colours by the first groups as it makes them. Left on without them, that is a grey map."""
+        """If undo removes the last group, go back to the earlier colour; otherwise every point is grey."""
         if steps and bool(state.groups.names) != bool(before.groups.names):
             color = steps[-1].color
             if same(color if state.groups.names else before.color, GROUP_COLUMN):

@@ -80,8 +80,7 @@ class LinkedMaps(LiveWidget):
         panes = comparison.panes()
         frame_traits = FRAME_TRAITS[: 1 if comparison.shares_map else len(panes)]
         height = ROW_HEIGHT * (1 if len(panes) <= 3 else 2) + 80
-        self._open(comparison, frame_traits, {**appearance, "height": height})
-        comparison.begin(self._updater.request)
+        self._open(comparison, frame_traits, {**appearance, "height": height}, self._begin)
 
     @property
     def maps(self) -> list[LinkedMap]:
@@ -94,7 +93,7 @@ class LinkedMaps(LiveWidget):
         with self._presence.waiting():
             if self._comparison.shares_map:
                 self._wait_for_main(timeout)
-            while not self._comparison.finished():
+            while not self._comparison.shares_map and not self._comparison.finished():
                 if time.monotonic() > deadline:
                     raise TimeoutError(f"The maps have not converged after {timeout:g} s. The runs go on.")
                 time.sleep(POLL_SECONDS)
@@ -115,6 +114,14 @@ class LinkedMaps(LiveWidget):
 
     def __repr__(self) -> str:
         return self._summary() if hasattr(self, "_comparison") else object.__repr__(self)
+
+    def _begin(self) -> None:
+        self._comparison.begin(self._updater.request, self._main_changed)
+
+    def _main_changed(self) -> None:
+        """ipywidgets keeps a comparison that the user has dropped, and it must not slow the main widget."""
+        if self._presence.in_use or self._comparison.outdated:
+            self._updater.request()
 
     def _compare(self, one: Mapping[str, Any]) -> Comparison:
         if one.keys() == {"split"}:

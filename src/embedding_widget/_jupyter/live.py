@@ -1,12 +1,13 @@
 """What the widget and a comparison have in common: the views, who watches them, and the stored picture."""
 
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 import anywidget
 import traitlets
@@ -63,9 +64,12 @@ class LiveWidget(anywidget.AnyWidget):
     _exploration: Exploration
     _is_open = False
 
-    def _open(self, source: MapSource, frame_traits: Sequence[str], traits: Mapping[str, Any]) -> None:
-        """Build the parts and open the comm. If a trait is refused, nothing is left behind."""
+    def _open(
+        self, source: MapSource, frame_traits: Sequence[str], traits: Mapping[str, Any], begin: Callable[[], None]
+    ) -> None:
+        """Build the parts, open the comm and begin. A refused trait or an interrupt leaves nothing behind."""
         self._source, self._identity = source, uuid.uuid4().hex
+        self._comparisons: WeakSet[LiveWidget] = WeakSet()
         self._handlers = Handlers(self._exploration)
         self._presence = Presence(source.set_watched)
         versions = {
@@ -79,18 +83,21 @@ class LiveWidget(anywidget.AnyWidget):
         self._is_open = True
         try:
             super().__init__(**traits)
+            self.on_msg(lambda _widget, content, _buffers: self._receive(content))
+            self._picture.stand_in_for(self)
+            if self._presence.in_kernel:
+                import_engine_after_cell(self._presence.shell)
+            begin()
         except BaseException:
             self.close()
             raise
-        self.on_msg(lambda _widget, content, _buffers: self._receive(content))
-        self._picture.stand_in_for(self)
-        if self._presence.in_kernel:
-            import_engine_after_cell(self._presence.shell)
 
     def close(self) -> None:
-        """Stop for good and remove the view. The results stay readable."""
+        """Stop for good, remove the view and any comparisons, and free the memory. The results stay readable."""
         if self._is_open:
             self._is_open = False
+            for comparison in list(self._comparisons):
+                comparison.close()
             self._source.close()
             self._updater.stop()
             self._presence.close()
@@ -217,7 +224,7 @@ class LiveWidget(anywidget.AnyWidget):
     # Display.
 
     def _view_bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        self._presence.expect_view()
+        self._presence.expect_display()
         data, metadata = super()._repr_mimebundle_() or ({}, {})
         return {**data, "text/plain": self._summary()}, metadata
 

@@ -22,10 +22,10 @@ class Presence:
     def __init__(self, set_watched: Callable[[bool], None]) -> None:
         self._set_watched = set_watched
         self._lock = Lock()
-        self._views: dict[str, int] = {}  # and the roll calls that each has not answered
+        self._views: dict[str, int] = {}  # Each has the number of roll calls that it has not answered.
         self._cells: set[str] = set()
-        self._waiters = 0
-        self._views_left = self._deserted = False
+        self._waiters: set[object] = set()
+        self._views_left = self._deserted = self._was_displayed = False
         self._expected_until = self._roll_call_due = 0.0
         self._after_this_cell: Callable[[], None] | None = None
         self.cell_running = True
@@ -51,68 +51,82 @@ class Presence:
         return bool(self._views) or (self._expected_until > 0 and not self._views_left)
 
     @property
+    def in_use(self) -> bool:
+        """Whether a view is there or on its way, or a caller waits. Being made in a cell is not enough."""
+        return bool(self._views or self._waiters) or (self._was_displayed and not self._views_left)
+
+    @property
     def awaited(self) -> bool:
-        return self._waiters > 0
+        return bool(self._waiters)
 
     def expect_view(self) -> None:
-        """The running cell has made or displayed the widget."""
-        with self._change():
+        """Note that the running cell has made or displayed the widget."""
+        with self._lock:
             self._expected_until = time.monotonic() + EXPECTED_VIEW_SECONDS
-            self._views_left = False
-            if self.in_kernel and (cell := self.shell.get_parent().get("metadata", {}).get("cellId")):
+            # Only ipykernel's shell knows the request that it is serving.
+            request = self.shell.get_parent() if hasattr(self.shell, "get_parent") else {}
+            if cell := request.get("metadata", {}).get("cellId"):
                 self._cells.add(cell)
+            self._set_views_left(False)
+
+    def expect_display(self) -> None:
+        self._was_displayed = True
+        self.expect_view()
 
     def after_cell(self, action: Callable[[], None]) -> None:
         """Do this once, when the running cell ends. Outside a cell, as in a button's callback, it is not done."""
         self._after_this_cell = action if self.cell_running else None
 
     def hear_from(self, view: str) -> None:
-        with self._change():
+        with self._lock:
             self._views[view] = 0
-            self._views_left = False
+            self._set_views_left(False)
 
     def detach(self, view: str) -> None:
-        with self._change():
+        with self._lock:
             if self._views.pop(view, None) is not None:
                 self._note_if_none_left()
 
     def forget_views(self) -> None:
-        with self._change():
+        with self._lock:
             if self.displayed:
                 self._views.clear()
                 self._note_if_none_left()
 
     def call_the_roll(self) -> bool:
-        """Whether to ask the views to answer now. Never while a cell runs, since that holds back their answers."""
+        """Return whether to ask the views to answer now. That is never while a cell holds back their answers."""
         now = time.monotonic()
         if not self._views or self.cell_running or now < self._roll_call_due:
             return False
-        with self._change():
+        with self._lock:
             self._roll_call_due = now + ROLL_CALL_SECONDS
             self._views = {view: missed + 1 for view, missed in self._views.items() if missed < MISSED_CALLS}
             self._note_if_none_left()
         return True
 
     def work_without_view(self) -> None:
-        """The user has asked for work, whether or not a view is left."""
-        with self._change():
-            self._views_left = False
+        """Note that the user has asked for work, whether or not a view is left."""
+        with self._lock:
+            self._set_views_left(False)
 
     def stop_if_deserted(self) -> None:
-        """Work has been started, but not by the user."""
+        """Stop work that was started, but not by the user, while nobody is there."""
         with self._lock:
             if self._deserted:
                 self._set_watched(False)
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        with self._change():
-            self._waiters += 1
+        waiter = object()
         try:
+            with self._lock:
+                self._waiters.add(waiter)
+                self._set_views_left(self._views_left)
             yield
         finally:
-            with self._change():
-                self._waiters -= 1
+            with self._lock:
+                self._waiters.discard(waiter)
+                self._set_views_left(self._views_left)
 
     def close(self) -> None:
         while self._hooks:
@@ -121,8 +135,8 @@ class Presence:
     def _before_cell(self, info: Any) -> None:
         self.cell_running = True
         # A cell that is run again at once loses its output before any view could attach, and so none will detach.
-        if getattr(info, "cell_id", None) in self._cells:  # IPython 7, as on Colab, has no ids
-            with self._change():
+        if getattr(info, "cell_id", None) in self._cells:  # IPython 7, as on Colab, has no ids.
+            with self._lock:
                 self._note_if_none_left()
 
     def _after_cell(self, _result: Any) -> None:
@@ -133,13 +147,11 @@ class Presence:
 
     def _note_if_none_left(self) -> None:
         if not self._views:
-            self._views_left, self._expected_until = True, 0.0
+            self._expected_until = 0.0
+            self._set_views_left(True)
 
-    @contextmanager
-    def _change(self) -> Iterator[None]:
-        with self._lock:
-            yield
-            deserted = self._views_left and not self._waiters
-            if deserted != self._deserted:
-                self._deserted = deserted
-                self._set_watched(not deserted)
+    def _set_views_left(self, left: bool) -> None:
+        self._views_left = left
+        if (deserted := left and not self._waiters) != self._deserted:
+            self._set_watched(not deserted)
+            self._deserted = deserted

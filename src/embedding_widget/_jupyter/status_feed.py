@@ -1,6 +1,5 @@
 """Brings each change of status to the user's observers, in order and never on the worker's thread."""
 
-import threading
 from collections import deque
 from collections.abc import Callable
 
@@ -17,12 +16,11 @@ class StatusFeed:
         self._changes: deque[tuple[str, str]] = deque()
         self._noting = Lock()
         self._delivering = Lock()
-        self._observing_thread: threading.Thread | None = None
 
     @property
     def inside_observer(self) -> bool:
         """Whether the caller is an observer of the status."""
-        return self._observing_thread is threading.current_thread()
+        return self._delivering.held
 
     def note(self, read_status: Callable[[], str]) -> None:
         with self._noting:
@@ -30,16 +28,20 @@ class StatusFeed:
                 self._changes.append((self._last, status))
                 self._last = status
 
-    def deliver(self) -> None:
-        if not self._delivering.acquire(timeout=PATIENCE_SECONDS):
-            return
+    def deliver(self) -> bool:
+        """Return whether every observer has now heard of every change, and has returned."""
+        # What an observer itself causes waits until every observer has heard of the change before it.
+        if self.inside_observer:
+            return False
         try:
-            # What an observer itself causes waits until every observer has heard of the change before it.
-            while self._changes and not self.inside_observer:
-                self._observing_thread = threading.current_thread()
-                try:
-                    self._notify(*self._changes.popleft())
-                finally:
-                    self._observing_thread = None
+            if not self._delivering.acquire(timeout=PATIENCE_SECONDS):
+                return False
+            while self._changes:
+                self._notify(*self._changes.popleft())
+            return True
         finally:
-            self._delivering.release()
+            # An interrupt may come before the lock is taken or after, and asking which would give it a third chance.
+            try:  # noqa: SIM105
+                self._delivering.release()
+            except RuntimeError:
+                pass

@@ -65,7 +65,7 @@ class StoredPicture:
             display(self._bundle(), raw=True, display_id=self._name)
 
     def display_after_cell(self) -> None:
-        self._presence.expect_view()
+        self._presence.expect_display()
         self._presence.after_cell(self.display)
 
     def update(self, *, even_if_unchanged: bool = False) -> None:

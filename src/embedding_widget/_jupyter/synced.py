@@ -10,6 +10,7 @@ from .._data.table import Table
 from .._exploration.exploration import Exploration
 from .._methods.settings import Settings
 from .._scene.details import RowDetails
+from .._view import protocol
 from .._view.payloads import describe_placed, describe_work
 from .live import LiveWidget, answering_view
 from .state_traits import StateTraits
@@ -50,8 +51,8 @@ class SyncedWidget(StateTraits, LiveWidget):
             setattr(self, name, traits[name])
         self._announce_edits()
         self._status_feed = StatusFeed(self.status, self._notify_status)
-        self._open(exploration, ["_frame"], {name: traits[name] for name in traits.keys() - self._state_traits})
-        exploration.begin()
+        own = {name: traits[name] for name in traits.keys() - self._state_traits}
+        self._open(exploration, ["_frame"], own, exploration.begin)
 
     def __repr__(self) -> str:
         if not hasattr(self, "_exploration"):
@@ -60,6 +61,9 @@ class SyncedWidget(StateTraits, LiveWidget):
 
     def _summary(self) -> str:
         return f"EmbeddingWidget({self._exploration.state.table.n_rows:,} rows)"
+
+    def _describe_scene(self) -> protocol.Scene:
+        return super()._describe_scene() | {"notices": self._exploration.notices()}
 
     def _placed_rows(self) -> Placed | None:
         return self._exploration.placement.latest(self._exploration.state)

@@ -31,7 +31,6 @@ from .._methods.checks import count, flag, optional
 from .._methods.registry import GIVEN, LIVE_RULES
 from .._methods.settings import Settings
 from .._numeric.arrays import Floats
-from .._numeric.work import finish
 from .._scene.details import RowDetails
 from .._view import protocol
 from .._view.messages import query
@@ -235,7 +234,7 @@ class EmbeddingWidget(SyncedWidget):
     @property
     def notices(self) -> list[str]:
         """All that was dropped, ignored or clamped."""
-        return self._exploration.state.notices()
+        return self._exploration.notices()
 
     def to_frame(self) -> Any:
         """All rows, plus ``map_x``, ``map_y``, ``map_selected`` and, if any, ``map_cluster`` and ``map_group``.
@@ -253,7 +252,8 @@ class EmbeddingWidget(SyncedWidget):
     def wait(self, timeout: float | None = None) -> Self:
         """Block until the map has converged for the current parameters, and return the widget.
 
-        Starts or resumes the run if need be. Raises the run's error, or TimeoutError after `timeout` seconds.
+        Starts or resumes the run if need be, and returns early if an observer calls `pause`.
+        Raises the run's error, or TimeoutError after `timeout` seconds.
         """
         with closing(self._until_converged(timeout)) as turns:
             for run, seconds in turns:
@@ -269,6 +269,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def pause(self) -> None:
         """Hold the map still. Changes of parameters take effect on `resume`."""
+        self._paused_by_code = True
         self._exploration.pause()
 
     def resume(self) -> None:
@@ -277,6 +278,7 @@ class EmbeddingWidget(SyncedWidget):
 
     def step(self, n: int = 1) -> None:
         """Run `n` iterations, block until they are done, and stay paused."""
+        self._paused_by_code = True
         self._exploration.step(_count("n", n))
 
     def restart(self) -> None:
@@ -295,7 +297,7 @@ class EmbeddingWidget(SyncedWidget):
     def fidelity(self, k: int = 10) -> Floats:
         """For each row, the share of its `k` nearest neighbours in the data that are so on the map too."""
         level = self._level
-        return finish(fidelity_of(level, _count("k", k, 1, len(level.measured.rows) - 1)))
+        return finish_in_background(fidelity_of(level, _count("k", k, 1, len(level.measured.rows) - 1)))
 
     def explain(self, top: int = 10, *, kind: str = "features", versus: Any = None, by: Any = None) -> pd.DataFrame:
         """What best separates the selection from the rest of the map, strongest first.
@@ -367,7 +369,9 @@ class EmbeddingWidget(SyncedWidget):
         ways, and ``compare(split="batch")`` shows it once for each value of a column.
         """
         with as_trait_errors():
-            return LinkedMaps(self._exploration, one, self.wait, {**self._appearance(), "_names": self._names})
+            linked = LinkedMaps(self._exploration, one, self.wait, {**self._appearance(), "_names": self._names})
+        self._comparisons.add(linked)
+        return linked
 
     # Groups.
 
@@ -439,13 +443,16 @@ class EmbeddingWidget(SyncedWidget):
     def _until_converged(self, timeout: float | None) -> Generator[tuple[Run, float], None, None]:
         """Yields the run to wait on and for how long, until the map has converged."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        resumed = None
+        resumed, self._paused_by_code = None, False
         with self._presence.waiting():
             while not (run := self._level.run).finished():
                 # A pause from the view holds meanwhile; only a level that is new to this wait is resumed.
                 if self._level.rows is not resumed:
                     resumed = self._level.rows
                     self._exploration.play(True)
+                # Nobody would resume a pause by an observer, once that has returned.
+                if self._paused_by_code and self._status_feed.deliver() and not self._level.playing:
+                    break
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(f"The map has not converged after {timeout:g} s. The run goes on.")
                 yield run, min(left, SLICE_SECONDS)

@@ -1,7 +1,9 @@
 """The package's one kind of thread."""
 
+import _thread
 import threading
 from collections.abc import Callable
+from queue import SimpleQueue
 
 
 class Daemon(threading.Thread):
@@ -14,6 +16,23 @@ class Daemon(threading.Thread):
     def __init__(self, role: str, work: Callable[[], None]) -> None:
         super().__init__(name=f"embedding-widget {role}", daemon=True)
         self._work = work
+
+    def start(self) -> None:
+        """`Thread.start` waits under a lock that Ctrl-C can leave taken, so the main thread has another call it."""
+        if threading.current_thread() is not threading.main_thread():
+            return super().start()
+        failures: SimpleQueue[Exception | None] = SimpleQueue()
+
+        def launch() -> None:
+            try:
+                threading.Thread.start(self)
+                failures.put(None)
+            except Exception as error:
+                failures.put(error)
+
+        _thread.start_new_thread(launch, ())
+        if (failure := failures.get()) is not None:
+            raise failure
 
     def run(self) -> None:
         try:

@@ -52,7 +52,9 @@ def describe_work(state: State, colorings: Colorings) -> protocol.Run:
     return run | {
         "fidelity": None if fidelity is None else float(np.nanmean(fidelity)),
         "coloring": None if background.is_current(state) else _progress(background.progress or _WAITING),
-        "coloring_error": str(failure) if (failure := background.error(state)) else None,
+        "coloring_error": str(failure)
+        if background.is_current(state) and (failure := background.error(state))
+        else None,
     }
 
 

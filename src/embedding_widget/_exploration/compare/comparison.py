@@ -37,6 +37,7 @@ class Comparison:
         self._keys: list[str] = []  # These computed colourings must be kept up to date for the panes.
         self._state = exploration.state
         self._on_progress: Callable[[], None] = lambda: None
+        self._on_main_change = self._on_progress
 
     @property
     def state(self) -> State:
@@ -56,9 +57,10 @@ class Comparison:
         """Say how the panes fall short of the exploration as it is now, if they do."""
         return None
 
-    def begin(self, on_progress: Callable[[], None]) -> None:
-        self._on_progress = on_progress
-        self.exploration.listen(on_progress)
+    def begin(self, on_progress: Callable[[], None], on_main_change: Callable[[], None]) -> None:
+        """The first is called for the comparison's own work, and the second for the exploration's."""
+        self._on_progress, self._on_main_change = on_progress, on_main_change
+        self.exploration.listen(on_main_change)
         self.colorings.also_shown.update(self._keys)
 
     def follow(self) -> None:
@@ -89,7 +91,7 @@ class Comparison:
         if not self.closed:
             self.colorings.also_shown.subtract(self._keys)
         self.closed = True
-        self.exploration.stop_listening(self._on_progress)
+        self.exploration.stop_listening(self._on_main_change)
 
 
 class Recolored(Comparison):

@@ -60,8 +60,8 @@ class Refitted(Comparison):
             return "Out of date: the main map now has other features. Compare again to use them here."
         return "Out of date: the main map now has other rows, and only those can be selected. Compare again."
 
-    def begin(self, on_progress: Callable[[], None]) -> None:
-        super().begin(on_progress)
+    def begin(self, on_progress: Callable[[], None], on_main_change: Callable[[], None]) -> None:
+        super().begin(on_progress, on_main_change)
         self.follow()
 
     def follow(self) -> None:
@@ -115,6 +115,7 @@ class Refitted(Comparison):
         self._scorer.stop()
         for level in self._levels:
             level.run.close()
+        self._release()
 
     def _turns(self) -> list[Floats | None]:
         """Rotations that align the maps with a PCA or given one; or else with the first, and that with the main map."""

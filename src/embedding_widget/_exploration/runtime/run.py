@@ -123,11 +123,12 @@ class Run:
             self._act_on_orders()
 
     def close(self, patience: float = PATIENCE_SECONDS) -> None:
-        """Stop for good. The last snapshot stays readable."""
+        """Stop for good. The last snapshot stays readable, and the solver frees its memory."""
         with self._lock:
             self._closed = True
             self._announce()
-            worker = self._worker
+            if (worker := self._worker) is None:
+                self._free_if_closed()
         if worker is not None and worker is not threading.current_thread():
             worker.join(patience)
 
@@ -166,6 +167,10 @@ class Run:
             worker.start()
             self._worker = worker
         self._announce()
+
+    def _free_if_closed(self) -> None:
+        if self._closed and self._error is None:
+            self._recorder.solver.release()
 
     def _behind(self) -> bool:
         return self._ordered is not self._applied
@@ -217,6 +222,7 @@ class Run:
             with self._lock:
                 if not self._has_work():
                     self._worker, self._iterations_owed = None, 0
+                    self._free_if_closed()
                     self._lock.notify_all()
                     return
             try:

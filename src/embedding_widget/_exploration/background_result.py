@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from ..._numeric.work import Progress, Work
-from ..state import State
-from .background import BackgroundTask, finish_in_background
+from .._numeric.work import Progress, Work
+from .cache import same
+from .runtime.background import BackgroundTask, finish_in_background
+from .state import State
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
 
 
 class Subject(NamedTuple):
-    """What a result depends on. Its parts are compared with ==."""
+    """What a result depends on. Its parts are compared by `same`."""
 
     # A result for another `scope` is about other rows or distances, and must not be shown.
     scope: object
@@ -54,18 +55,19 @@ class BackgroundResult(Generic[T]):
     def latest(self, state: State) -> T | None:
         """The newest result that still applies, at once."""
         known = self._known
-        return known.result if known and known.subject.scope == self._analysis.subject(state).scope else None
+        return known.result if known and same(known.subject.scope, self._analysis.subject(state).scope) else None
 
     def error(self, state: State) -> Exception | None:
-        known = self._known_for(state)
-        return known.error if known else None
+        """Why the newest attempt that still applies has failed, if it has."""
+        known = self._known
+        return known.error if known and same(known.subject.scope, self._analysis.subject(state).scope) else None
 
     def is_current(self, state: State) -> bool:
         return self._known_for(state) is not None
 
     def current(self, state: State) -> T:
         """The result for this very state, worked out now if need be."""
-        if (wanted := self._wanted_for()) and self._analysis.subject(wanted) == self._analysis.subject(state):
+        if (wanted := self._wanted_for()) and same(self._analysis.subject(wanted), self._analysis.subject(state)):
             self.wait(None)  # rather than do the same work twice
         known = self._known_for(state)
         if known is None or known.error is not None:
@@ -94,7 +96,7 @@ class BackgroundResult(Generic[T]):
 
     def _known_for(self, state: State) -> _Known | None:
         known = self._known
-        return known if known and known.subject == self._analysis.subject(state) else None
+        return known if known and same(known.subject, self._analysis.subject(state)) else None
 
     def _is_due(self, state: State) -> bool:
         report = state.level.run.report
@@ -123,7 +125,7 @@ class BackgroundResult(Generic[T]):
         state = self._wanted_for()
         if state is None or self._task.stopped or self.is_current(state):
             return False
-        return self._analysis.subject(state).scope == subject.scope
+        return same(self._analysis.subject(state).scope, subject.scope)
 
     def _keep(self, known: _Known) -> None:
         if self._still_wanted(known.subject):
