@@ -124,14 +124,14 @@ def test_names_stay_on_the_map_under_a_colour_bar(make):
 
 def test_numbers_switch_between_categories_and_a_bar_each_column_for_itself(make, frame):
     w = make(frame.assign(grade=np.arange(150) % 3, floor=np.arange(150) % 4), autostart=False, color="grade")
-    w._exploration.set_color_scale(False)
+    w.comm.ask("color_scale", categories=False)
     assert (w._colors["kind"], w._colors["domain"], w._colors["names"]) == ("numbers", [0, 2], None)
     w.color = "floor"
     assert w._colors["kind"] == "categories"
     w.color = "grade"
     assert w._colors["kind"] == "numbers"
-    w._exploration.set_color_scale(True)
+    w.comm.ask("color_scale", categories=True)
     assert w._colors["labels"] == ["0", "1", "2"]
     w.color = "kind"
-    with pytest.raises(ValueError, match="can switch"):
-        w._exploration.set_color_scale(False)
+    with pytest.raises(LookupError, match="can switch"):
+        w.comm.ask("color_scale", categories=False)

@@ -96,9 +96,19 @@ def test_the_copied_code_gives_the_colours_that_groups_have_kept_and_the_swatche
     assert pasted(w, df=frame)._colors["palette"] == [w._colors["palette"][0], "#123456"]
 
 
-def test_the_copied_code_keeps_numbers_that_were_switched_to_categories(make, frame, pasted):
-    table = frame.assign(dose=np.arange(150) % 4 / 4)
+@pytest.mark.parametrize(("values", "as_categories"), [(np.arange(150) % 4 / 4, True), (np.arange(150) % 4, False)])
+def test_the_copied_code_keeps_the_legends_switch(make, frame, pasted, values, as_categories):
+    table = frame.assign(dose=values)
     w = make(table, method="pca", color="dose").wait()
-    w._exploration.set_color_scale(True)
+    default = w._colors["kind"]
+    w.comm.ask("color_scale", categories=as_categories)
     again = pasted(w, df=table)
-    assert (again._colors["labels"], again.features) == (["0", "0.25", "0.5", "0.75"], w.features)
+    assert again._colors["kind"] == w._colors["kind"] != default
+    assert (again._colors["palette"], again.features) == (w._colors["palette"], w.features)
+
+
+@pytest.mark.parametrize("options", [{}, {"color": "map_cluster"}])
+def test_the_copied_code_tells_a_column_of_clusters_from_the_maps_own(make, frame, pasted, options):
+    table = frame.assign(map_cluster=np.arange(150) % 2)
+    w = make(table, method="pca", **options).wait()
+    assert pasted(w, df=table)._colors["computed"] == w._colors["computed"] == (None if options else "map_cluster")

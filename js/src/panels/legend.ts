@@ -43,7 +43,7 @@ function colorInput(store: Store, { label, color }: Entry): HTMLElement {
     value: color,
     title: "Change the colour",
     "aria-label": `Colour of ${label}`,
-    onchange: () => store.command({ type: "swatch", label, color: input.value, key: store.traits._colors.peek().key }),
+    onchange: () => store.command({ type: "swatch", label, color: input.value }),
   });
   return input;
 }

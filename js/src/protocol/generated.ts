@@ -139,7 +139,6 @@ export interface Categories {
 
 export interface PlainColor {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
-  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -153,7 +152,6 @@ export interface PlainColor {
 
 export interface CategoryColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
-  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -172,7 +170,6 @@ export interface CategoryColors {
 /** The palette is spread evenly over `domain`. `values` has a float64 for each row, with dates in milliseconds. */
 export interface RampColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
-  key?: string;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -420,7 +417,7 @@ export type Request =
   | { type: "select_group"; name: string }
   | { type: "set"; name: string; value: unknown }
   | { type: "step" }
-  | { type: "swatch"; label: string; color: string; key?: string | null }
+  | { type: "swatch"; label: string; color: string }
   | { type: "undo" }
   | { type: "use_feature"; key: string; used: boolean };
 

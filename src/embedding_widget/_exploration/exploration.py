@@ -261,12 +261,12 @@ class Exploration:
         self._commit(replace(state, coloring=state.coloring.with_palette(palette)))
 
     @command
-    def set_swatch(self, label: str, color: str, key: str | None = None) -> None:
-        """Change the colour of one category of the source with this key, by default the one in use."""
+    def set_swatch(self, label: str, color: str) -> None:
+        """Change the colour of one category of the source in use."""
         state, coloring = self.state, self.state.coloring
-        if key is None and label not in self.colorings.scale(state).labels:
+        if label not in self.colorings.scale(state).labels:
             raise UserError(f"The legend has no category {label!r}.")
-        self._commit(replace(state, coloring=coloring.with_swatches(key or coloring.source.key, {label: color})))
+        self._commit(replace(state, coloring=coloring.with_swatches(coloring.source.key, {label: color})))
 
     @command
     def set_color_scale(self, as_categories: bool) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from .._data.columns.labels import label_of
 from .._data.table import Table
+from .._exploration.color import VALUES, ColorSource
 from .._exploration.colorings import Colorings
 from .._exploration.groups import GROUP_COLUMN
 from .._exploration.state import State
@@ -66,6 +67,8 @@ def _arguments(
     if state.coloring.source.computed == GROUP_COLUMN:
         arguments["groups"] = state.groups.to_dict() or None
     written = {name: value for name, value in arguments.items() if not _is_default(value, defaults.get(name))}
+    if state.color is not None and not state.coloring.source.computed:
+        written["color"] = state.color  # A column named "map_cluster" is not the default of that name.
     written["method"] = settings.method
     for name in [*PARAMETERS, "pca_components"]:
         value, parameter = getattr(settings, name), PARAMETERS.get(name)
@@ -96,16 +99,19 @@ def _palette(state: State, colorings: Colorings) -> Any:
 
 def _switched(source: str, state: State, data: object) -> tuple[str, str]:
     """Return the colour's code and a remark. No argument stands for the legend's switch, but a column's type does."""
-    as_categories = state.coloring.as_categories.get(state.coloring.source.key)
-    if as_categories is None:
+    table, shown = state.table, state.coloring.source
+
+    def is_alike(color: object) -> bool:
+        return ColorSource.of_table(table, color, {}).has_categories == shown.has_categories
+
+    if shown.key not in state.coloring.as_categories or is_alike(state.color):
         return source, ""
-    column = state.table.column_or_values(state.color, "color")
-    if as_categories == column.holds_labels:
-        return source, ""
-    is_pandas_column = isinstance(data, pd.DataFrame) and state.table.has_column(state.color)
-    if as_categories and is_pandas_column and (variable := _variable(data)):
-        return f"{variable}[{source}].astype('category')", ""
-    return source, f"  # then choose {'Categories' if as_categories else 'Bar'} in the legend"
+    dtype, variable = "category" if shown.has_categories else "float", _variable(data)
+    if isinstance(data, pd.DataFrame) and variable and shown.key != VALUES and state.color in data:
+        column = data[state.color]
+        if pd.api.types.is_numeric_dtype(column) and is_alike(column.astype(dtype)):
+            return f"{variable}[{source}].astype({dtype!r})", ""
+    return source, f"  # then choose {'Categories' if shown.has_categories else 'Bar'} in the legend"
 
 
 def _wanted(name: str) -> str:

@@ -192,8 +192,8 @@ class Handlers:
         self._exploration.set_color(GROUP_COLUMN)
 
     @edit
-    def on_swatch(self, label: str, color: str, key: str | None = None) -> None:
-        self._exploration.set_swatch(label, color, key)
+    def on_swatch(self, label: str, color: str) -> None:
+        self._exploration.set_swatch(label, color)
 
     @edit
     def on_color_scale(self, categories: bool) -> None:

@@ -67,7 +67,7 @@ def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) 
     about = {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
     return cast(
         protocol.Colors,
-        {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, "key": source.key, **about},
+        {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, **about},
     )
 
 

@@ -138,7 +138,6 @@ class Scene(TypedDict):
 
 class _ColorOrigin(TypedDict, total=False):
     computed: Literal["map_cluster", "map_fidelity", "map_group"] | None
-    key: str  # A swatch is edited under this key, since linked maps show several colourings.
     is_feature: bool  # The map was made from this column.
     twin: str | None  # This feature names the same classes.
     gene_source: str | None

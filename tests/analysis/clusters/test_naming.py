@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from embedding_widget._analysis.clusters import ClusterNamer
+from embedding_widget._analysis.clusters import ClusterNamer, columns_in_names
 from embedding_widget._data.read import read_table
 from embedding_widget._numeric.work import finish
 
@@ -78,3 +78,20 @@ def test_codes_speak_of_the_given_rows_and_dropped_work_does_no_harm():
     next(namer.names(CODES[rows]))
     assert finish(namer.names(CODES[rows])) == ["high fare", "low fare"]
     assert finish(namer.names(1 - CODES[rows])) == ["low fare", "high fare"]
+
+
+def test_every_kind_of_term_gives_away_its_column():
+    long = "a column whose name is far too long for the name of a cluster"
+    rng = np.random.default_rng(0)
+    codes = np.repeat(np.arange(6), 60)
+    columns = {
+        "day": pd.Timestamp("2020") + pd.to_timedelta(rng.integers(30, size=360) + 900 * (codes == 0), "D"),
+        long: rng.normal(size=360) + 20 * (codes == 1),
+        "member": codes != 2,
+        "plan": np.where(codes == 3, "gold", "free"),
+        "cost ($)": rng.normal(size=360) - 20 * (codes == 4),
+        "noise": rng.normal(size=360),
+    }
+    table = read_table(pd.DataFrame(columns), features=list(columns), prepare="table")
+    names = finish(ClusterNamer(table, np.arange(360)).names(codes))
+    assert [columns_in_names(table, [name]) for name in names[:5]] == [[title] for title in list(columns)[:5]]

@@ -61,7 +61,7 @@ def test_values_that_were_passed_as_the_colour_come_back(make, restored, values)
 def test_the_legends_switch_and_the_names_over_a_bar_come_back(make, frame, restored):
     table = frame.assign(level=ROWS % 4)
     w = make(table, method="pca", color="level")
-    w._exploration.set_color_scale(False)
+    w.comm.ask("color_scale", categories=False)
     w.color = "kind"
     w.color = "level"
     found = colors(restored(w, table))

@@ -82,10 +82,10 @@ def columns_in_names(table: Table, names: Sequence[str]) -> list[str]:
 
 
 def _mentions(text: str, title: str) -> bool:
-    """A term is "x = level", "x", or a few words such as "very high" before "x". A long one may be cut short."""
-    title, sure = " ".join(title.split()), _LONGEST_TERM - len("very high …")
-    ending = "" if len(title) > sure else r"(?= =|, |$| \(\d+\)$)"
-    return bool(re.search(rf"(^|, |high |low |medium |not ){re.escape(title[:sure])}{ending}", text, re.MULTILINE))
+    """A term begins with a title, as in "x = level", or ends with one, as in "high x". A long one may be cut short."""
+    title, uncut = " ".join(title.split()), _LONGEST_TERM // 2
+    ending = "" if len(title) > uncut else r"(?= =|, |$| \(\d+\)$)"
+    return bool(re.search(rf"(?<!\S){re.escape(title[:uncut])}{ending}", text, re.MULTILINE))
 
 
 def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
