@@ -135,3 +135,12 @@ def test_numbers_switch_between_categories_and_a_bar_each_column_for_itself(make
     w.color = "kind"
     with pytest.raises(LookupError, match="can switch"):
         w.comm.ask("color_scale", categories=False)
+
+
+def test_clusters_that_are_refused_take_only_their_names_from_a_figure(make, monkeypatch):
+    monkeypatch.setattr("embedding_widget._exploration.analyses.MAX_CATEGORIES", 2)
+    w = make(method="pca", color="map_cluster")
+    with pytest.raises(ValueError, match="gives 3 clusters"):
+        w.plot()
+    axes, _bar = w.plot(color="a").axes
+    assert (len(axes.texts), len(axes.collections[0].get_offsets())) == (0, 150)

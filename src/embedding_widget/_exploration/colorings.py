@@ -109,7 +109,12 @@ class Colorings:
         """Return the newest known colours, which may lag behind the map. With `exact`, wait for this state's own."""
         coloring = state.coloring
         sources = list(dict.fromkeys([coloring.source, coloring.names]))
-        inputs = [self._input(state, source, exact) for source in sources]
+        inputs = [self._input(state, coloring.source, exact)]
+        for names in sources[1:]:
+            try:
+                inputs.append(self._input(state, names, exact))
+            except UserError:  # The colours do not depend on the clusters that would have given the names.
+                inputs.append(None)
 
         def make() -> ColorScale:
             own, *names = (_default_scale(*pair, state.table.n_rows) for pair in zip(sources, inputs, strict=True))

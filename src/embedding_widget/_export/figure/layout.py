@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..._exploration.color import NO_COLOR
 from ..._exploration.exploration import Exploration
 from ..._scene.style import MAP_SIDE, MOST_COVERED, Look, placed_side
 from ...errors import UserError, WrongType
@@ -74,6 +75,8 @@ def plot_colorings(exploration: Exploration, colors: Any, ax: Any, look: Look) -
     states = colorings.each_colored(pane.state, colors)
     if not states:
         raise UserError("color is an empty list. Name at least one colouring, or pass None for none.")
+    if look.names is False:  # There is then no reason to wait for the clusters that would be named.
+        states = [replace(state, coloring=replace(state.coloring, names=NO_COLOR)) for state in states]
     panels = [Panel.of(pane._replace(state=state), colorings, exact=True) for state in states]
     if len(panels) > 1:
         panels = [panel._replace(title=panel.scale.name) for panel in panels]
