@@ -7,11 +7,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
-from support.tables import TABLE_KINDS, as_pandas, cells, clusters, flowers, held
+from support.tables import TABLE_KINDS, as_pandas, cells, clusters, flowers, held, noticed, read_plain
 from traitlets import TraitError
 
 from embedding_widget import EmbeddingWidget, score
-from embedding_widget._data.read import read_table
 from embedding_widget._methods.tsne.repulsion import EXACT_ROWS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -59,10 +58,6 @@ def separation(positions, labels=LABELS):
     return np.mean(KNeighborsClassifier(5).fit(positions.astype(float), labels).predict(None) == labels)
 
 
-def noticed(widget, *words):
-    return any(all(word in notice for word in words) for notice in widget.notices)
-
-
 class Tensor:
     """Behaves as a PyTorch tensor that tracks gradients does."""
 
@@ -101,7 +96,7 @@ def test_any_array_or_table_of_the_same_values_gives_the_same_matrix(tmp_path):
     ]
     for form, clean in [*((form, X) for form in forms), (X > 12, (X > 12).astype(np.float32))]:
         before = contents(form)
-        assert_array_equal(held(read_table(form)), held(read_table(clean)), err_msg=str(type(form)), strict=True)
+        assert_array_equal(held(read_plain(form)), held(read_plain(clean)), err_msg=str(type(form)), strict=True)
         np.testing.assert_equal(contents(form), before)
 
 
@@ -162,33 +157,33 @@ def test_anndata(mapped):
 
 
 def test_what_is_left_out_is_noticed_and_changes_nothing(mapped):
-    frame = flowers().assign(**{"Unnamed: 0": range(90), "label": LABELS, "price": "3,5", "blank": np.nan})
-    widget = mapped(frame, color="label", perplexity=10)
+    frame = flowers().assign(**{"Unnamed: 0": range(90), "label": LABELS, "price": "1,200", "blank": np.nan})
+    widget = mapped(frame.drop(columns="kind"), color="label", perplexity=10)
     assert widget.features == list("abcd")
-    assert [noticed(widget, word) for word in ("'Unnamed: 0'", "'label'", "'3,5'", "'blank'")] == [True] * 4
+    assert [noticed(widget, word) for word in ("'Unnamed: 0'", "'1,200'", "'blank'")] == [True] * 3
     clean = mapped(flowers(), color="kind", perplexity=10)
     assert clean.notices == []
     assert_array_equal(widget.embedding, clean.embedding)
-    assert_array_equal(mapped(clean.to_frame(), perplexity=10).embedding, clean.embedding)
+    assert_array_equal(mapped(clean.to_frame(), color="kind", perplexity=10).embedding, clean.embedding)
 
 
-def test_a_dominant_column_is_noticed_until_it_is_standardized(mapped):
-    widget = mapped(flowers().assign(grams=np.random.default_rng(0).normal(4000, 800, 90)))
-    assert noticed(widget, "'grams'", "Standardize")
+def test_a_loud_column_drowns_nothing(mapped):
+    frame = flowers().assign(grams=np.random.default_rng(0).normal(4000, 800, 90))
+    assert separation(mapped(frame, color="kind").embedding) == 1
+    widget = mapped(frame, prepare=None)
     assert separation(widget.embedding) < 0.9
     widget.standardize = True
-    assert not noticed(widget, "'grams'")
     assert separation(widget.wait(120).embedding) > 0.95
 
 
 def test_rows_with_gaps_keep_their_place(mapped):
     frame = flowers()
     frame.loc[3, "a"], frame.loc[50, "b"] = np.nan, np.inf
-    widget = mapped(frame)
+    widget = mapped(frame, missing="drop")
     assert np.isnan(widget.embedding[[3, 50]]).all()
     assert_array_equal(np.delete(widget.embedding, [3, 50], axis=0), mapped(frame.drop([3, 50])).embedding)
     assert noticed(widget, "2 of 90")
-    assert np.isfinite(mapped(frame, missing="impute").embedding).all()
+    assert np.isfinite(mapped(frame).embedding).all()
 
 
 @pytest.mark.parametrize("standardize", [False, True])
@@ -203,10 +198,10 @@ def test_constant_columns_and_a_single_column(mapped, standardize):
     [
         (np.ones((9, 3)), {}, "identical"),
         (X[:2], {}, "at least 3 rows"),
-        (flowers()[["kind"]], {}, "no numeric column"),
-        (pd.DataFrame({"price": ["3,5", "1,2", "7,0"]}), {}, "'price'.*'3,5'"),
+        (flowers()[["kind"]], {"prepare": None}, "no numeric column"),
+        (pd.DataFrame({"price": ["3,500", "1,200", "7"]}), {}, "'price'.*'3,500'"),
         (X[:, 0], {}, "1-D"),
-        (flowers().assign(a=[1.5] + [np.nan] * 89), {}, """'a' .*missing="impute\""""),
+        (flowers().assign(a=[1.5] + [np.nan] * 89), {"missing": "drop"}, """'a' .*missing="impute\""""),
         (X, {"color": LABELS[:7]}, "7 values.*90 rows"),
         (X, {"metadata": flowers(7)}, "7 rows.*90"),
         (flowers(), {"color": "kidn"}, "Did you mean 'kind'"),

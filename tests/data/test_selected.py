@@ -57,7 +57,7 @@ def test_selected_holds_exactly_the_chosen_rows(case, kind, drill):
     if isinstance(source, pd.DataFrame):
         selections += [pd.Series(mask, source.index), *([source.index[mask]] if source.index.is_unique else [])]
 
-    widget = EmbeddingWidget(**given_as, method="pca").wait(60)
+    widget = EmbeddingWidget(**given_as, method="pca", missing="drop").wait(60)
     try:
         on_map = np.delete(np.arange(len(frame)), dropped)
         if drill:

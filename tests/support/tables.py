@@ -7,6 +7,9 @@ import polars as pl
 import pyarrow as pa
 from scipy import sparse
 
+from embedding_widget._data.checklist import checklist
+from embedding_widget._data.read import read_table
+
 
 def clusters(n=90, width=4, seed=0):
     """Three far-apart groups of whole numbers from 0 to about 60, which every dtype holds exactly; and their labels."""
@@ -74,3 +77,45 @@ def counts(n=150, width=120, seed=0):
     labels = np.arange(n) % 3
     rates = rng.lognormal(-1, 1, width) * np.where(np.arange(width) % 6 == np.arange(3)[:, None], 5, 1)
     return rng.poisson(rates[labels] * rng.lognormal(0.5, 0.7, (n, 1))), labels
+
+
+def customers(n=1_500, seed=0):
+    """Five segments that differ in five quantities, beside three categories and a postcode that relate to nothing."""
+    rng = np.random.default_rng(seed)
+    segment = rng.choice(5, n, p=[0.35, 0.25, 0.15, 0.15, 0.1])
+
+    def by_segment(*values):
+        return np.array(values)[segment]
+
+    today, orders = pd.Timestamp("2025-12-31"), 1 + rng.poisson(by_segment(8, 8, 0.3, 14, 30))
+    return pd.DataFrame(
+        {
+            "signup": today
+            - pd.to_timedelta(
+                rng.normal(by_segment(800, 1600, 30, 750, 1300), by_segment(150, 200, 8, 150, 200)).round(), "D"
+            ),
+            "last_order": today - pd.to_timedelta(rng.gamma(9, by_segment(5, 50, 1, 5, 2)).round(), "D"),
+            "orders": orders,
+            "spend": (orders * rng.lognormal(np.log(by_segment(50, 50, 40, 15, 120)), 0.2)).round(2),
+            "discount": rng.normal(by_segment(6, 6, 6, 35, 6), 3).round().clip(0),
+            "zip": rng.integers(10_000, 99_999, n),
+            "region": rng.choice(["north", "south", "east", "west"], n),
+            "channel": rng.choice(["web", "app", "store"], n),
+            "newsletter": rng.random(n) < 0.5,
+            "segment": by_segment("regular", "lapsed", "new", "bargain", "top"),
+        }
+    )
+
+
+def read_plain(data, **arguments):
+    """The table with its numbers as they are, and without the rows that have gaps."""
+    return read_table(data, **{"prepare": None, "missing": "drop", **arguments})
+
+
+def shares(table):
+    """Each feature's share of the squared distances."""
+    return {each.name: each.share for each in checklist(table, lambda: table.matrix) if each.used}
+
+
+def noticed(holder, *words):
+    return any(all(word in notice for word in words) for notice in holder.notices)

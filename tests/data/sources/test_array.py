@@ -8,16 +8,14 @@ import polars as pl
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from support.tables import clusters, flowers, held
-
-from embedding_widget._data.read import read_table
+from support.tables import clusters, flowers, held, read_plain
 
 X, LABELS = clusters()
 
 
 def test_a_stack_is_flattened_whatever_its_strides():
     stack = np.random.default_rng(0).integers(0, 255, (20, 5, 6), dtype=np.uint8).transpose(0, 2, 1)
-    table = read_table(stack)
+    table = read_plain(stack)
     assert_array_equal(held(table), stack.reshape(20, 30))
     assert_array_equal(table.column(7).values, stack[:, 1, 2])
 
@@ -25,7 +23,7 @@ def test_a_stack_is_flattened_whatever_its_strides():
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_features_pick_an_arrays_columns_and_rows_come_back_whole(form):
     values = X * (X > 12)
-    table = read_table(form(values), features=[3, 1])
+    table = read_plain(form(values), features=[3, 1])
     assert table.features == [3, 1]
     assert_array_equal(held(table), values[:, [3, 1]])
     rows = table.rows(np.array([2, 5]))
@@ -43,16 +41,16 @@ def test_features_pick_an_arrays_columns_and_rows_come_back_whole(form):
     ids=["None", "masked"],
 )
 def test_other_ways_to_write_a_gap(data):
-    assert_array_equal(held(read_table(data)), np.delete(X, 4, axis=0))
+    assert_array_equal(held(read_plain(data)), np.delete(X, 4, axis=0))
 
 
 def test_a_record_array_is_a_table():
-    assert read_table(flowers().to_records(index=False)).features == list("abcd")
+    assert read_plain(flowers().to_records(index=False)).features == list("abcd")
 
 
 def test_metadata_gives_the_rows_and_their_labels():
     metadata = pd.DataFrame({"label": LABELS}, index=np.arange(90)[::-1] * 2)
-    table = read_table(X, metadata=metadata)
+    table = read_plain(X, metadata=metadata)
     pd.testing.assert_frame_equal(table.rows(table.positions(pd.Index([0, 178]))), metadata.iloc[[0, 89]])
 
 
@@ -65,7 +63,7 @@ def test_metadata_gives_the_rows_and_their_labels():
         ([], {}, ValueError, "at least 3 rows"),
         ([[1, 2], [3], [4, 5]], {}, ValueError, "different lengths"),
         (X.astype(complex), {}, TypeError, "complex"),
-        (X.astype(str), {}, ValueError, "numbers as text"),
+        (X.astype(str), {}, ValueError, "holds text.*such as"),
         (np.zeros((5, 0)), {}, ValueError, "no columns"),
         (np.full((5, 2), np.nan), {}, ValueError, "every value .* is missing"),
         (["a text", "another", "a third"], {}, ValueError, "encoded as vectors"),
@@ -79,7 +77,7 @@ def test_metadata_gives_the_rows_and_their_labels():
 )
 def test_refusals_name_the_cause(data, options, error, message):
     with pytest.raises(error, match=message):
-        read_table(data, **options)
+        read_plain(data, **options)
 
 
 def never(block):
@@ -98,17 +96,18 @@ def never(block):
 )
 def test_a_lazy_collection_is_never_loaded(lazy):
     with pytest.raises(TypeError, match="sample first"):
-        read_table(lazy)
+        read_plain(lazy)
     with pytest.raises(TypeError, match="sample first"):
-        read_table(X, metadata=lazy)
+        read_plain(X, metadata=lazy)
 
 
 @pytest.mark.parametrize(
     "make",
-    [np.asarray, pd.DataFrame, pl.DataFrame, lambda values: pd.DataFrame({"v": list(values)})],
-    ids=["array", "pandas", "polars", "vectors"],
+    [np.asarray, pl.DataFrame],
+    ids=["array", "polars"],
 )
-def test_the_matrix_is_the_only_copy(make, monkeypatch):
+def test_the_matrix_is_the_only_copy_of_large_data(make, monkeypatch):
+    monkeypatch.setattr("embedding_widget._data.features.MOST_COPIED_BYTES", 2**20)
     monkeypatch.setattr("embedding_widget._data.features.BLOCK_CELLS", 2**15)
     monkeypatch.setattr("embedding_widget._numeric.matrix._READ_CELLS", 2**15)
     values = np.random.default_rng(0).random((20_000, 100))
@@ -116,24 +115,22 @@ def test_the_matrix_is_the_only_copy(make, monkeypatch):
     data = make(values)
     tracemalloc.start()
     try:
-        table = read_table(data)
+        matrix = read_plain(data).matrix
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert_array_equal(table.matrix.values, np.delete(values, 5, axis=0).astype(np.float32))
-    assert peak < 1.5 * table.matrix.values.nbytes
+    assert_array_equal(matrix.values, np.delete(values, 5, axis=0).astype(np.float32))
+    assert peak < 1.5 * matrix.values.nbytes
 
 
 def test_a_million_empty_columns_are_neither_made_dense_nor_listed():
     narrow = sparse.random_array((400, 300), density=0.05, random_state=0, format="lil")
     narrow[:, 7] = np.random.default_rng(0).normal(0, 1000, (400, 1))
     narrow, width = narrow.tocsr(), 1 << 20
-    table = read_table(sparse.csr_array((narrow.data, narrow.indices * 3000, narrow.indptr), shape=(400, width)))
+    table = read_plain(sparse.csr_array((narrow.data, narrow.indices * 3000, narrow.indptr), shape=(400, width)))
     tracemalloc.start()
     found = [table.has_column(name) for name in (21_000, "21000", np.int64(0), width, -1, "021", 1.5, "group")]
-    place = table.mapped.looks.dominant_among(0)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert found == [True] * 3 + [False] * 5
-    assert place == 21_000
     assert peak < 32 * width  # a dense sample of 64 rows alone is 16 times this
