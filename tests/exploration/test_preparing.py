@@ -63,7 +63,7 @@ def test_columns_named_by_year_are_filled_and_name_the_clusters(make):
 
 def test_the_constructor_does_not_wait_and_the_view_shows_the_progress(make, gate):
     w = make(COUNTS)
-    until(lambda: (w.comm.traits["_run"]["progress"] or {}).get("label") == "Held up", "the progress")
+    until(lambda: (w.comm.traits["_run"]["progress"] or {}).get("label") == "Held up")
     assert (w.status, len(w.features), w.notices, w.comm.traits["_scene"]["is_prepared"]) == (
         "preparing",
         120,
@@ -80,11 +80,11 @@ def test_the_constructor_does_not_wait_and_the_view_shows_the_progress(make, gat
 def test_a_newer_request_drops_the_preparation_and_never_waits_for_it(make, gate):
     w = make(COUNTS, prepare=None).wait()
     w.prepare = "counts"
-    until(lambda: gate.rounds, "the preparation to begin")
+    until(lambda: gate.rounds)
     dropped = w._level.run
     w.prepare = "table"
     w.wait()
-    until(lambda: dropped._worker is None, "its thread to end")
+    until(lambda: dropped._worker is None)
     assert w.prepared.shape == COUNTS.shape
 
 
@@ -103,7 +103,7 @@ def test_a_saved_map_is_shown_before_its_data_is_prepared(make, gate, tmp_path):
 
 
 def test_a_later_error_fails_the_run_with_its_cause(make):
-    w = make(np.arange(1, 31)[:, None] * np.array([1, 2, 5]), prepare="counts")
+    w = make(np.arange(1, 101)[:, None] * np.array([1, 2, 5]), prepare="counts")
     for read in (w.wait, lambda: w.prepared, w.cluster):
         with pytest.raises(ValueError, match="differ in their totals at most"):
             read()

@@ -141,7 +141,7 @@ class Catalog:
 
     def _of_frame(self, name: object, located: tuple[Frame, int] | None, rows: Take) -> Column:
         if located is None:
-            measured = (each for measures in self.measures for each in measures.names[:100_000])
+            measured = (each for measures in self.measures for each in measures.names)
             raise unknown(name, [*self.column_kinds(), *measured])
         frame, place = located
         title = title_of(frame.names[place])

@@ -82,6 +82,17 @@ class Features:
     def lookup(self) -> Names:
         return Names(self.names)
 
+    @property
+    def is_hashed(self) -> bool:
+        """Whether there are so many columns that nothing may be kept for each. Nearly all of them are then empty."""
+        return self.is_sparse and len(self.names) > BLOCK_CELLS
+
+    def without_empty_columns(self) -> "Features":
+        whole = self.read(ALL, None).tocsr()
+        used = np.unique(whole.indices)
+        names = [self.names[place] for place in used.tolist()]
+        return replace(array_features(in_columns(whole, used), names), numbered=self.numbered)
+
     def title(self, place: int) -> str:
         name = self.names[place]
         return f"feature {name}" if self.numbered and not isinstance(name, str) else title_of(name)
@@ -142,6 +153,18 @@ class Features:
         if len(positions) == self.n_rows:
             return self
         return replace(self, n_rows=len(positions), read=lambda rows, columns: self.read(positions[rows], columns))
+
+
+def in_columns(rows: Any, columns: Rows) -> Any:
+    """`rows[:, columns]` for ascending columns. scipy's needs memory for each column, and hashing makes millions."""
+    from scipy import sparse
+
+    if rows.shape[1] <= BLOCK_CELLS:
+        return rows[:, columns]
+    entries = rows.tocoo()
+    kept = np.isin(entries.col, columns, kind="sort")
+    cells = entries.row[kept], np.searchsorted(columns, entries.col[kept])
+    return sparse.csr_array((entries.data[kept], cells), shape=(rows.shape[0], len(columns)))
 
 
 def component_names(name: Hashable, width: int) -> list[Hashable]:

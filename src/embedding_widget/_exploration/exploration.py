@@ -433,7 +433,7 @@ class Exploration:
 def _changes_table(table: Table, name: str, value: object) -> bool:
     """A value that was read from its trait is no change: `hold_trait_notifications` sets each again."""
     if name == "features" and isinstance(value, list):
-        return not same(value, list(table.feature_names))
+        return len(value) != len(table.feature_names) or not same(value, list(table.feature_names))
     return hasattr(table.spec, name) and not same(value, getattr(table.spec, name))
 
 

@@ -77,7 +77,7 @@ class StateTraits(traitlets.HasTraits):
     )
     coordinates = _reading("coordinates", "A map that exists: an (n, 2) array, two column names or an obsm key.")
     features: StateTrait[list[Any]] = StateTrait(
-        lambda state: tuple(state.table.feature_names),
+        lambda state: state.table.feature_names,
         lambda exploration, features: exploration.change(features=features),
         present=list,
         help="The names of the columns that the map is made from. None chooses the default again.",

@@ -106,9 +106,10 @@ def test_a_named_category_is_encoded_without_any_preparation():
 
 
 def test_a_sparse_table_stays_sparse_and_keeps_the_distances():
-    table = read_table(sparse.csc_array(COUNTS), prepare="table")
+    values = COUNTS * RANDOM.random(COUNTS.shape)
+    table = read_table(sparse.csc_array(values), prepare="table")
     assert table.matrix.is_sparse
-    assert_allclose(pdist(held(table)), pdist(held(read_table(COUNTS, prepare="table"))), rtol=1e-5)
+    assert_allclose(pdist(held(table)), pdist(held(read_table(values, prepare="table"))), rtol=1e-5)
 
 
 SHARING_A_UNIT = {

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from support.earlier_data import SAMPLES, people
 
-FILES = Path(__file__).parent / "saved"
+FILES = Path(__file__).parent
 
 
 def mapped(widget):

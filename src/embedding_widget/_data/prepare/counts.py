@@ -13,7 +13,7 @@ from ..._numeric.components import Components, components_of_scatter
 from ..._numeric.encoding import canonical_csr, row_blocks, sample_rows
 from ..._numeric.work import Progress, Work
 from ...errors import UserError
-from ..features import ALL, BLOCK_CELLS, Features
+from ..features import ALL, Features, in_columns
 from .step import Step
 
 TOTAL = 10_000
@@ -107,32 +107,19 @@ def negative_counts(lowest: float) -> str:
 
 def _logged(block: Any, columns: Rows, log_base: float | None) -> Any:
     rows, factors = _counts(block, log_base)
-    rows = _in_columns(rows, columns)
+    rows = in_columns(rows, columns)
     rows.data = np.log1p(rows.data * np.repeat(factors, np.diff(rows.indptr)))
     return rows
 
 
-def _in_columns(rows: Any, columns: Rows) -> Any:
-    """`rows[:, columns]` for ascending columns. scipy's needs memory for each column, and hashing makes millions."""
-    from scipy import sparse
-
-    if rows.shape[1] <= BLOCK_CELLS:
-        return rows[:, columns]
-    entries = rows.tocoo()
-    kept = np.isin(entries.col, columns, kind="sort")
-    cells = entries.row[kept], np.searchsorted(columns, entries.col[kept])
-    return sparse.csr_array((entries.data[kept], cells), shape=(rows.shape[0], len(columns)))
-
-
 def _variable_columns(rows: Features, log_base: float | None) -> Work[tuple[Rows, int]]:
     """The most variable columns, and the number of rows that hold nothing."""
-    is_hashed = rows.is_sparse and len(rows.names) > BLOCK_CELLS
-    used = np.unique(rows.read(ALL, None).indices) if is_hashed else np.arange(len(rows.names))
+    used = np.unique(rows.read(ALL, None).indices) if rows.is_hashed else np.arange(len(rows.names))
     sums, squares, empty = np.zeros(len(used)), np.zeros(len(used)), 0
     for some in rows.blocks():
         yield Progress("Choosing variable columns", some.start / rows.n_rows)
         block, factors = _counts(rows.read(some, None), log_base)
-        block = _in_columns(block, used) if is_hashed else block
+        block = in_columns(block, used) if rows.is_hashed else block
         sums += factors @ block
         block.data *= block.data
         squares += factors**2 @ block

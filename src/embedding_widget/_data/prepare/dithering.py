@@ -36,8 +36,9 @@ class Dithering(Step):
         if rows.is_sparse or len(rows.names) > MOST_COLUMNS:
             return Dithering({}, np.empty(0))
         sample, steps = rows.dense_rows(sample_rows(rows.n_rows, _FITTED_ROWS)), {}
-        for place, values in enumerate(map(np.unique, sample.T)):
-            if FEW_VALUES < len(values) <= len(sample) / _ROWS_PER_VALUE:
+        for place, column in enumerate(sample.T):
+            values, counts = np.unique(column, return_counts=True)
+            if FEW_VALUES < len(values) <= (len(sample) - counts.max()) / _ROWS_PER_VALUE:
                 # The median of nearby gaps, since a single wide one, as after a heap of zeros, is real.
                 usual = np.median(sliding_window_view(np.pad(np.diff(values), (3, 2), "reflect"), 5), axis=1)
                 if np.median(usual) > _NARROWEST:

@@ -73,7 +73,8 @@ class Source(ABC):
     def measures(self, choice: Choice | None) -> Features | None:
         """The numbers among the features, in the user's units. With no features, the numeric columns stand in."""
         if choice is not None and choice.distances is None:
-            return choice.values.apart_from(self.frame.names)
+            numbers = choice.values.without_empty_columns() if choice.values.is_hashed else choice.values
+            return numbers.apart_from(self.frame.names)
         numeric = [place for place, kind in enumerate(self.frame.stored_kinds) if kind in NUMERIC]
         return frame_features(self.frame, numeric) if numeric else None
 
