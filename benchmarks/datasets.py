@@ -60,3 +60,18 @@ def load(path: Path, rows: int | None = None, cache: Path | None = None) -> tupl
     X = np.ascontiguousarray(X.reshape(len(X), -1), dtype=np.float32)
     y = np.unique(y, return_inverse=True)[1].ravel()
     return cached(enlarged)(X, y, rows) if rows and rows > len(X) else (X[:rows], y[:rows])
+
+
+def load_reduced(spec: str, cache: Path | None = None) -> tuple[str, np.ndarray, np.ndarray]:
+    """A name, features and labels for `path:rows:components`. An .h5ad holds counts, which are normalised."""
+    from sklearn.decomposition import PCA
+
+    name, rows, components = [*spec.split(":"), "", ""][:3]
+    path = Path(name)
+    X, y = load(path, int(rows) if rows else None, cache)
+    if path.suffix == ".h5ad":
+        totals = X.sum(axis=1, keepdims=True)
+        X = np.log1p(X / totals * np.median(totals))
+    if components:
+        X = PCA(int(components), random_state=0).fit_transform(X)
+    return "Fashion-50" if path.is_dir() else path.stem, np.ascontiguousarray(X, np.float32), y

@@ -25,6 +25,7 @@ class GraphEmbedder(Embedder):
     _method: ClassVar[str]  # a key of the registry
     _unmapped = None  # a mask of the fitted rows that have no place
 
+    global_weight: float = parameter("global_weight", default=Settings.global_weight)
     standardize: bool = parameter("standardize", default=Settings.standardize)
     pca_components: int | None = parameter("pca_components", default=Settings.pca_components, rule=optional(count))
     init: Any = parameter(default="pca")

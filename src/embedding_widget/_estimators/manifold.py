@@ -24,7 +24,7 @@ from .rules import POSITIVE, SHARE
 
 @declared
 class TSNE(LazyTransform, GraphEmbedder):
-    """t-SNE with scikit-learn's names and units. In two dimensions it gives the same coordinates as the widget.
+    """t-SNE with scikit-learn's names and units. In two dimensions it is the widget's map at the same `global_weight`.
 
     It also takes scikit-learn's other arguments, and either has no need of them or says what to use instead.
 
@@ -46,6 +46,8 @@ class TSNE(LazyTransform, GraphEmbedder):
         One of the widget's, an alias such as "l1", or "precomputed".
     metric_params : dict, optional
         `p`, 1 or 2, for "minkowski".
+    global_weight : float
+        From 0 to 1: how far the large distances count. 0, the default, is the published method; the widget's is 0.4.
     standardize : bool
         Give each column mean 0 and variance 1 first.
     pca_components : int, optional
@@ -97,7 +99,7 @@ class TSNE(LazyTransform, GraphEmbedder):
 
 @declared
 class UMAP(LazyTransform, GraphEmbedder):
-    """UMAP with umap-learn's names and units. In two dimensions it gives the same coordinates as the widget.
+    """UMAP with umap-learn's names and units. In two dimensions it is the widget's map at the same `global_weight`.
 
     It also takes umap-learn's other arguments, and either has no need of them or says what to use instead.
 
@@ -130,7 +132,7 @@ class UMAP(LazyTransform, GraphEmbedder):
         A continuous `y` is ignored, with a warning. With None, `y` is never read.
     precomputed_knn : (indices, distances), optional
         Each row's `n_neighbors` or more nearest rows, itself included. It takes the place of the search.
-    standardize, pca_components, init, random_state, n_jobs, verbose
+    global_weight, standardize, pca_components, init, random_state, n_jobs, verbose
         As for `TSNE`.
 
     Attributes

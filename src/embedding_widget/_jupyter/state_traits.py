@@ -68,6 +68,7 @@ class StateTraits(traitlets.HasTraits):
     exaggeration: StateTrait[float] = _setting("exaggeration")
     n_neighbors: StateTrait[int] = _setting("n_neighbors")
     min_dist: StateTrait[float] = _setting("min_dist")
+    global_weight: StateTrait[float] = _setting("global_weight")
     metric: StateTrait[str] = _setting("metric")
     standardize: StateTrait[bool] = _setting("standardize")
     resolution: StateTrait[float] = _setting("resolution")

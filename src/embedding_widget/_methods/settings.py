@@ -15,6 +15,8 @@ T = TypeVar("T")
 METRICS = ("euclidean", "cosine", "correlation", "manhattan", "jaccard", "hamming", "hellinger", "precomputed")
 STARTS = ("pca", "random", "spectral")
 SEEDS = 2**32
+# The widget's `global_weight`, as high as costs no neighbours. Everywhere else the default is the published method.
+WIDGET_GLOBAL_WEIGHT = 0.4
 
 
 class Slider(NamedTuple):
@@ -57,6 +59,11 @@ class Settings:
     n_neighbors: int = live(
         15, "Neighbours", Number(2, whole=True), ("umap",), "The size of a neighbourhood, the point included.",
         slider=Slider(2, 200), place="bar",
+    )  # fmt: skip
+    global_weight: float = live(
+        0.0, "Global", Number(0, 1), ("tsne", "umap"),
+        "How far large distances count. At 0 the method is as published; at 1 the gaps are as true as a plane allows.",
+        slider=Slider(0, 1, log=False, step=0.01), place="bar",
     )  # fmt: skip
     min_dist: float = live(
         0.1, "Min. distance", Number(0, 1), ("umap",), "How tightly points may pack.",

@@ -16,6 +16,7 @@ from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse, scale_distances
 from .._numeric.work import Work, finish
 from .duplicates import Distinct, distinct_given, distinct_points
+from .landmarks import landmark_points, landmark_points_of
 from .lists import Neighborhoods, Neighbors
 from .metrics import ANGULAR, TAKEN_AS_GIVEN, WITH_ZERO_OVERLAP, cut_zero_overlap, isolated_rows
 from .points import Points
@@ -160,6 +161,26 @@ class NeighborIndex:
         by_distance = np.argsort(distances, kind="stable")
         return others[by_distance], distances[by_distance]
 
+    def radii(self, rows: Rows, k: int) -> Work[Doubles]:
+        """How far each of these rows' true kth nearest row is, in the units of `between`. It needs no lists."""
+        asking = rows.astype(np.uint32)
+        if self.matrix.is_distances:
+            every = np.arange(self.matrix.shape[0], dtype=np.uint32)
+            _, lengths = yield from nearest_given(self.matrix.values, asking, Distinct(every, every), k)
+            return lengths[:, -1].astype(np.float64)
+        from .search.scan import nearest
+
+        points = yield from self.points()
+        others, _ = yield from nearest(points, asking, points, k, selves=asking, n_jobs=1)
+        distances = yield from self.between(np.repeat(rows, k), others.ravel().astype(np.intp))
+        return np.asarray(distances.reshape(-1, k).max(axis=1))
+
+    def between(self, rows: Rows, others: Rows) -> Work[Doubles]:
+        """The distances of pairs of rows, in some unit. Infinite where a graph has no edge."""
+        if self.matrix.is_distances:
+            return given_between(self.matrix.values, rows, others)
+        return (yield from self.points()).distances(rows, others)
+
     def query(self, rows: Any, k: int) -> tuple[Indices, Floats]:
         """For new rows, an input row of each of the k nearest points, or of all, and distances as in `Neighbors`.
 
@@ -212,6 +233,19 @@ class NeighborIndex:
             axes = yield from sketch_axes(points, count)
         scores: Doubles = yield from axes.project(points, n_jobs=self._n_jobs)
         return scores
+
+    def coordinates(self, lists: Neighbors) -> Work[Points]:
+        """Dense rows whose Euclidean distances stand in for the metric's, well enough to place the means of groups."""
+        if self.matrix.is_distances:
+            nodes = lists.point_of_row.astype(np.intp)
+            return (yield from landmark_points(self.matrix.values, lists.indices, lists.distances, nodes))
+        points = yield from self.points()
+        if self.metric != "euclidean" and self.metric not in ANGULAR:
+            return (yield from landmark_points_of(points, self._n_jobs))
+        if not points.is_sparse:
+            return points
+        axes = yield from self._grouping_axes(points)
+        return Points.from_coordinates((yield from axes.project(points, dtype=np.float32, n_jobs=self._n_jobs)))
 
     def principal_axes(self) -> Work[tuple[PrincipalAxes, Doubles]]:
         """The features' first two principal axes, standardized if asked, whatever the metric; and the rows on them."""

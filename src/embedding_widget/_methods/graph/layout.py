@@ -9,6 +9,7 @@ from ..._numeric.arrays import Doubles, Floats, Indices
 from ..._numeric.jit.thread_pool import thread_count
 from ..._numeric.work import Work
 from ..settings import Settings
+from .coarsening import Coarsening
 from .edges import Graph, symmetrize
 from .schedule import Records
 
@@ -35,6 +36,7 @@ class Layout(ABC):
     overlap: ClassVar[float]
 
     positions: Floats
+    coarsening: Coarsening | None = None  # what `global_weight` needs; `retarget` takes up a new one
 
     @staticmethod
     @abstractmethod

@@ -26,6 +26,8 @@ FOLLOWING, GATHERING, ARRANGING, SETTLING, DONE = "following", "gathering", "arr
 
 # The map answers a slider at once, and is arranged anew only when the slider has rested for this many iterations.
 _REST = 40
+# After a larger change, clusters would have to pass through each other.
+_NEAR_GLOBAL_WEIGHT = 0.055
 GATHERING_RATE = 0.05  # of the size, in each iteration
 
 
@@ -42,6 +44,9 @@ class Schedule(ABC):
     left: int = 0  # iterations until the next decision
     budget: int = 0  # iterations until the run must stop
     needs_reheat: bool = False  # whether settling alone would leave the map worse than a fresh one
+    # The range of `global_weight` since the map was arranged.
+    least_global: float = 0.0
+    most_global: float = 0.0
 
     @classmethod
     def fresh(cls, settings: Settings, n: int) -> Self:
@@ -53,7 +58,8 @@ class Schedule(ABC):
     @classmethod
     def resumed(cls, settings: Settings, bookmark: dict[str, Any]) -> Self | None:
         """The schedule that a bookmark describes, or None if its fields are not those of this schedule."""
-        # Files of versions 1 and 2 have another name for one field.
+        # Files of versions 1 and 2 have another name for one field, and lack those of the global term.
+        bookmark = {"least_global": 0.0, "most_global": 0.0} | bookmark
         bookmark = {"needs_reheat" if name == "tangled" else name: value for name, value in bookmark.items()}
         kinds = {name: type(value) for name, value in cls(settings, 1).bookmark().items()}
         if kinds != {name: type(value) for name, value in bookmark.items()}:
@@ -76,6 +82,9 @@ class Schedule(ABC):
         """From now on these settings drive the map. Other distances make other neighbours, which may lie far apart."""
         self.settings = settings
         self.needs_reheat |= other_distances
+        weight = float(settings.global_weight)
+        self.least_global, self.most_global = min(self.least_global, weight), max(self.most_global, weight)
+        self.needs_reheat |= self.most_global - self.least_global > _NEAR_GLOBAL_WEIGHT
         if self.phase not in (GATHERING, ARRANGING):
             self.phase, self.left = FOLLOWING, _REST
         self._follow()
@@ -113,6 +122,7 @@ class Schedule(ABC):
 
     def _arrange(self) -> None:
         self.phase, self.needs_reheat = ARRANGING, False
+        self.least_global = self.most_global = float(self.settings.global_weight)
         self.left, self.budget = self._begin()
 
     @property

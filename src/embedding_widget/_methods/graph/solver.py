@@ -14,7 +14,7 @@ from ..._neighbors.duplicates import Distinct
 from ..._neighbors.lists import Neighbors
 from ..._numeric.arrays import Floats, Mask
 from ..._numeric.work import Progress, Work, finish
-from ..dataset import Dataset, space_key
+from ..dataset import Dataset, SpaceKey, space_key
 from ..protocol import Checkpoint
 from ..settings import Settings
 from .recipe import Recipe
@@ -29,6 +29,7 @@ _STARTING = Progress("Starting", 0.0)
 LOSS_EVERY = 10
 # A step does no more iterations than visit this many edges, which takes about a fifth of a second on one thread.
 _EDGES_PER_STEP, _REPULSION_IN_EDGES = 250_000_000, 100
+_COARSENING_WIDTH = 10  # neighbours; it is the same for most graphs, so a drag does not make it again
 _SAME_ROW = 1e-6  # a distance this small beside the longest in its list is round-off
 
 
@@ -51,6 +52,7 @@ class _Run:
     points: Distinct
     graph_settings: Settings
     searched: int  # the width of the lists that the graph was made from
+    coarsened_for: tuple[SpaceKey, int] | None  # the distances and neighbours behind the layout's coarsening
 
 
 class GraphSolver:
@@ -212,7 +214,10 @@ class GraphSolver:
         return space_key(a) == space_key(b) and getattr(a, name) == getattr(b, name)
 
     def _has_wanted_graph(self) -> bool:
-        return self._run is not None and self._same_graph(self._run.graph_settings, self._wanted)
+        run, wanted = self._run, self._wanted
+        if run is None or (wanted.global_weight > 0 and run.coarsened_for is None):
+            return False
+        return self._same_graph(run.graph_settings, wanted)
 
     def _worth_finishing(self, job: _Job) -> bool:
         if self._same_graph(job.settings, self._wanted):
@@ -289,16 +294,27 @@ class GraphSolver:
 
     def _follow(self, graph: "Graph", lists: Neighbors, settings: Settings) -> Work[None]:
         """Hand the points to a new graph. Their momentum carries over unless they are numbered anew."""
+        from .coarsening import coarsen
+
         points, before = lists.points, self._run or self._parked
-        if before is not None and np.array_equal(before.points.point_of_row, points.point_of_row):
+        if before is not None and not np.array_equal(before.points.point_of_row, points.point_of_row):
+            before = None
+        key, coarsening = (space_key(settings), min(self._width(settings), lists.k, _COARSENING_WIDTH)), None
+        if before is not None and before.coarsened_for == key:
+            coarsening = before.layout.coarsening
+        elif self._wanted.global_weight > 0:
+            coarsening = yield from coarsen(self._dataset.space(settings), lists, key[1], settings)
+        if before is not None:
             layout = before.layout
-            layout.retarget(graph, self._wanted)
         else:
             positions = self.positions()
             assert positions is not None
             layout = self._layout()(positions[points.rows], graph, self._wanted)
             yield from layout.compiling()
-        self._run, self._parked, self._still = _Run(layout, graph, points, settings, lists.k), None, None
+        layout.coarsening = coarsening
+        layout.retarget(graph, self._wanted)
+        self._run = _Run(layout, graph, points, settings, lists.k, None if coarsening is None else key)
+        self._parked = self._still = None
 
     def _iterate(self, run: _Run, most: int) -> None:
         schedule, pending = self._schedule, not self._has_wanted_graph()

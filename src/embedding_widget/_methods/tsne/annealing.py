@@ -45,6 +45,9 @@ class Effort(NamedTuple):
 # A slow schedule finds a slightly better minimum, which matters most, and costs least, on few rows.
 _FEW_ROWS, _MANY_ROWS = 3000, 60_000
 _WITH_FEW, _WITH_MANY = Effort(120, 120, 0.01, 50), Effort(60, 30, 0.025, 20)
+# Under exaggeration a map is so small that the global term can drag a loop apart. A map of few rows settles for long
+# enough to do without it until then, so there the term fades with the exaggeration. One of many rows does not.
+_LATE_GLOBAL_ROWS, _EARLY_GLOBAL_ROWS = 2000, 10_000
 
 
 def growth(pull: float, push: float, size: float, exaggeration: float, least: float, most: float) -> float:
@@ -69,7 +72,7 @@ def max_iterations(settings: Settings) -> int:
 @dataclass
 class TSNESchedule(Schedule):
     plan_type = np.dtype(
-        [(name, np.float64) for name in ("exaggeration", "momentum", "least_growth", "most_growth")]
+        [(name, np.float64) for name in ("exaggeration", "momentum", "least_growth", "most_growth", "global_share")]
         + [("measure", np.bool_)],
         align=True,
     )
@@ -86,6 +89,8 @@ class TSNESchedule(Schedule):
     def __post_init__(self) -> None:
         many = min(max(math.log(self.n / _FEW_ROWS) / math.log(_MANY_ROWS / _FEW_ROWS), 0), 1)
         self._effort = Effort(*(a * (b / a) ** many for a, b in zip(_WITH_FEW, _WITH_MANY, strict=True)))
+        few = math.log(_EARLY_GLOBAL_ROWS / self.n) / math.log(_EARLY_GLOBAL_ROWS / _LATE_GLOBAL_ROWS)
+        self._global_fading = 2 * min(max(few, 0), 1)
         easing = min(self._effort.easing, max(max_iterations(self.settings) / 6, 1))
         self._easing_rate = math.log(max(self.settings.early_exaggeration, 12)) / easing
 
@@ -135,8 +140,9 @@ class TSNESchedule(Schedule):
         # Rising exaggeration freezes nothing in, so it need only be slow enough for the eye.
         now = self.exaggeration or wanted
         self.exaggeration = min(max(wanted, now * math.exp(-self._easing_rate)), now * math.exp(2 * GATHERING_RATE))
+        global_share = min(self.settings.exaggeration / self.exaggeration, 1.0) ** self._global_fading
         if early:
             rate = -GATHERING_RATE if self.phase == GATHERING else 0.0
-            return self.exaggeration, _EARLY_MOMENTUM, rate, rate
+            return self.exaggeration, _EARLY_MOMENTUM, rate, rate, global_share
         least = 0.0 if self.exaggeration > wanted else -_FASTEST_SHRINKING
-        return self.exaggeration, _MOMENTUM, least, self._effort.growth
+        return self.exaggeration, _MOMENTUM, least, self._effort.growth, global_share

@@ -13,6 +13,7 @@ from ..graph.bandwidth import calibrate_rows
 from ..graph.edges import Graph
 from ..graph.layout import Layout, Placer, useful_threads
 from ..graph.schedule import READING, Records
+from ..graph.stress import Stress, measure_stress, strength, stress_term, subtract_forces
 from ..settings import Settings
 from . import affinities, annealing
 from .placement import TSNEPlacer
@@ -20,6 +21,9 @@ from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
 LONGEST_STEP = 5.0
+_HALFWAY_STRESS = 0.75
+# In a step, the global term moves a small map by at most this share of the way to where it wants the cells.
+_STRESS_STIFFNESS = 0.2
 
 _growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 
@@ -52,6 +56,12 @@ def _attract(task: TaskRecord, turn: int, s: Workspace) -> None:
 
 
 @stage
+def _measure_stress(_task: TaskRecord, _turn: int, s: Workspace) -> None:
+    if s.stress.strength:
+        measure_stress(s.stress, s.positions)
+
+
+@stage
 def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
     """Total the tallies into this iteration's reading, and into what the move needs."""
     plan, reading, motion, mass, n = s.plan[turn], s.readings[turn], s.motion, s.terms.mass, len(s.positions)
@@ -65,9 +75,11 @@ def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
     reading.size = size = math.sqrt(larger(squares - x * x - y * y, 0.0))
     attraction = divergence * math.log(2) / mass - math.log(mass)
     reading.loss, reading.objective = larger(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
+    reading.objective += exaggeration * s.stress.totals[0]
 
     rate = s.terms.rate if s.terms.rate else n / larger(exaggeration, 1.0)
     motion.pull_rate, motion.push_rate = rate * exaggeration / mass, rate / z
+    motion.stress_rate = mass / (4 * n) * plan.global_share
     motion.spring_rate = rate * _confinement(pull, size, exaggeration) / n
     motion.growth = _growth(pull, push, size, exaggeration, plan.least_growth, plan.most_growth)
     motion.momentum, motion.centre_x, motion.centre_y = plan.momentum, x, y
@@ -83,6 +95,8 @@ def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
     coordinates, steps, gains = s.positions.reshape(size), s.steps.reshape(size), s.gains.reshape(size)
     pull, push = s.pull.reshape(size), s.push.reshape(size)
     start, stop = share(task, len(s.positions))
+    if s.stress.strength:  # It joins the attraction, and is exaggerated with it.
+        subtract_forces(start, stop, s.stress, s.positions, motion.stress_rate, s.pull)
     for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
         coordinate = coordinates[i] - (centre_y if i & np.uint64(1) else centre_x)
         downhill = push_rate * push[i] - pull_rate * pull[i] - spring_rate * coordinate
@@ -102,6 +116,10 @@ class TSNEAffinities(Layout):
     def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
         return calibrate_rows(affinities.calibrate, distances, k, settings.perplexity, settings.n_jobs)
 
+    def _stress_term(self, settings: Settings) -> Stress:
+        factor = strength(settings.global_weight, _HALFWAY_STRESS)
+        return stress_term(self.coarsening, settings.dimensions, factor, 10 + factor / _STRESS_STIFFNESS)
+
 
 class TSNELayout(TSNEAffinities):
     @staticmethod
@@ -119,7 +137,7 @@ class TSNELayout(TSNEAffinities):
         groups, attraction = preparation(space), split(_attract, len(space.tallies))
         for number, group in enumerate(groups):
             group += attraction[number * len(attraction) // len(groups) : (number + 1) * len(attraction) // len(groups)]
-        groups += [split(repel, len(space.tallies)), [Task(_balance)]]
+        groups += [[Task(_measure_stress), *split(repel, len(space.tallies))], [Task(_balance)]]
         self._measuring = TaskGraph(groups, space)
         self._iterating = TaskGraph([*groups, split(_move, len(space.tallies))], space)
         self.retarget(graph, settings)
@@ -128,7 +146,8 @@ class TSNELayout(TSNEAffinities):
         return self._iterating.compiling()
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
-        self._space, self._n_jobs = self._space._replace(offsets=graph.offsets, edges=graph.edges), settings.n_jobs
+        self._space = self._space._replace(offsets=graph.offsets, edges=graph.edges, stress=self._stress_term(settings))
+        self._n_jobs = settings.n_jobs
         terms = self._space.terms
         terms["mass"], terms["index_mask"] = max(graph.mass, 1e-30), graph.index_mask
         terms["rate"] = 4 * (settings.learning_rate or 0)  # our gradient lacks the factor 4 that scikit-learn's keeps

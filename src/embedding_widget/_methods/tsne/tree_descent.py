@@ -15,6 +15,7 @@ from ..graph.edges import Graph, Offsets
 from ..graph.layout import Placer, block_size
 from ..graph.placement import best_neighbors
 from ..graph.schedule import READING, Records
+from ..graph.stress import measure_stress, subtract_forces
 from ..settings import Settings
 from . import affinities, annealing, placement
 from .descent import LONGEST_STEP, TSNEAffinities
@@ -73,6 +74,7 @@ class TreeLayout(TSNEAffinities):
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings, self._mass = graph, settings, max(graph.mass, 1e-30)
+        self._stress = self._stress_term(settings)
 
     def _forces(self, tree: Tree, measure: bool) -> tuple[Floats, Floats, float, float]:
         """Σⱼ weight·t·(yᵢ - yⱼ), Σⱼ w·t·(yᵢ - yⱼ) and Z; and if asked to `measure`, the loss less log Z."""
@@ -98,7 +100,7 @@ class TreeLayout(TSNEAffinities):
         return np.array([self._iterate(*record) for record in plan.tolist()], READING)
 
     def _iterate(
-        self, exaggeration: float, momentum: float, least: float, most: float, measure: bool
+        self, exaggeration: float, momentum: float, least: float, most: float, global_share: float, measure: bool
     ) -> tuple[float, float, float]:
         points, n, mass, freedom = self._points, len(self._points), self._mass, float(self._tree.freedom)
         pull, push, z, attraction = self._forces(self._tree, measure)
@@ -106,6 +108,9 @@ class TreeLayout(TSNEAffinities):
         inward, outward = factor * _inner(points, pull) / mass, factor * _inner(points, push) / z
         size = math.sqrt(_inner(points, points) / n)
 
+        if (stress := self._stress).strength:
+            measure_stress(stress, points)
+            subtract_forces(0, n, stress, points, single(global_share * mass / (2 * factor * n)), pull)
         rate = 2 * factor * (self._settings.learning_rate or n / max(exaggeration, 1.0) / 4)
         spring = annealing.confinement(inward * 2 / factor, size, exaggeration) / n
         downhill = single(rate / z) * push - single(rate * exaggeration / mass) * pull - single(rate * spring) * points
@@ -118,7 +123,7 @@ class TreeLayout(TSNEAffinities):
         points *= single(annealing.growth(inward, outward, size, exaggeration, least, most))
         self._moves += 1
         follow(self._tree, points, self._moves % _RESORT_EVERY == 0)
-        return size, max(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
+        return size, max(attraction + math.log(z), 0.0), exaggeration * (attraction + stress.totals[0]) + math.log(z)
 
 
 def _on_all_axes(positions: Floats) -> Floats:

@@ -9,6 +9,7 @@ from ..._numeric.jit.simd import WIDTH
 from ..graph.edges import Offsets
 from ..graph.layout import row_blocks
 from ..graph.schedule import READING, Records
+from ..graph.stress import Stress, stress_term
 from .annealing import TSNESchedule
 
 EXACT_ROWS = 1500  # up to here every pair is summed, and there is no mesh
@@ -25,7 +26,7 @@ def _record(**kinds: str) -> Any:
 # nodes to a unit of the map. The field leaves out `offset` for each point. `stale` asks for a new spectrum.
 _GRID = _record(f4="left bottom scale cutoff offset border", i8="rows columns stride stale")
 # What `_balance` leaves for `_move`.
-_MOTION = _record(f4="pull_rate push_rate spring_rate momentum growth centre_x centre_y")
+_MOTION = _record(f4="pull_rate push_rate spring_rate stress_rate momentum growth centre_x centre_y")
 # What holds until the graph or the settings change. P is the weights over `mass`; a `rate` of 0 is automatic.
 _TERMS = _record(f8="mass rate", i8="index_mask")
 # Sums over one block of points. The blocks depend on n alone, so the totals do not depend on the threads.
@@ -45,6 +46,7 @@ class Workspace(NamedTuple):
     tallies: Records
     plan: Records
     readings: Records
+    stress: Stress
 
     # The points sorted into bins, which are one cell wide and lie in strips one cutoff tall, with empty ones all round.
     xs: Floats
@@ -81,6 +83,7 @@ def workspace(positions: Floats, tasks: int) -> Workspace:
         tallies=np.zeros(row_blocks(n), _TALLY),
         plan=np.zeros(1, TSNESchedule.plan_type),
         readings=np.zeros(1, READING),
+        stress=stress_term(None, 2, 0, 0),
         xs=np.zeros(n + WIDTH, np.float32),
         ys=np.zeros(n + WIDTH, np.float32),
         order=np.empty(n, np.uint32),

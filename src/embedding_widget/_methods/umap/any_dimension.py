@@ -13,9 +13,10 @@ from ..graph.edges import Graph, as_csr
 from ..graph.layout import Placer, row_blocks, useful_threads
 from ..graph.placement import best_neighbors
 from ..graph.schedule import READING, Records
+from ..graph.stress import Stress, stress_term
 from ..settings import Settings
 from . import affinities, placement
-from .any_dimension_kernels import EPOCH, WINDOW, State, fill_pool, move
+from .any_dimension_kernels import EPOCH, WINDOW, State, fill_pool, move, update_stress
 from .descent import RATE, SMALL_ROWS, UMAPAffinities
 from .epochs import UMAPSchedule
 from .forces import adam_rate, shape
@@ -52,7 +53,7 @@ class _Descent:
         """Now, or one epoch ago."""
         return self._sides[(self._steps - epochs_ago) % 2, :, : self._dimensions]
 
-    def run(self, graph: Graph, settings: Settings, epochs: Records, drawn: Indices) -> Doubles:
+    def run(self, graph: Graph, settings: Settings, epochs: Records, drawn: Indices, stress: Stress) -> Doubles:
         """Gives Σ of the loss for each epoch that is to `measure`."""
         n, blocks = self._sides.shape[1], len(self._scratch)
         epochs["rate"] = [adam_rate(rate, step) for step, rate in enumerate(epochs["rate"].tolist(), self._steps + 1)]
@@ -74,8 +75,9 @@ class _Descent:
                 self._windows,
                 self._scratch,
                 entropies[part],
+                stress,
             )
-            tasks = tasks or TaskGraph([[Task(fill_pool)], split(move, blocks)], state)
+            tasks = tasks or TaskGraph([[Task(update_stress), Task(fill_pool)], split(move, blocks)], state)
             tasks.run(state, len(state.epochs), useful_threads(n, settings.n_jobs))
             self._steps += len(state.epochs)
         return np.asarray(entropies.sum(axis=1) * math.log(2))
@@ -97,7 +99,7 @@ class AnyDimensionLayout(UMAPAffinities):
         self.retarget(graph, settings)
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
-        self._graph, self._settings = graph, settings
+        self._graph, self._settings, self._stress = graph, settings, self._stress_term(graph, settings)
 
     def advance(self, plan: Records) -> Records:
         readings = np.zeros(len(plan), READING)
@@ -119,7 +121,7 @@ class AnyDimensionLayout(UMAPAffinities):
         epochs["growth"], epochs["measure"] = plan["growth"], plan["measure"]
         epochs["key"] = [(settings.seed << 32 | number) % 2**64 for number in numbers]
         drawn = _draw(len(self.positions), self._pool_size, settings.seed, 3, numbers)
-        return descent.run(self._graph, settings, epochs, drawn) / max(self._graph.mass, 1e-30)
+        return descent.run(self._graph, settings, epochs, drawn, self._stress) / max(self._graph.mass, 1e-30)
 
 
 class AnyDimensionPlacer:
@@ -138,5 +140,5 @@ class AnyDimensionPlacer:
         epochs["rate"] = placement.RATE * settings.spread * (1 - np.arange(len(epochs)) / len(epochs))
         epochs["negative_rate"], epochs["growth"] = settings.negative_rate, 1
         descent = _Descent(self._positions[starts], 1, self._targets)
-        descent.run(graph, settings, epochs, self._drawn)
+        descent.run(graph, settings, epochs, self._drawn, stress_term(None, settings.dimensions, 0, 0))
         return descent.positions().copy()

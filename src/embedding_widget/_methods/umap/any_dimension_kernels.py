@@ -15,6 +15,7 @@ from ..._numeric.jit.simd import WIDTH, Vector, edge_weights, first, load, log2,
 from ..._numeric.jit.task_graph import TaskRecord, share
 from ..graph.edges import Offsets
 from ..graph.schedule import Records
+from ..graph.stress import Stress, is_pulled, measure_stress
 from .forces import B1, B2, attraction, odds, repulsion
 
 WINDOW = 2  # vectors of non-edges that a point meets at a time
@@ -43,6 +44,7 @@ class State(NamedTuple):
     windows: int
     scratch: Floats  # [block, which of four, value]
     entropies: Doubles  # [epoch, block]
+    stress: Stress
 
 
 @inline
@@ -69,6 +71,12 @@ def fill_pool(_task: TaskRecord, turn: int, s: State) -> None:
     for place in range(len(drawn)):
         for axis in range(pool.shape[1]):
             pool[place // WIDTH, axis, place % WIDTH] = targets[drawn[place], axis]
+
+
+@stage
+def update_stress(_task: TaskRecord, turn: int, s: State) -> None:
+    if s.stress.strength:
+        measure_stress(s.stress, s.sides[(s.side + turn) & 1])
 
 
 @stage
@@ -121,6 +129,10 @@ def move(task: TaskRecord, turn: int, s: State) -> None:
                     gap = here - load(targets, (edges[np.uint64(at + edge)] & index_mask) * stride + axis)
                     summed += forces[edge] * gap
                 store(gradient, axis, summed)
+
+        if is_pulled(s.stress, points, i):
+            for axis in range(dimensions):
+                gradient[axis] -= s.stress.forces[s.stress.patch_of_point[i], axis]
 
         length = splat(0)
         for axis in range(0, stride, WIDTH):

@@ -16,6 +16,7 @@ from ..._numeric.work import Work
 from ..graph.edges import Graph, Offsets
 from ..graph.layout import Layout, Placer, row_blocks, useful_threads
 from ..graph.schedule import READING, Records
+from ..graph.stress import Stress, is_pulled, measure_stress, strength, stress_term
 from ..settings import Settings
 from . import affinities, supervision
 from .epochs import UMAPSchedule
@@ -26,6 +27,7 @@ from .placement import UMAPPlacer
 _NEGATIVES, _NEGATIVES_WHEN_SMALL, SMALL_ROWS = 64, 128, 10_000
 _POOL = 4096  # points drawn in each epoch, of which each point meets a window; 32 kB, so they stay in the L1 cache
 RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.01 of recall
+_HALFWAY_STRESS = 0.57
 _FOR_MOVING, _FOR_MEASURING = 0, 1  # the two pools
 
 
@@ -46,6 +48,7 @@ class _State(NamedTuple):
     plan: Records
     rates: Doubles
     tallies: Doubles  # [epoch, block, (cross-entropy, Σx, Σy, Σr²)]
+    stress: Stress
 
 
 @stage
@@ -58,6 +61,12 @@ def _draw_pool(task: TaskRecord, turn: int, s: _State) -> None:
     for place in range(pool.shape[1]):
         j = np.uint64(below(mix(key, place), len(positions)))
         pool[0, place], pool[1, place] = positions[j, 0], positions[j, 1]
+
+
+@stage
+def _measure_stress(_task: TaskRecord, turn: int, s: _State) -> None:
+    if s.stress.strength:
+        measure_stress(s.stress, s.sides[(s.side + turn) & 1])
 
 
 @stage
@@ -87,8 +96,12 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
             along_x += force * dx
             along_y += force * dy
             at += WIDTH
-        step_x, moments[i, 0], moments[i, 2] = adam(total(along_x), moments[i, 0], moments[i, 2], rate)
-        step_y, moments[i, 1], moments[i, 3] = adam(total(along_y), moments[i, 1], moments[i, 3], rate)
+        slope_x, slope_y = total(along_x), total(along_y)
+        if is_pulled(s.stress, positions, i):
+            slope_x -= s.stress.forces[s.stress.patch_of_point[i], 0]
+            slope_y -= s.stress.forces[s.stress.patch_of_point[i], 1]
+        step_x, moments[i, 0], moments[i, 2] = adam(slope_x, moments[i, 0], moments[i, 2], rate)
+        step_y, moments[i, 1], moments[i, 3] = adam(slope_y, moments[i, 1], moments[i, 3], rate)
         moved[i, 0], moved[i, 1] = (x + step_x) * growth, (y + step_y) * growth
 
 
@@ -136,6 +149,12 @@ class UMAPAffinities(Layout):
             return (yield from super().join(lists, k, weigh, settings))
         return supervision.mixed_graph(lists.indices, weigh(0, len(lists.indices)), lists.point_of_row, settings)
 
+    def _stress_term(self, graph: Graph, settings: Settings) -> Stress:
+        """In the units of the kernels' gradient, which is that of the loss times the graph's mass, over 4b."""
+        units = graph.mass / len(graph.strengths) / (4 * float(shape(settings)[1]))
+        factor = strength(settings.global_weight, _HALFWAY_STRESS) * units
+        return stress_term(self.coarsening, settings.dimensions, factor, settings.spread**2)
+
 
 class UMAPLayout(UMAPAffinities):
     @staticmethod
@@ -157,7 +176,11 @@ class UMAPLayout(UMAPAffinities):
         drawing, measuring = [Task(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
         self._measuring = TaskGraph([drawing, measuring], state)
         self._iterating = TaskGraph(
-            [[*drawing, Task(_draw_pool, mode=_FOR_MOVING)], measuring + split(_move, row_blocks(n))], state
+            [
+                [Task(_measure_stress), *drawing, Task(_draw_pool, mode=_FOR_MOVING)],
+                measuring + split(_move, row_blocks(n)),
+            ],
+            state,
         )
 
     def compiling(self) -> Work[None]:
@@ -165,7 +188,7 @@ class UMAPLayout(UMAPAffinities):
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
-        self._curve = shape(settings)
+        self._curve, self._stress = shape(settings), self._stress_term(graph, settings)
 
     def advance(self, plan: Records) -> Records:
         readings = self._run(self._iterating, plan)
@@ -194,6 +217,7 @@ class UMAPLayout(UMAPAffinities):
             plan,
             np.array(rates),
             np.empty((len(plan), row_blocks(len(self.positions)), 4)),
+            self._stress,
         )
 
     def _run(self, tasks: TaskGraph, plan: Records) -> Records:

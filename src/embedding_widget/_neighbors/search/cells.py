@@ -43,7 +43,7 @@ def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int
     yield from compiling(dense.scan)
     # Cells of this size keep the cost of meeting the centres in step with that of meeting the rows.
     size = max(PANEL, int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(points)) / 2))
-    means = yield from within(_train(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
+    means = yield from within(train_centres(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
     centres = Points.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
     cells, _ = yield from within(nearest(guide, rows, centres, min(2, len(centres)), n_jobs=n_jobs), LABEL, 0.4, 1.0)
     # Within a cell, rows with the same runner-up lie on the same side.
@@ -67,7 +67,7 @@ def _coordinates(guide: Points, rows: Indices) -> Floats:
     return np.column_stack([block, guide.row_terms[rows, SCALE] == 0]).astype(np.float32)
 
 
-def _train(guide: Points, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
+def train_centres(guide: Points, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
     """Lloyd's algorithm on a sample."""
     sample = rows[np.random.default_rng([seed, 3]).permutation(len(rows))[: count * _TRAINING_ROWS]]
     centres = _coordinates(guide, sample[:count])
