@@ -191,3 +191,24 @@ def test_rings_tear_then_unlink_then_cross(clusters):
     torn, apart, crossed = map(first_two, (2, 30, 299))
     assert pieces(torn[0], share=0.1) > 3
     assert [(Delaunay(one).find_simplex(other) >= 0).mean() > 0.05 for one, other in (apart, crossed)] == [False, True]
+
+
+@pytest.mark.parametrize("clusters", [3, 10])
+@pytest.mark.parametrize("kind", [TSNE, UMAP])
+def test_global_brings_the_gaps_back(kind, clusters):
+    _, positions, labels = mapped("gaps", clusters, kind(global_weight=1))
+    gaps = np.hypot(*np.diff([positions[labels == label].mean(axis=0) for label in range(clusters)], axis=0).T)
+    assert gaps[1::2].mean() / gaps[::2].mean() > 3
+
+
+def test_every_lesson_starts_without_global_and_only_gaps_offers_it(w):
+    def is_offered():
+        return any(each["name"] == "global_weight" and each["methods"] for each in w.comm.traits["_scene"]["controls"])
+
+    assert (w.global_weight, is_offered()) == (0, False)
+    w.case = "gaps"
+    assert (w.global_weight, is_offered()) == (0, True)
+    w.global_weight, w.clusters = 0.8, 4
+    assert w.global_weight == 0.8
+    w.case = "rings"
+    assert (w.global_weight, is_offered()) == (0, False)

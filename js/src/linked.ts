@@ -1,6 +1,6 @@
 /** The view of `compare`: several maps with one selection, one hover and one panel. */
 
-import { tools } from "./controls/bar";
+import { pictureCaption, tools } from "./controls/bar";
 import { button, dimmedWhen, kernelControls } from "./controls/controls";
 import { clipped, div, fill, h, liveText, span } from "./controls/dom";
 import { dropSecondClicks } from "./controls/guards";
@@ -87,9 +87,14 @@ export function mountLinkedView(store: Store, host: HTMLElement): void {
   const grid = div("ew-panes", ...maps.map(({ element }) => element), ...mapMessages(store));
   grid.style.setProperty("--ew-columns", String(columns));
 
+  const captionOf = (pane: (typeof maps)[number]["pane"]) => {
+    const { title, adoptable } = pane.described.peek();
+    // A fit of its own has its global weight in its title. The others show the main map.
+    return [...(adoptable ? [] : pictureCaption(store)), title, standing(pane)].filter(Boolean);
+  };
   const save = () =>
     savePicture(
-      maps.map((map) => ({ ...map, caption: [map.pane.described.peek().title, standing(map.pane)].filter(Boolean) })),
+      maps.map((map) => ({ ...map, caption: captionOf(map.pane) })),
       columns,
     );
   const [first] = maps;

@@ -76,6 +76,7 @@ class Case(NamedTuple):
     fewest_clusters: int = 2  # for the lesson to hold
     assign: Callable[[Doubles, int], Rows] = _in_turn
     has_separation: bool = True
+    offers_global: bool = False
 
     def caption(self, clusters: int) -> str:
         if clusters >= self.fewest_clusters:
@@ -100,8 +101,9 @@ CASES = {
     "gaps": Case(
         "Unequal gaps",
         "The clusters lie on a line, and every second gap is six times as wide. PCA shows that. UMAP loses it, and so "
-        "does t-SNE at a perplexity well below a cluster's size.",
+        "does t-SNE at a perplexity well below a cluster's size. Raise Global to bring the gaps back.",
         _gaps,
+        offers_global=True,
         fewest_clusters=3,
     ),
     "noise": Case(
@@ -182,15 +184,25 @@ class Playground(EmbeddingWidget):
         self.case, self.clusters = case, clusters
         self._on_map: Cache[float | None] = Cache()
         self._in_data = BackgroundResult(_Measures(), lambda: self._exploration.state, lambda: self._updater.request())
-        super().__init__(generate(self.case, self.clusters), prepare=None, color="cluster", height=600)
+        super().__init__(generate(self.case, self.clusters), prepare=None, color="cluster", global_weight=0, height=600)
         self.observe(self._regenerate, ["clusters", "case"])
 
     def close(self) -> None:
         self._in_data.close()
         super().close()
 
-    def _regenerate(self, _change: traitlets.Bunch) -> None:
+    def _regenerate(self, change: traitlets.Bunch) -> None:
+        if change.name == "case":  # Each lesson speaks of the published methods.
+            self.global_weight = 0
         self._exploration.start_over(read_table(generate(self.case, self.clusters), color="cluster", prepare=None))
+
+    def _describe_scene(self) -> protocol.Scene:
+        """Global is offered where the lesson calls for it, and wherever Python has turned it on."""
+        scene = super()._describe_scene()
+        for control in scene["controls"]:
+            if control["name"] == "global_weight" and not (CASES[self.case].offers_global or self.global_weight):
+                control["methods"] = []
+        return scene
 
     def _flush(self) -> None:
         super()._flush()

@@ -25,7 +25,7 @@ def count_of(one, category):
 def test_a_lasso_and_a_hover_in_one_map_show_in_the_others_and_a_click_adopts(notebook):
     view, (first, second) = compare(notebook, "perplexity=[20, 60]")
     expect(view.legend).to_have_count(3)
-    expect(second.root).to_contain_text("perplexity = 60")
+    expect(second.root).to_contain_text("perplexity = 60, global weight 0.4")
     expect(second.root).to_contain_text("local 0.")
 
     before = second.pixels()
@@ -40,8 +40,8 @@ def test_a_lasso_and_a_hover_in_one_map_show_in_the_others_and_a_click_adopts(no
     assert count_of(second, "bee") > 300
     assert count_of(second, "ant") == 0
 
-    view.button("Use perplexity = 60").click()
-    expect(view.button("In use: perplexity = 60")).to_be_visible()
+    view.button("Use perplexity = 60, global weight 0.4").click()
+    expect(view.button("In use: perplexity = 60, global weight 0.4")).to_be_visible()
     assert notebook.value("(w.perplexity, np.allclose(w.embedding, c.maps[1].embedding, atol=1e-4))") == (60, True)
 
     cells = notebook.cell_count

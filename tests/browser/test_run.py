@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from support.browser import until
 
@@ -91,6 +92,16 @@ def test_step_play_pause_and_restart(notebook):
     assert notebook.value("w.status") == "paused"
 
 
+def test_the_global_slider_acts_and_the_status_line_scores_the_map(notebook, view):
+    for weight in (0, 1):
+        view.slide("Global", weight)
+        notebook.until(f"w.global_weight == {weight} and w.wait().status == 'converged'")
+        scores = notebook.value("__import__('embedding_widget').score(w.prepared, w.embedding)")
+        expect(view.status_line).to_contain_text(f"neighbours kept {scores['knn_recall']:.0%}")
+        shown = float(re.search(r"large distances (\S{4})", view.status_line.inner_text())[1])
+        assert shown == pytest.approx(scores["distance_spearman"], abs=0.02)
+
+
 def test_switching_method_keeps_the_selection_and_shows_only_its_controls(notebook, view):
     notebook.execute("w.selection = range(0, 300, 3)")
     expect(view.status_line).to_contain_text("100 selected")
@@ -101,7 +112,9 @@ def test_switching_method_keeps_the_selection_and_shows_only_its_controls(notebo
     notebook.until("w.method == 'umap'")
     expect(view.slider("Perplexity")).to_be_hidden()
     view.slide("Neighbours", 0.3)
+    view.button("Settings").click()  # The bar has room for two sliders at this width.
     view.slide("Min. distance", 0.5)
+    view.button("Settings").click()
     notebook.until("w.n_neighbors != 15 and w.min_dist == 0.5 and w.wait().status == 'converged'")
 
     notebook.execute("w.method = 'pca'")

@@ -28,6 +28,8 @@ def accuracy(fitted, labels, placed=None, true=None):
     ("kind", "options"),
     [
         (TSNE, {}),
+        (TSNE, {"global_weight": 0.4}),
+        (UMAP, {"global_weight": 0.7}),
         (TSNE, {"perplexity": 12, "exaggeration": 2, "metric": "cosine", "init": "random", "random_state": 5}),
         (UMAP, {}),
         (UMAP, {"n_neighbors": 8, "min_dist": 0.4, "pca_components": 4, "init": "spectral", "standardize": True}),
@@ -36,7 +38,7 @@ def accuracy(fitted, labels, placed=None, true=None):
     ],
 )
 def test_the_widget_gives_the_same_coordinates(kind, options):
-    widget = EmbeddingWidget(DATA, method=kind.__name__.lower(), **options)
+    widget = EmbeddingWidget(DATA, method=kind.__name__.lower(), **{"global_weight": 0} | options)
     try:
         np.testing.assert_array_equal(kind(n_components=2, **options).fit_transform(DATA), widget.wait(120).embedding)
     finally:

@@ -46,7 +46,9 @@ def test_each_value_gets_its_fresh_map_from_one_search_and_all_face_one_way(w, c
         assert_allclose(cross, cross.T, atol=1e-4 * np.abs(cross).max())
         assert np.linalg.eigvalsh(cross).min() > 0
     shown, expected = linked.comm.traits, score(frame[list("abcde")], linked.maps[2].embedding)
-    assert [pane["title"] for pane in shown["_panes"]] == ["perplexity = 5", "perplexity = 45", "perplexity = 40"]
+    assert [pane["title"] for pane in shown["_panes"]] == [
+        f"perplexity = {value}, global weight 0.4" for value in (5, 45, 40)
+    ]
     assert_array_equal(np.frombuffer(shown["_frame2"], "<f4", offset=40).reshape(-1, 2), linked.maps[2].embedding)
     scores = {"local": expected["knn_recall"], "global": expected["distance_spearman"]}
     assert shown["_run"]["panes"][2]["scores"] == pytest.approx(scores, abs=1e-3)
@@ -167,9 +169,11 @@ def test_fresh_fits_say_when_they_are_out_of_date_and_describe_themselves(w, com
 
 
 def test_the_slider_the_notice_and_a_caption_all_give_the_value_in_force(make, frame):
-    w = make(pd.concat([frame[:41]] * 2), perplexity=1e9).wait()
+    w = make(pd.concat([frame[:41]] * 2), perplexity=1e9, global_weight=0).wait()
     [used] = [control["used"] for control in w.comm.traits["_scene"]["controls"] if control["name"] == "perplexity"]
-    assert_array_equal(make(pd.concat([frame[:41]] * 2), perplexity=used).wait().embedding, w.embedding)
+    assert_array_equal(
+        make(pd.concat([frame[:41]] * 2), perplexity=used, global_weight=0).wait().embedding, w.embedding
+    )
     assert used <= 20
     assert [text for text in w.notices if "perplexity" in text] == [
         f"perplexity 1e+09 is too large for 41 distinct rows; using {used:g}."

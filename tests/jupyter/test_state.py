@@ -207,7 +207,7 @@ def test_pickling_points_to_save(make):
 
 
 def test_one_declaration_gives_a_parameter_its_trait_keyword_control_saved_key_and_code(make, tmp_path):
-    others = {float: lambda value: value * 2, int: lambda value: value + 1, bool: lambda value: not value}
+    others = {float: lambda value: value * 2 + 0.25, int: lambda value: value + 1, bool: lambda value: not value}
     defaults = {each.name: each.default for each in fields(Settings) if each.name in PARAMETERS}
     changed = {name: others.get(type(value), lambda _: "cosine")(value) for name, value in defaults.items()}
     w, again = make(autostart=False, **changed), make(autostart=False)

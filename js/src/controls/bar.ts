@@ -73,6 +73,22 @@ function caption(store: Store): HTMLElement {
   return div("ew-caption", h("h1", {}, title), span("ew-quiet", [label, ...details].join(", ")));
 }
 
+/** A picture says when large distances count, or it could pass for the published method's. */
+export function pictureCaption(store: Store): string[] {
+  const { _title, _parameters, _scene, method } = store.traits;
+  const control = _scene.peek().controls.find(({ name }) => name === "global_weight");
+  const isOn = control?.kind === "slider" && control.used > 0 && control.methods.includes(method.peek());
+  const weight = isOn
+    ? control.used
+    : _parameters
+        .peek()
+        .find((text) => text.startsWith("global "))
+        ?.split(" ")[1];
+  return [_title.peek(), weight && `${store.method.peek().label} with global weight ${weight}`].filter(
+    Boolean,
+  ) as string[];
+}
+
 export function tools(store: Store, stage: Stage, save: () => void): HTMLElement {
   const pointerTools = TOOLS.map(([tool, label, hint]) =>
     pressedWhen(
@@ -105,6 +121,6 @@ export function bar(store: Store, stage: Stage): HTMLElement {
           div("ew-parameters", parameters(store, "bar"), variance(store)),
         )
       : caption(store),
-    tools(store, stage, () => savePicture([{ store, stage, caption: [store.traits._title.peek() ?? []].flat() }])),
+    tools(store, stage, () => savePicture([{ store, stage, caption: pictureCaption(store) }])),
   );
 }

@@ -51,14 +51,24 @@ function parameter(store: Store, first: Control): HTMLElement {
   return shownWhen(store, () => always() || current().methods.includes(method.value), element);
 }
 
+/** Whether two of its method's sliders come before it in the bar. The style sheet decides where it shows. */
+function isSpare(control: Control, controls: readonly Control[]): boolean {
+  const inBar = controls.filter(({ place, methods }) => place === "bar" && methods.includes(control.methods[0]));
+  return inBar.indexOf(control) >= 2;
+}
+
 /** Each control is built once, so that an update from the kernel never interrupts a drag. */
 export function parameters(store: Store, place: Control["place"]): HTMLElement {
   const element = div("ew-contents");
-  const controls = computed(() => store.traits._scene.value.controls.filter((control) => control.place === place));
+  const controls = computed(() => store.traits._scene.value.controls);
   const built = new Set<string>();
   store.watch(() => {
     for (const control of controls.value) {
-      if (!built.has(control.name)) element.append(untracked(() => parameter(store, control)));
+      const spare = isSpare(control, controls.value);
+      if (built.has(control.name) || !(control.place === place || (spare && place === "settings"))) continue;
+      const field = untracked(() => parameter(store, control));
+      field.classList.toggle("ew-spare", spare);
+      element.append(field);
       built.add(control.name);
     }
   });

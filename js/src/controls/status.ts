@@ -1,4 +1,4 @@
-/** The line below the map: state, iteration, loss, counts and notices. */
+/** The line below the map: state, iteration, loss, scores, counts and notices. */
 import { computed } from "@preact/signals-core";
 import { lossCurve } from "../panels/charts";
 import { dataSettings } from "../panels/data";
@@ -53,6 +53,35 @@ function course(store: Store): HTMLElement {
   );
 }
 
+const NEIGHBORS_HELP =
+  "Of each row's 10 nearest rows in the data, the share that are also its nearest on the map. From a sample of rows.";
+const DISTANCES_HELP =
+  "How well the distances on the map follow those in the data: 1 is perfectly, and 0 is not at all. " +
+  "It is their rank correlation, in a sample of pairs. With t-SNE and UMAP, the Global slider raises it.";
+
+/** How true the map is, at the small scale and at the large. Each keeps its room while it is being measured. */
+function scores(store: Store): HTMLElement {
+  const known = computed(() => store.traits._run.value.scores);
+  const figure = (label: string, title: string, text: () => string | undefined) =>
+    h(
+      "span",
+      { title },
+      `${label} `,
+      liveText(store, h("span", { class: "ew-score" }), () => text() ?? "–"),
+    );
+  return shownWhen(
+    store,
+    () => !store.linked.value && !store.traits._scene.value.no_features,
+    div(
+      "ew-scores",
+      figure("neighbours kept", NEIGHBORS_HELP, () =>
+        known.value ? `${Math.round(100 * known.value.neighbors)}%` : undefined,
+      ),
+      figure("large distances", DISTANCES_HELP, () => known.value?.distances?.toFixed(2)),
+    ),
+  );
+}
+
 function notices(store: Store): HTMLElement[] {
   const texts = computed(() => store.traits._scene.value.notices);
   const opener = h("button", { type: "button", class: "ew-link" });
@@ -88,6 +117,7 @@ export function statusLine(store: Store): HTMLElement {
     "ew-status",
     store.backend.live && state(store),
     course(store),
+    store.backend.live && scores(store),
     ...shape(store),
     liveText(store, drawerOpener(store, selected), () => {
       const [onMap, offMap] = [store.selected.value, store.selectedOffMap.value];

@@ -23,6 +23,12 @@ export interface PaneRun {
   adopted: boolean;
 }
 
+/** How true the map is, from a sample. While it moves, they lag a little behind. */
+export interface LiveScores {
+  neighbors: number;
+  distances: number | null;
+}
+
 /** How far the map is. Of linked maps, it describes the one that is furthest behind. */
 export interface Run {
   status: Status;
@@ -33,6 +39,7 @@ export interface Run {
   curve: [number, number][];
   marks: [number, string][];
   variance: number[] | null;
+  scores: LiveScores | null;
   fidelity: number | null;
   coloring: Progress | null;
   coloring_error: string | null;

@@ -40,6 +40,7 @@ export const BLANK_TRAITS: Traits = {
     curve: [],
     marks: [],
     variance: null,
+    scores: null,
     fidelity: null,
     coloring: null,
     coloring_error: null,

@@ -44,8 +44,14 @@ class BackgroundResult(Generic[T]):
         analysis: Analysis[T],
         wanted_for: Callable[[], State | None],
         on_change: Callable[[], None],
+        *,
+        rest: float = 0.0,
     ) -> None:
-        """`wanted_for` gives the newest state, or None while nobody looks at the result."""
+        """`wanted_for` gives the newest state, or None while nobody looks at the result.
+
+        While the map moves, the work pauses for at least `rest` seconds between two results.
+        """
+        self._rest = rest
         self._analysis, self._wanted_for, self._on_change = analysis, wanted_for, on_change
         self._task = BackgroundTask(analysis.name, self._refresh, rest=0.01)
         self._known: _Known | None = None
@@ -118,7 +124,7 @@ class BackgroundResult(Generic[T]):
         except Exception as error:  # such as a refusal for lack of memory; the view shows it, and `current` raises it
             self._keep(_Known(subject, None, error))
         # Leave at least three quarters of the time to a running optimizer.
-        self.progress, self._due = None, time.monotonic() + 3 * (time.monotonic() - started)
+        self.progress, self._due = None, time.monotonic() + max(3 * (time.monotonic() - started), self._rest)
         self._on_change()
 
     def _still_wanted(self, subject: Subject) -> bool:

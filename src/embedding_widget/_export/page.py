@@ -130,6 +130,7 @@ def _method(state: State) -> dict[str, Any]:
         (control["label"], control["used"])
         for control in scene["controls"]
         if control["kind"] == "slider" and control["place"] == "bar" and key in control["methods"]
+        if control["used"] or control["name"] != "global_weight"
     ]
     method = state.level.method
     return {"method": method.label, "given": method.is_given, "parameters": parameters, "features": scene["features"]}

@@ -7,7 +7,10 @@ import traitlets
 
 from .._analysis.placing import Placed
 from .._data.table import Table
+from .._exploration.background_result import BackgroundResult
 from .._exploration.exploration import Exploration
+from .._exploration.live_scores import LiveScores
+from .._exploration.state import State
 from .._methods.settings import Settings
 from .._scene.details import RowDetails
 from .._view import protocol
@@ -23,7 +26,7 @@ class SyncedWidget(StateTraits, LiveWidget):
         lambda self: self._exploration.state.level.run.report.status,
         help="'preparing', 'running', 'paused', 'converged', 'failed' or 'closed'.",
     )
-    _run = Published(lambda self: describe_work(self._exploration.state, self._exploration.colorings))
+    _run = Published(lambda self: self._describe_run())
     _placed = Published(
         lambda self: describe_placed(self._exploration.state, self._placed_rows()), lambda self: self._placed_rows()
     )
@@ -46,6 +49,7 @@ class SyncedWidget(StateTraits, LiveWidget):
             on_progress=self._progressed,
             paced=self._wants_pace,
         )
+        self._scores = BackgroundResult(LiveScores(), self._state_in_view, self._progressed, rest=0.4)
         self._bind_state_traits(exploration)
         for name in filter(self._state_traits.__contains__, traits):
             setattr(self, name, traits[name])
@@ -64,6 +68,19 @@ class SyncedWidget(StateTraits, LiveWidget):
 
     def _describe_scene(self) -> protocol.Scene:
         return super()._describe_scene() | {"notices": self._exploration.notices()}
+
+    def close(self) -> None:
+        if self._is_open:
+            self._scores.close()
+        super().close()
+
+    def _state_in_view(self) -> State | None:
+        return self._exploration.state if self._presence.displayed else None
+
+    def _describe_run(self) -> protocol.Run:
+        state = self._exploration.state
+        run, scores = describe_work(state, self._exploration.colorings), self._scores.latest(state)
+        return run | {"scores": scores and {"neighbors": scores.neighbors, "distances": scores.distances}}
 
     def _placed_rows(self) -> Placed | None:
         return self._exploration.placement.latest(self._exploration.state)
@@ -90,6 +107,7 @@ class SyncedWidget(StateTraits, LiveWidget):
 
     def _flush(self) -> None:
         super()._flush()
+        self._scores.follow()
         self._status_feed.deliver()
 
     def _notify_status(self, old: str, new: str) -> None:

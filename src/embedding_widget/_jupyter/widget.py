@@ -29,7 +29,7 @@ from .._export.files import FilePath
 from .._export.page import write_page
 from .._methods.checks import count, flag, optional
 from .._methods.registry import GIVEN, LIVE_RULES
-from .._methods.settings import Settings
+from .._methods.settings import WIDGET_GLOBAL_WEIGHT, Settings
 from .._numeric.arrays import Floats
 from .._scene.details import RowDetails
 from .._view import protocol
@@ -97,6 +97,8 @@ class EmbeddingWidget(SyncedWidget):
         For t-SNE: about how many neighbours a point attends to, and the factor on attraction after the early phase.
     n_neighbors : int, min_dist : float
         For UMAP: the size of a neighbourhood, and how tightly points may pack.
+    global_weight : float
+        For both: from 0 to 1, how far large distances count. 0 is the method as published.
     metric : "euclidean", "cosine", "correlation", "manhattan", "jaccard", "hamming", "hellinger" or "precomputed"
     standardize : bool
         Scale each feature to unit variance.
@@ -132,6 +134,7 @@ class EmbeddingWidget(SyncedWidget):
         exaggeration: float = Settings.exaggeration,
         n_neighbors: int = Settings.n_neighbors,
         min_dist: float = Settings.min_dist,
+        global_weight: float = WIDGET_GLOBAL_WEIGHT,
         metric: str = Settings.metric,
         standardize: bool = Settings.standardize,
         resolution: float = Settings.resolution,
@@ -150,6 +153,7 @@ class EmbeddingWidget(SyncedWidget):
         live = {name: kwargs.pop(name) for name in kwargs.keys() & LIVE_RULES}
         live |= {"method": method, "perplexity": perplexity, "exaggeration": exaggeration, "n_neighbors": n_neighbors}
         live |= {"min_dist": min_dist, "metric": metric, "standardize": standardize, "resolution": resolution}
+        live["global_weight"] = global_weight
         self._given = {
             "data": data,
             "metadata": metadata,

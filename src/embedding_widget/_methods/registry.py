@@ -57,6 +57,11 @@ class Method(ABC):
             raise UserError(obstacle)
         return matrix.notices if (matrix := dataset.known_matrix) else []
 
+    def variant(self, settings: Settings) -> str:
+        """What a caption must add, because the map is not that of the published method. Empty if it is."""
+        weight = settings.live_values().get("global_weight")
+        return f"global weight {weight:g}" if weight else ""
+
     def most_neighbors(self, dataset: Dataset) -> int:
         """How many neighbours it weighs at the high end of its slider."""
         if (recipe := self.recipe) is None or (slider := PARAMETERS[recipe.parameter].slider) is None:

@@ -37,6 +37,7 @@ def describe_run(level: Level) -> protocol.Run:
         "curve": [(int(iteration), round(float(loss), 5)) for iteration, loss in curve if math.isfinite(loss)],
         "marks": list(snapshot.trace.marks),
         "variance": None if variance is None else [float(share) for share in variance],
+        "scores": None,
         "fidelity": None,
         "coloring": None,
         "coloring_error": None,

@@ -25,6 +25,13 @@ class PaneRun(TypedDict):
     adopted: bool
 
 
+class LiveScores(TypedDict):
+    """How true the map is, from a sample. While it moves, they lag a little behind."""
+
+    neighbors: float
+    distances: float | None
+
+
 class Run(TypedDict):
     """How far the map is. Of linked maps, it describes the one that is furthest behind."""
 
@@ -36,6 +43,7 @@ class Run(TypedDict):
     curve: list[tuple[int, float]]  # These are iterations and their losses.
     marks: list[tuple[int, str]]  # These are iterations at which a parameter changed.
     variance: list[float] | None  # PCA gives the share that each axis explains.
+    scores: LiveScores | None
     fidelity: float | None  # The mean is known while the map is coloured by it.
     coloring: Progress | None  # The colours lag behind the map.
     coloring_error: str | None

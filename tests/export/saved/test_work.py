@@ -222,6 +222,7 @@ def test_a_version_1_file_opens_whole(make):
     w = make(version_1_table(), autostart=False)
     w.restore(SAMPLES / "version-1.npz")
     assert (w.status, w.method, w.n_neighbors, w.selection) == ("converged", "umap", 6, [2, 4])
+    assert w.global_weight == 0
     assert w.groups == {"even": list(range(0, 60, 2)), "naïve": [1, 3]}
     assert_array_equal(w.embedding[::2], stored["positions_1"])
     w.back()
@@ -240,6 +241,7 @@ def test_a_version_2_file_opens_whole(make):
     w = make(version_2_table(), autostart=False)
     w.restore(SAMPLES / "version-2.npz")
     assert (w.status, w.method, w.n_neighbors, w.selection) == ("converged", "umap", 6, [2, 4])
+    assert w.global_weight == 0
     assert (w.prepare, w.features, w.resolution) == ("table", ["u", "v", "kind"], 0.5)
     assert w.groups == {"naïve": [1, 3]}
     assert "map_cluster" in w.to_frame()

@@ -156,6 +156,11 @@ class Refitted(Comparison):
 
 
 def _title(level: Level, name: str) -> str:
+    variant = "" if name == "global_weight" else level.method.variant(level.settings)
+    return _varied_value(level, name) + (variant and f", {variant}")
+
+
+def _varied_value(level: Level, name: str) -> str:
     if name == "method":
         return level.method.label
     asked, used = (getattr(settings, VARIED[name]) for settings in (level.settings, level.settings_in_force))

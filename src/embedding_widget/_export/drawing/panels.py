@@ -27,12 +27,16 @@ class Panel(NamedTuple):
     title: str = ""
     shown: Mask | None = None  # The other rows are light grey, and count for no name or legend.
     placed: Placed | None = None
+    method: str = ""  # This names the method if it is a variant and the title does not say so.
 
     @staticmethod
     def of(pane: Pane, colorings: Colorings, *, exact: bool) -> "Panel":
         """With `exact`, wait for colours that are still being worked out."""
         scale = colorings.scale(pane.state, exact=exact)
-        return Panel(pane.embedding(), scale, pane.state.level.selection, pane.title, pane.shown, pane.placed)
+        method, variant = pane.level.method, pane.level.method.variant(pane.level.settings)
+        is_said = not variant or variant in pane.title or pane.title.startswith("global_weight = ")
+        named = "" if is_said else f"{method.label} with {variant}"
+        return Panel(pane.embedding(), scale, pane.state.level.selection, pane.title, pane.shown, pane.placed, named)
 
     @property
     def on_map(self) -> Mask:

@@ -98,6 +98,8 @@ def draw_panels(
     legends = shared_legends(panels, LEGEND_ROWS * LEGEND_COLUMNS)
     keys = [_Key(places, legend, has_names=look.names is not False) for places, legend in legends]
     grid = _new_axes(len(panels), keys) if ax is None else _given_axes(ax, len(panels))
+    if has_heading := bool(ax is None and len(panels) > 1 and panels[0].method):
+        grid[0].figure.suptitle(panels[0].method, fontsize=10, **artists.PLAIN_TEXT)
     for key in keys:
         for place in key.places:
             panel, axes = panels[place], grid[place]
@@ -118,9 +120,8 @@ def draw_panels(
             if key.has_names and (named := names_on_map(panel, mark_slices=key.is_crowded)):
                 font_size, covered = (6, CROWDED_COVER) if key.is_crowded else (8, MOST_COVERED)
                 artists.MapNames(axes, named, max(5.0, math.sqrt(side) * font_size), marks, covered)
-            if title := "\n".join(map(one_line, panel.title.splitlines())) or (
-                key.legend.title if key.is_crowded else ""
-            ):
+            lines = [*map(one_line, panel.title.splitlines())] or [key.legend.title if key.is_crowded else ""]
+            if title := "\n".join(filter(None, [panel.method if place == 0 and not has_heading else "", *lines])):
                 axes.set_title(title, fontsize=10, **artists.PLAIN_TEXT)
         last = grid[key.places[-1]]
         if key.legend.bar:

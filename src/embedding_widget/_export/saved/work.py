@@ -124,7 +124,7 @@ def _parse_map(entry: Entry, arrays: Arrays, n_rows: int, version: int, *, is_dr
     init = entry["init"] or arrays["init"].astype(np.float32).reshape(-1, 2)
     require(not isinstance(init, str) or init in STARTS, "init")
     settings = Settings(
-        # A parameter that is newer than the file has its default.
+        # A parameter that is newer than the file has the default of `Settings`, so `global_weight` is 0.
         **{name: rule(name, entry[name]) for name, rule in LIVE_RULES.items() if name in entry},
         seed=int(entry["seed"]),
         pca_components=entry["pca_components"] and int(entry["pca_components"]),
