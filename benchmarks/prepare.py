@@ -1,79 +1,139 @@
-"""How well a map keeps a held-out label together, with and without `prepare="auto"`.
+"""The first line, `EmbeddingWidget(data, color=label)`, on tables and counts whose label is held out.
 
-    python benchmarks/prepare.py penguins.csv:species zeisel.h5ad:cell_type mnist.npz:y [--scanpy]
+    python benchmarks/prepare.py FOLDER [--baseline SRC]
 
-The score is the share of rows whose 10 nearest points on the map vote for their label. An .npz file holds `X` and the
-label. Where "auto" changes nothing, that is checked and no map is made.
+FOLDER holds penguins.csv, wine_quality.csv, ames.csv, countries.csv, customers.csv and zeisel.h5ad. Accuracy is the
+share of rows whose 10 nearest points on the map vote for their label, over three seeds. With `--baseline`, the `src`
+folder of another checkout, it times the preparation of counts beside that one's instead.
 """
 
 import argparse
+import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
+import anndata
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier
 
-from embedding_widget import TSNE
-from embedding_widget._data.read import read_table
-from embedding_widget._data.table import Table
+from embedding_widget import EmbeddingWidget
+
+SEEDS = (0, 1, 2)
+RESOLUTIONS = (0.05, 0.1, 0.2, 0.5, 1.0)
 
 
-def load(path: Path, label: str) -> tuple[Any, Any]:
-    if path.suffix == ".npz":
-        arrays = np.load(path)
-        return arrays["X"], arrays[label]
-    if path.suffix == ".h5ad":
-        import anndata
-
-        adata = anndata.read_h5ad(path)
-        return adata, adata.obs[label]
-    frame = pd.read_csv(path)
-    return frame.drop(columns=label), frame[label]
+def accuracy(data: Any, label: str, **options: Any) -> str:
+    labels, scores = np.asarray(getattr(data, "obs", data)[label]).astype(str), []
+    for seed in SEEDS:
+        widget = EmbeddingWidget(data, color=label, random_state=seed, **options).wait()
+        on_map = np.isfinite(widget.embedding[:, 0])
+        votes = KNeighborsClassifier(10).fit(widget.embedding[on_map], labels[on_map]).predict(None)
+        scores.append(np.mean(votes == labels[on_map]))
+        widget.close()
+    return f"accuracy {np.mean(scores):.3f} (least {min(scores):.3f}), {on_map.sum():,} of {len(labels):,} rows"
 
 
-def vote(values: Any, labels: Any) -> float:
-    positions = TSNE(random_state=0).fit_transform(values)
-    return float(np.mean(KNeighborsClassifier(10).fit(positions, labels).predict(None) == labels))
+def best_agreement(table: pd.DataFrame, label: str) -> str:
+    found = []
+    for seed in SEEDS:
+        widget, scores = EmbeddingWidget(table, color=label, method="pca", random_state=seed).wait(), []
+        for widget.resolution in RESOLUTIONS:
+            count = len(widget.cluster())
+            scores.append((adjusted_rand_score(table[label], widget.to_frame()["map_cluster"]), count))
+        found.append(max(scores))
+        widget.close()
+    return "ARI {:.3f} at least, with {} clusters".format(*min(found))
 
 
-def vote_of(table: Table, labels: Any) -> float:
-    matrix = table.require_matrix()
-    values = matrix.values if matrix.is_sparse else matrix.encoding.decode(matrix.values)
-    return vote(values, labels[table.usable])
+def with_random_columns(table: pd.DataFrame) -> pd.DataFrame:
+    rng, n = np.random.default_rng(0), len(table)
+    categories = {f"kind {name}": rng.choice(list("pqrstu")[: 2 + at], n) for at, name in enumerate("abcde")}
+    return table.assign(**categories, luck=rng.random(n), stars=rng.integers(1, 6, n), noise=rng.lognormal(size=n))
 
 
-def scanpy_components(adata: Any, *, scale: bool) -> Any:
-    import scanpy
+def respelt(customers: pd.DataFrame) -> pd.DataFrame:
+    spend = customers["spend"].str.replace(",", " ").str.replace(".", ",").str.removeprefix("$") + " €"
+    days = {name: pd.to_datetime(customers[name]).dt.strftime("%d/%m/%Y") for name in ("signup", "last_order")}
+    return customers.assign(spend=spend, discount=customers["discount"].str.rstrip("%").astype(int) / 100, **days)
 
-    adata = adata.copy()
-    scanpy.pp.normalize_total(adata, target_sum=1e4)
-    scanpy.pp.log1p(adata)
-    scanpy.pp.highly_variable_genes(adata, n_top_genes=2_000, subset=True)
-    if scale:
-        scanpy.pp.scale(adata, max_value=10)
-    scanpy.pp.pca(adata, 50)
-    return adata.obsm["X_pca"]
+
+def grid_of_blobs() -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    cells = rng.integers(0, 4, (2_000, 2))
+    return pd.DataFrame(rng.normal(cells, 0.1) * [1, 500], columns=["width", "weight"]).assign(blob=cells @ [1, 4])
+
+
+def categories_alone() -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    hidden = rng.integers(0, 4, 2_000)
+    answers = np.where(rng.random((2_000, 6)) < 0.8, (hidden[:, None] + range(6)) % 4, rng.integers(0, 4, (2_000, 6)))
+    return pd.DataFrame(np.array(list("wxyz"))[answers], columns=list("abcdef")).assign(kind=hidden)
+
+
+def quality(folder: Path) -> None:
+    customers, cells = pd.read_csv(folder / "customers.csv"), anndata.read_h5ad(folder / "zeisel.h5ad")
+    fractional = cells.copy()
+    fractional.X.data *= np.random.default_rng(0).uniform(0.9, 1, fractional.X.nnz).astype(np.float32)
+    cases = [
+        ("customers", best_agreement, customers, "segment"),
+        ("customers, other spellings", best_agreement, respelt(customers), "segment"),
+        ("customers, 8 more random columns", best_agreement, with_random_columns(customers), "segment"),
+        ("penguins", accuracy, pd.read_csv(folder / "penguins.csv"), "species"),
+        ("wine quality", accuracy, pd.read_csv(folder / "wine_quality.csv"), "color"),
+        ("Ames", accuracy, pd.read_csv(folder / "ames.csv"), "Neighborhood"),
+        ("countries", accuracy, pd.read_csv(folder / "countries.csv"), "Region"),
+        ('countries, with decimal=","', accuracy, pd.read_csv(folder / "countries.csv", decimal=","), "Region"),
+        ("zeisel", accuracy, cells, "cell_type"),
+        ("zeisel, fractional counts", accuracy, fractional, "cell_type"),
+        ("a grid of blobs", accuracy, grid_of_blobs(), "blob"),
+        ("categories alone", accuracy, categories_alone(), "kind"),
+    ]
+    for name, measure, data, label in cases:
+        print(f"{name:<36}{measure(data, label)}", flush=True)
+
+
+def many_cells(cells: Any, n: int) -> Any:
+    """Each is a random cell of the real ones, with each of its counts thinned to a fifth."""
+    from scipy import sparse
+
+    rng, parts = np.random.default_rng(0), []
+    for _ in range(n // 5_000):
+        part = cells.X[rng.integers(0, cells.n_obs, 5_000)]
+        part.data = rng.binomial(part.data.astype(np.int64), 0.2).astype(np.float32)
+        part.eliminate_zeros()
+        parts.append(part)
+    return anndata.AnnData(sparse.vstack(parts, format="csr"))
+
+
+def speed(folder: Path) -> None:
+    """PCA of 50 components takes no time, so its wait is that for the preparation."""
+    cells = anndata.read_h5ad(folder / "zeisel.h5ad")
+    EmbeddingWidget(cells[:200].copy(), prepare="auto", method="pca", color=None).wait().close()
+    for data in (cells, many_cells(cells, 100_000)):
+        began = time.perf_counter()
+        widget = EmbeddingWidget(data, prepare="auto", method="pca", color=None)
+        returned = time.perf_counter() - began
+        widget.wait().close()
+        print(f"{data.n_obs:>8,} cells: returns in {returned:.2f} s, prepared in {time.perf_counter() - began:.2f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", nargs="+", metavar="PATH:LABEL")
-    parser.add_argument("--scanpy", action="store_true", help="for counts, also map scanpy's components")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--baseline", metavar="SRC")
+    parser.add_argument("--speed", action="store_true", help="time the preparation of counts in this checkout alone")
     options = parser.parse_args()
-    for path, _, label in (each.rpartition(":") for each in options.data):
-        data, labels = load(Path(path), label)
-        labels = pd.factorize(labels)[0]
-        plain, start = read_table(data), time.process_time()
-        auto = read_table(data, prepare="auto")
-        line = f"{Path(path).name:<24}{auto.prepared or 'nothing':<9}read in {time.process_time() - start:.2f} s of CPU"
-        if auto.require_matrix().fingerprint() == plain.require_matrix().fingerprint():
-            print(f"{line}; the same matrix")
-            continue
-        print(f"{line}; as it is {vote_of(plain, labels):.3f}, prepared {vote_of(auto, labels):.3f}")
-        for scale in (False, True) if options.scanpy and auto.prepared == "counts" else ():
-            print(f"{'':<24}scanpy{', scaled' * scale}: {vote(scanpy_components(data, scale=scale), labels):.3f}")
+    if options.baseline:
+        print("Baseline", flush=True)
+        command = [sys.executable, __file__, str(options.folder), "--speed"]
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": options.baseline}, check=True)
+        print("This checkout")
+    (speed if options.baseline or options.speed else quality)(options.folder)
 
 
 if __name__ == "__main__":

@@ -61,7 +61,7 @@ FIXED_ARGUMENTS = (
 class EmbeddingWidget(SyncedWidget):
     """A t-SNE, UMAP or PCA map of your data that converges as you watch.
 
-    >>> w = EmbeddingWidget(df, color="species")
+    >>> w = EmbeddingWidget(df)
     >>> w                    # shows at once; other cells can run meanwhile
     >>> w.perplexity = 50    # or drag the slider
     >>> w.selected           # the rows of df that you lassoed
@@ -71,10 +71,10 @@ class EmbeddingWidget(SyncedWidget):
     data : DataFrame (pandas, polars, pyarrow), array, sparse matrix or AnnData
         One row per point. It is never changed.
     features : list of column names, a column of vectors, or an AnnData ``obsm`` key
-        What to embed. By default, the numeric and bool columns. ``notices`` says what was left out.
-    prepare : "auto", "table" or "counts"
-        "table" weighs columns alike, encodes categories and fills gaps. "counts" normalises raw counts. "auto" picks
-        one of them, or neither. By default the values are mapped as they are.
+        What to embed. By default a table's numbers, dates and categories, without its ids and the label in `color`.
+    prepare : "auto", "table", "counts" or None
+        "table" puts columns on one scale and encodes categories, and "counts" normalises and reduces raw counts.
+        "auto" picks what suits the data. None maps the values as they are.
     coordinates : (n, 2) array, two column names or an ``obsm`` key
         A map that exists already. It is shown as it is, under ``method="given"``.
     layer : "raw" or a layer's name
@@ -102,8 +102,8 @@ class EmbeddingWidget(SyncedWidget):
     metric : "euclidean", "cosine", "correlation", "manhattan", "jaccard", "hamming", "hellinger" or "precomputed"
     standardize : bool
         Scale each feature to unit variance.
-    missing : "drop", "impute" or "raise"
-        For rows with gaps. Dropped rows keep their place and get NaN coordinates; "impute" uses the column's median.
+    missing : "impute", "drop" or "raise"
+        For rows with gaps. "impute" uses the column's median. Dropped rows keep their place and get NaN coordinates.
     pca_components : int
         Reduce to this many components before the neighbour search.
     init : "pca", "random", "spectral" or an (n, 2) array
@@ -237,7 +237,7 @@ class EmbeddingWidget(SyncedWidget):
 
     @property
     def notices(self) -> list[str]:
-        """All that was dropped, ignored or clamped."""
+        """What you may want to act on: rows and columns that were left out, guesses, and clamped values."""
         return self._exploration.notices()
 
     def to_frame(self) -> Any:

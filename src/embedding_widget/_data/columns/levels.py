@@ -21,9 +21,9 @@ class Levels(NamedTuple):
 
 
 def tidy(value: object) -> str:
-    """One spelling for values that differ only in case, spacing or Unicode form, or as 7 does from 7.0."""
+    """One spelling for values that differ only in case, spacing, Unicode form or a full stop, or as 7 and 7.0."""
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
 
 
 def levels_of(values: pd.Series) -> Levels:

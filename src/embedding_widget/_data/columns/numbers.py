@@ -27,7 +27,10 @@ _GROUPED = r"(?:(?:[1-9]\d{{0,2}}(?:[{0}]\d{{3}})+|[1-9]\d?(?:,\d\d)+[{0}]\d{{3}
 _SPELLINGS = {
     mark: re.compile(_GROUPED.format(other + _SPACERS, mark) + r"(?:[eE][-+]?\d+)?") for mark, other in (".,", ",.")
 }
-_SHAPE = str.maketrans("12345678", "9" * 8)
+_PLAIN_DIGITS = {first + digit: str(digit) for first in map(ord, "０٠۰") for digit in range(10)}
+_SHAPE = str.maketrans("12345678", "9" * 8) | {
+    code: "9" if int(digit) else "0" for code, digit in _PLAIN_DIGITS.items()
+}
 _STAND_INS = [sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 9)] + [-99.9, -999.9, 999.9, -999.25]
 
 
@@ -99,7 +102,7 @@ def _values(texts: list[str], codes: np.ndarray, matches: list[re.Match[str] | N
         [-1 if match and re.search("[-−–(]", match["signs"] + match["trailing"]) else 1 for match in matches]
     )
     digits = "\0".join([text[spans[code]] for text, code in zip(texts, codes.tolist(), strict=True)])
-    plain = digits.translate(str.maketrans(decimal, ".", _SPACERS + ".,".replace(decimal, "")))
+    plain = digits.translate(_PLAIN_DIGITS | str.maketrans(decimal, ".", _SPACERS + ".,".replace(decimal, "")))
     values: Doubles = pd.to_numeric(plain.split("\0"), errors="coerce").astype(np.float64) * signs[codes]
     return values
 

@@ -19,7 +19,7 @@ MOST_COLUMNS = 500
 _COMPARED_CELLS, _FEWEST_ROWS, _MOST_ROWS = 200_000_000, 2_000, 20_000
 _MOST_BINS = 8
 # The variance of a category or a yes-or-no column, where a number has 1. Its distances are all or nothing.
-_CATEGORY_VARIANCE = 0.6
+_CATEGORY_VARIANCE = 0.75
 # A number with up to this many values can cut a map into slices, as a category can.
 FEW_VALUES = 12
 # A link is 0 to 1, and equals the correlation for normal columns. From here on a column counts in full.
