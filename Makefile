@@ -7,6 +7,10 @@ SUITE = --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorde
 # Those that compare a kernel with its plain formula, or with scikit-learn.
 ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/search/test_exact.py tests/neighbors/test_metrics.py \
 	tests/methods/test_tsne.py tests/methods/test_umap.py
+MACHINES = tests/view/test_stress.py tests/exploration/test_model.py
+QUICK = tests/scene tests/data tests/view tests/exploration tests/analysis/test_scores.py tests/neighbors/test_metrics.py \
+	tests/methods/test_tsne.py tests/methods/test_umap.py tests/methods/test_pca.py tests/jupyter/test_selection.py \
+	tests/export/saved $(MACHINES:%=--ignore=%)
 # Two test processes fill the cores, and the idle threads of BLAS and OpenMP would spin against them.
 # uv compiles no bytecode, so Python must be free to keep that of the modules it imports.
 TEST_SETTINGS = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
@@ -39,7 +43,7 @@ test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=has
 test-baseline: tests = $(ORACLES)
 test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
-.PHONY: lab test check types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
+.PHONY: lab test test-quick test-fresh check types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -53,6 +57,15 @@ else
 	@echo "SKIPPED: the front end's unit tests need Node."
 endif
 	$(TEST_SETTINGS) PATH="$(abspath $(BIN)):$$PATH" $(BIN)/python -m pytest $(SUITE) --nbmake notebooks
+
+## The tests that take a minute once the kernels are compiled. They need no browser.
+test-quick: $(VENV)/.installed $(NODE_MODULES)
+	$(if $(HAS_NODE),npm --prefix js test)
+	$(TEST_SETTINGS) $(BIN)/python -m pytest -n 2 --dist loadgroup $(QUICK)
+
+## The state machines on cases that they have not seen. SEED=<number> repeats a run.
+test-fresh: $(VENV)/.installed
+	$(TEST_SETTINGS) EMBEDDING_WIDGET_SEED=$(or $(SEED),fresh) $(BIN)/python -m pytest -n 2 $(MACHINES)
 
 ## Linters, type checkers, the import layers, and whether the committed types and bundle are current.
 check: $(VENV)/.installed bundle

@@ -206,7 +206,7 @@ class Playground(EmbeddingWidget):
 
     def _flush(self) -> None:
         super()._flush()
-        self._in_data.follow()
+        self._in_data.refresh()
 
     def _describe(self) -> protocol.Playground:
         state = self._exploration.state

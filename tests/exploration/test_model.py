@@ -7,10 +7,10 @@ import comm
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 from support.fake_view import FakeView, blobs
+from support.state_machines import run_machine
 
 from embedding_widget import EmbeddingWidget
 
@@ -219,14 +219,5 @@ class Session(RuleBasedStateMachine):
 def test_every_reading_agrees_with_the_model(monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(comm, "create_comm", FakeView)
     monkeypatch.setattr(Session, "file", tmp_path / "work.npz")
-    quick = settings(
-        max_examples=20,
-        phases=[Phase.generate],
-        stateful_step_count=30,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Session, settings=quick)
+    run_machine(Session, examples=20)
     assert not [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]

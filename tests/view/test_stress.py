@@ -7,10 +7,10 @@ import threading
 
 import comm
 import numpy as np
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 from support.fake_view import FakeView, blobs
+from support.state_machines import run_machine
 from support.waiting import until, widget_threads
 from traitlets import TraitError
 
@@ -160,14 +160,5 @@ class Session(RuleBasedStateMachine):
 def test_the_widget_settles_after_anything(monkeypatch, tmp_path, caplog):
     monkeypatch.setattr(comm, "create_comm", FakeView)
     monkeypatch.setattr(Session, "file", tmp_path / "work.npz")
-    quick = settings(
-        max_examples=40,
-        phases=[Phase.generate],  # threads make a failure hard to repeat, and so to shrink
-        stateful_step_count=30,
-        derandomize=True,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Session, settings=quick)
+    run_machine(Session, examples=40)
     assert not [record.getMessage() for record in caplog.records if record.levelno >= logging.WARNING]

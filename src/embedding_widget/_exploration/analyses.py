@@ -21,7 +21,7 @@ from .state import State
 
 
 def fidelity_of(level: Level, k: int) -> Work[Floats]:
-    """For each row of the data."""
+    """Return the fidelity of each row of the data."""
     rows, dataset = level.measured
     yield from dataset.ready()
     truth = yield from dataset.neighborhoods(k, level.settings)
@@ -46,11 +46,11 @@ class Fidelity:
 @dataclass(frozen=True, eq=False)
 class Clusters:
     rows: RowSet
-    codes: Rows  # for each of `rows`; the other fields are for each cluster, largest first
+    codes: Rows  # Each of `rows` has one. The other fields are for each cluster, largest first.
     names: list[str]
     separation: Doubles
     separate: Mask
-    slots: Rows  # in the palette
+    slots: Rows  # These are places in the palette.
 
     @property
     def codes_of_every_row(self) -> Rows:
@@ -61,7 +61,7 @@ class Clusters:
 
 
 class Clustering:
-    """Of all the level's rows that have features, whichever of them the method shows."""
+    """Clusters all the level's rows that have features, whichever of them the method shows."""
 
     name = "clustering"
 

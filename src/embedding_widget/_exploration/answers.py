@@ -25,7 +25,7 @@ from .state import State
 
 
 def neighborhood(level: Level, position: int) -> Neighborhood:
-    """With `rows` as positions in the data."""
+    """Return a row's weighted neighbours, as positions in the data."""
     rows, dataset = level.measured
     found = level.method.neighborhood(dataset, rows.number_of(position), level.settings)
     return found._replace(rows=rows.positions[found.rows])
@@ -39,7 +39,7 @@ def neighbors(level: Level, position: int) -> pd.DataFrame:
 
 
 def nearest(level: Level, position: int, count: int) -> tuple[Rows, Doubles]:
-    """The positions of a row's nearest rows and their distances, under any method."""
+    """Return the positions of a row's nearest rows and their distances, under any method."""
     rows, dataset = level.measured
     space = dataset.space(level.settings)
     found, distances = space.nearest_to(rows.number_of(position), min(count, len(rows) - 1))
@@ -47,7 +47,7 @@ def nearest(level: Level, position: int, count: int) -> tuple[Rows, Doubles]:
 
 
 def sides(state: State, versus: object) -> tuple[Rows, Rows]:
-    """The selected rows on the map, and those that they are compared with."""
+    """Return the selected rows on the map, and those that they are compared with."""
     selected, rest = state.level.split("to explain")
     if versus is None:
         return selected, rest
@@ -117,7 +117,7 @@ def audit_table(state: State, colorings: Colorings, column: object) -> pd.DataFr
 
 
 def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
-    """Among the categories that colour the map: each one's position, and the label that its neighbours suggest."""
+    """Return the rows whose category their neighbours contradict, each with the label that those suggest."""
     if scale.kind != "categories":
         raise UserError("Colour the map by a column of labels first.")
     rows, suggested, disagreement = _audited(level, scale.signed_codes)

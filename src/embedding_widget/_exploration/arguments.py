@@ -40,7 +40,7 @@ def read_seed(name: str, value: object) -> int:
 
 
 def listed_values(function: str, one: Mapping[str, Any]) -> tuple[str, list[Any]]:
-    """The one keyword of `sweep` or `compare`, and its values."""
+    """Return the one keyword of `sweep` or `compare`, and its values."""
     if len(one) != 1:
         given = " and ".join(one) or "none"
         raise TypeError(f"{function}() takes one parameter, as in {function}(perplexity=[5, 30, 100]); got {given}.")
@@ -51,7 +51,7 @@ def listed_values(function: str, one: Mapping[str, Any]) -> tuple[str, list[Any]
 
 
 def varied_settings(function: str, level: Level, name: str, values: Iterable[Any]) -> list[Settings]:
-    """The level's settings with each value, all checked before any is used."""
+    """Return the level's settings with each value, all checked before any is used."""
     settings = level.settings
     options = ("method", *settings.live_values(), *(["random_state"] if level.method.iterates else []))
     Choice(options)(f"With method={settings.method!r}, the parameter to {function}", name)
@@ -63,7 +63,7 @@ def varied_settings(function: str, level: Level, name: str, values: Iterable[Any
 
 
 def _read_init(init: object, table: Table) -> str | Floats:
-    """A start by name, or the given positions of the rows that are on the map."""
+    """Return a start by name, or the given positions of the rows that are on the map."""
     if isinstance(init, str) or init is None:
         return Choice(STARTS)("init", init)
     try:

@@ -59,12 +59,12 @@ class BackgroundResult(Generic[T]):
         self.progress: Progress | None = None
 
     def latest(self, state: State) -> T | None:
-        """The newest result that still applies, at once."""
+        """Return the newest result that still applies, without waiting."""
         known = self._known
         return known.result if known and same(known.subject.scope, self._analysis.subject(state).scope) else None
 
     def error(self, state: State) -> Exception | None:
-        """Why the newest attempt that still applies has failed, if it has."""
+        """Return the error of the newest attempt that still applies, if it failed."""
         known = self._known
         return known.error if known and same(known.subject.scope, self._analysis.subject(state).scope) else None
 
@@ -72,9 +72,9 @@ class BackgroundResult(Generic[T]):
         return self._known_for(state) is not None
 
     def current(self, state: State) -> T:
-        """The result for this very state, worked out now if need be."""
+        """Return the result for this very state, worked out now if need be."""
         if (wanted := self._wanted_for()) and same(self._analysis.subject(wanted), self._analysis.subject(state)):
-            self.wait(None)  # rather than do the same work twice
+            self.wait(None)  # The thread is doing the same work already.
         known = self._known_for(state)
         if known is None or known.error is not None:
             known = self._known = _Known(
@@ -84,12 +84,12 @@ class BackgroundResult(Generic[T]):
         result: T = known.result
         return result
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         if (state := self._wanted_for()) is not None and self._is_due(state):
             self._task.request()
 
     def wait(self, timeout: float | None) -> None:
-        """Until the background thread has caught up. In slices, which let Ctrl-C through."""
+        """Block until the background thread has caught up."""
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while not self._task.stopped and (state := self._wanted_for()) and not self.is_current(state):
             if time.monotonic() > deadline or not self._is_due(state):
@@ -121,7 +121,7 @@ class BackgroundResult(Generic[T]):
                 self._on_change()
         except StopIteration as done:
             self._keep(_Known(subject, done.value))
-        except Exception as error:  # such as a refusal for lack of memory; the view shows it, and `current` raises it
+        except Exception as error:  # The view shows it, and `current` raises it.
             self._keep(_Known(subject, None, error))
         # Leave at least three quarters of the time to a running optimizer.
         self.progress, self._due = None, time.monotonic() + max(3 * (time.monotonic() - started), self._rest)

@@ -116,10 +116,10 @@ class Exploration:
         state = self.state
         return [*state.notices(), *placement_notices(state, self.placement)]
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         """Have the background analyses catch up with the map."""
         for background in self._background_results:
-            background.follow()
+            background.refresh()
 
     # Settings and the run.
 
@@ -149,7 +149,7 @@ class Exploration:
         self._commit(state.with_level(playing=playing))
 
     def pause(self) -> None:
-        """Returns once the map holds still."""
+        """Pause the run, and return once the map holds still."""
         self.play(False)
         self.state.level.run.hold_still()
         self._on_edit()
@@ -228,7 +228,7 @@ class Exploration:
         self._commit(renamed)
 
     def set_groups(self, groups: Any) -> None:
-        """From a dict of rows, a column's name, one value per row, the clusters, or None."""
+        """Replace the groups from a dict of rows, a column's name, one value per row, the clusters, or None."""
         state = self.state
         if self.colorings.computed_key(state, groups) == CLUSTER_COLUMN:
             # In a drill-down the clusters cover only its rows, and the groups of the others must not be lost.
@@ -294,7 +294,7 @@ class Exploration:
         self._commit(self.colorings.colored(state, state.color) if same(state.color, CLUSTER_COLUMN) else state)
 
     def clusters(self) -> Clusters:
-        """Blocks until they are known."""
+        """Return the clusters, blocking until they are known."""
         clusters = self.colorings.clusters.current(self.state)
         self.ask_for_clusters()
         return clusters
@@ -343,7 +343,7 @@ class Exploration:
 
     @command
     def start_over(self, table: Table) -> None:
-        """On other rows, as many as before, with the current settings and colour."""
+        """Begin again on other rows, as many as before, with the current settings and colour."""
         state = self.state
         self._refuse_if_closed()
         fresh = self._first_state(table, state.level.settings, playing=True)
@@ -383,7 +383,7 @@ class Exploration:
         self._progressed()
 
     def _with_run(self, level: Level) -> Level:
-        """Checked, and with a run for its method. A method's first use starts from scratch."""
+        """Check the level, and give it a run for its method. A method's first use starts from scratch."""
         level.check()
         if level.settings.method in level.runs:
             return level

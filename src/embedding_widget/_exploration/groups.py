@@ -26,9 +26,9 @@ GROUP_COLUMN = "map_group"
 class Groups:
     """An edit returns new groups, so any thread may read these."""
 
-    codes: NDArray[np.int32]  # each row's place in `names`, or -1
+    codes: NDArray[np.int32]  # Each row has its place in `names`, or -1.
     names: tuple[str, ...] = ()
-    slots: tuple[int, ...] = ()  # each group's place in the palette, which it keeps when others go
+    slots: tuple[int, ...] = ()  # Each group keeps its place in the palette when others go.
 
     @classmethod
     def none(cls, n_rows: int) -> "Groups":
@@ -36,7 +36,7 @@ class Groups:
 
     @classmethod
     def of_column(cls, column: Column) -> "Groups":
-        """A group for each value. A missing or blank value is in none."""
+        """Make a group of each value. A missing or blank value is in none."""
         if column.kind in (Kind.VECTOR, Kind.OTHER):
             raise UserError(f"Cannot make groups of {quoted(column.title)}: it must hold one label per row.")
         codes, levels = pd.factorize(column.values, sort=column.kind is Kind.CATEGORY)
@@ -47,7 +47,7 @@ class Groups:
 
     @classmethod
     def of_rows(cls, rows: Mapping[Any, Any], table: Table) -> "Groups":
-        """From each name's rows, in any form that a selection takes. A row that is named twice goes to the later."""
+        """Read each name's rows as a selection would be read. A row that is named twice goes to the later."""
         _check_count(len(rows), "groups")
         codes = np.full(table.n_rows, -1, np.int32)
         for code, (name, members) in enumerate(rows.items()):
@@ -115,7 +115,7 @@ class Groups:
         return replace(self, slots=tuple(known[name] if name in known else next(free) for name in self.names))
 
     def _with_names(self, names: Sequence[str], wished_slots: Sequence[int]) -> "Groups":
-        """With more groups, as yet empty. One whose wished colour is taken gets the first that is free."""
+        """Add empty groups. One whose wished colour is taken gets the first that is free."""
         _check_count(len(self.names) + len(names), "groups")
         taken = set(self.slots)
         spoken_for = taken | set(wished_slots)
@@ -125,7 +125,7 @@ class Groups:
 
     def _without_empty(self) -> "Groups":
         kept = np.flatnonzero(self.counts)
-        new_code = np.full(len(self.names) + 1, -1, np.int32)  # the last entry serves the code -1
+        new_code = np.full(len(self.names) + 1, -1, np.int32)  # The last entry serves the code -1.
         new_code[kept] = np.arange(len(kept))
         names, slots = tuple(self.names[code] for code in kept), tuple(self.slots[code] for code in kept)
         return Groups(new_code[self.codes], names, slots)

@@ -18,7 +18,7 @@ from .state import State
 
 
 class Labeling(NamedTuple):
-    codes: Rows  # for every row of the data: its place in `levels`, or -1
+    codes: Rows  # Each row of the data has its place in `levels`, or -1.
     levels: pd.Index
 
     def labels(self, codes: Rows) -> Any:

@@ -25,14 +25,14 @@ class Level:
 
     scope: Scope
     settings: Settings
-    selection: Mask  # over all rows of the data: Python may select rows that are off the map
+    selection: Mask  # It covers all the data, since Python may select rows that are off the map.
     playing: bool = True
-    runs: Mapping[str, Run] = field(default_factory=dict)  # by method, from its first use
-    start: Floats | None = None  # replaces `settings.init` until some run has moved
+    runs: Mapping[str, Run] = field(default_factory=dict)  # Each method has one from its first use.
+    start: Floats | None = None  # This replaces `settings.init` until some run has moved.
 
     @staticmethod
     def of(scope: Scope, settings: Settings, *, playing: bool = True) -> "Level":
-        """As yet without a run or a selection."""
+        """Make a level that has no run or selection yet."""
         return Level(scope, settings, np.zeros(scope.rows.n_rows, bool), playing)
 
     @property
@@ -49,12 +49,12 @@ class Level:
 
     @property
     def rows(self) -> RowSet:
-        """Those on the map."""
+        """These are the rows that the method's map shows."""
         return self.scope.given if self.method.is_given else self.scope.require_features().rows
 
     @property
     def measured(self) -> Measured:
-        """The rows on the map that have features. Raises if none has."""
+        """These are the rows on the map that have features. Raises if none has."""
         return self.scope.measured_and_given if self.method.is_given else self.scope.require_features()
 
     @property
@@ -71,7 +71,7 @@ class Level:
         return dataset.known_matrix if report.progress or report.error else dataset.matrix
 
     def obstacle(self, method: Method) -> str | None:
-        """Why this data rules the method out, whatever the settings."""
+        """Say why this data rules the method out, whatever the settings."""
         if not method.is_given:
             return (
                 method.obstacle(measured.dataset) if (measured := self.scope.measured) else self.scope.lack_of_features
@@ -81,7 +81,7 @@ class Level:
         return None if len(self.scope.given) else "None of these rows has coordinates."
 
     def check(self) -> list[str]:
-        """Notices of what is clamped. Raises if the settings cannot be used."""
+        """Return notices of what is clamped. Raises if the settings cannot be used."""
         if obstacle := self.obstacle(self.method):
             raise UserError(obstacle)
         return self.method.check(measured.dataset, self.settings) if (measured := self.scope.measured) else []
@@ -116,7 +116,7 @@ class Level:
         return PreparingSolver(dataset, self.settings, lambda settings: method.solver(dataset, settings, start, borrow))
 
     def positions(self) -> Floats:
-        """The newest positions of the rows on the map, waiting for the first picture if need be."""
+        """Return the newest positions of the rows on the map, waiting for the first picture if need be."""
         snapshot = self.run.current()
         positions = (snapshot if snapshot.positions is not None else self.run.current(None)).positions
         return np.full((len(self.rows), 2), np.nan, np.float32) if positions is None else positions
@@ -125,7 +125,7 @@ class Level:
         return self.rows.for_every_row(self.positions())
 
     def checkpoint(self) -> Checkpoint:
-        """The map as it is now, for another solver to go on from."""
+        """Return the map as it is now, for another solver to go on from."""
         snapshot = self.run.current(None)
         if snapshot.positions is None:
             raise RuntimeError("There is no map to keep: the run ended before its first picture.")
@@ -133,7 +133,7 @@ class Level:
         return Checkpoint(snapshot.positions, *state)
 
     def split(self, purpose: str) -> tuple[Rows, Rows]:
-        """The selected rows on the map, and the others, given that there are some of each."""
+        """Return the selected rows on the map, and the others. Raises unless there are some of each."""
         chosen = self.selection[self.rows.positions]
         if not chosen.any():
             raise UserError(f"Nothing on the map is selected. Select the rows {purpose} first.")
@@ -142,7 +142,7 @@ class Level:
         return self.rows.positions[chosen], self.rows.positions[~chosen]
 
     def drilled(self) -> "Level":
-        """The level of the selected rows. They are embedded anew, so a given map hands over to the default method."""
+        """Return the level of the selected rows. They are embedded anew, so a given map takes the default method."""
         self.scope.require_features()
         positions, _ = self.split("to drill into")
         if (count := int(self.measured.rows.mask[positions].sum())) < MIN_ROWS:
@@ -151,7 +151,7 @@ class Level:
         return self._carried_to(Level.of(Scope.of(self.table, positions), settings), flowing=True)
 
     def reread(self, table: Table) -> "Level":
-        """With other features, coordinates or genes. The maps that these leave alone are kept."""
+        """Return the level with other features, coordinates or genes. The maps that these leave alone are kept."""
         level = replace(self, scope=self.scope.reread(table))
         same_features = level.scope.measured is self.scope.measured
         same_coordinates = table.arguments["coordinates"] is self.table.arguments["coordinates"]
@@ -165,7 +165,7 @@ class Level:
         return self._carried_to(replace(level, start=None), flowing=flowing)
 
     def _carried_to(self, level: "Level", *, flowing: bool) -> "Level":
-        """The other level, given this one's `init` array and, if `flowing`, this one's map to start from."""
+        """Give the other level this one's `init` array and, if `flowing`, this one's map to start from."""
         rows, init = level.scope.require_features().rows, self.settings.init
         if not isinstance(init, str) and (measured := self.scope.measured):
             init = _filled(measured.rows.for_every_row(init)[rows.positions])

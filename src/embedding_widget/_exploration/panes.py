@@ -11,15 +11,15 @@ from .state import State
 
 
 class Pane(NamedTuple):
-    level: Level  # its map
-    state: State  # its colours and selection
+    level: Level  # This gives the map.
+    state: State  # This gives the colours and the selection.
     title: str = ""
-    shown: Mask | None = None  # the other rows are grey
-    turn: Floats | None = None  # rotates or mirrors the map, to face the same way as its neighbours
+    shown: Mask | None = None  # The other rows are grey.
+    turn: Floats | None = None  # This rotates or mirrors the map, to align it with its neighbours.
     placed: Placed | None = None  # These new rows are marked on it.
 
     def newest_embedding(self) -> Floats | None:
-        """At once; None before the first picture."""
+        """Return the coordinates without waiting, or None before the first picture."""
         positions = self.level.run.report.snapshot.positions
         return None if positions is None else self._placed(positions)
 
@@ -41,11 +41,11 @@ class MapSource(Protocol):
 
     def panes(self) -> Sequence[Pane]: ...
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         """Have the work in the background catch up with the maps."""
 
     def set_watched(self, watched: bool) -> None:
-        """Told whether any view shows the maps, or any caller waits for them."""
+        """Take note of whether any view shows the maps, or any caller waits for them."""
 
     def close(self) -> None: ...
 

@@ -21,8 +21,8 @@ from .preparing import PendingDataset
 class RowSet:
     """Some rows of the data. Solvers and analyses number them from 0, and this translates to and from positions."""
 
-    positions: Rows  # ascending
-    n_rows: int  # of the data
+    positions: Rows  # They are in ascending order.
+    n_rows: int  # This counts all the rows of the data.
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -37,7 +37,7 @@ class RowSet:
         return RowSet(positions[self.mask[positions]], self.n_rows)
 
     def for_every_row(self, values: NDArray[Any], elsewhere: float = np.nan) -> NDArray[Any]:
-        """A copy of these rows' values, with an entry for each of the other rows too."""
+        """Return a copy of these rows' values, with an entry for each of the other rows too."""
         if len(self) == self.n_rows:
             return values.copy()
         everywhere = np.full((self.n_rows, *values.shape[1:]), elsewhere, values.dtype)
@@ -87,7 +87,7 @@ class Scope:
         return Scope(table, rows, None if table.pipeline is None else Measured.of(table, rows.among(table.usable)))
 
     def reread(self, table: Table) -> "Scope":
-        """The same rows of a table that was read with other arguments."""
+        """Return the same rows of a table that was read with other arguments."""
         if table.pipeline is self.table.pipeline:
             return Scope(table, self.rows, self.measured)
         return Scope.of(table, self.rows.positions)

@@ -29,14 +29,14 @@ class Camera(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    data: Any  # as the user gave them
+    data: Any  # They are kept as the user gave them.
     labels: pd.Index
     notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    levels: tuple[Level, ...]  # from the map of all rows to the one that is shown
+    levels: tuple[Level, ...]  # They run from the map of all rows to the one that is shown.
     groups: Groups
     details: RowDetails
     coloring: Coloring = field(default_factory=Coloring)
@@ -44,9 +44,9 @@ class State:
     history: History = NO_HISTORY
     clusters_asked: bool = False
     new_rows: NewRows | None = None
-    groups_came_in: bool = False  # from a column of the table
+    groups_came_in: bool = False  # The groups were read from a column of the table.
     reading_notices: tuple[str, ...] = ()
-    data_version: int = 0  # goes up when the rows themselves are replaced
+    data_version: int = 0  # This goes up when the rows themselves are replaced.
     closed: bool = False
 
     @property

@@ -44,7 +44,7 @@ class LinkedMap:
     @property
     def embedding(self) -> Floats:
         """An (n, 2) copy in input order, as it is shown; NaN for rows that are not on the map."""
-        self._comparison.panes()[self._index].level.positions()  # waits for the picture that sets its rotation
+        self._comparison.panes()[self._index].level.positions()  # The first picture sets the rotation.
         return self._comparison.panes()[self._index].embedding()
 
     @property

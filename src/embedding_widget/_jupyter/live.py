@@ -112,7 +112,7 @@ class LiveWidget(anywidget.AnyWidget):
 
     @traitlets.observe("_names", "point_size", "opacity")
     def _renew_picture(self, _change: object) -> None:
-        self._picture.follow()
+        self._picture.refresh()
 
     def _look(self) -> Look:
         return Look(self.point_size, self.opacity, self.height, self._names)
@@ -121,7 +121,7 @@ class LiveWidget(anywidget.AnyWidget):
         return describe_scene(self._source.state, self._identity)
 
     def _summary(self) -> str:
-        """For an output that is never renewed, so it says nothing that can change."""
+        """Return the text of an output that is never renewed, and so say nothing that can change."""
         raise NotImplementedError
 
     def _flush(self) -> None:
@@ -132,8 +132,8 @@ class LiveWidget(anywidget.AnyWidget):
             self._publisher.publish()
             if is_busy(self._source.panes()) and self._presence.call_the_roll():
                 self.send({"type": "roll_call"})
-        self._source.follow()
-        self._picture.follow()
+        self._source.refresh()
+        self._picture.refresh()
 
     def _wants_pace(self) -> bool:
         return self._paced and self._presence.watched and not self._presence.awaited

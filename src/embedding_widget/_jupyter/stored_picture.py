@@ -25,7 +25,9 @@ from .presence import Presence
 # How long showing a finished map waits for colours that are still being worked out.
 COLOR_SECONDS = 3.0
 
-_pictures: "weakref.WeakValueDictionary[int, StoredPicture]" = weakref.WeakValueDictionary()  # by id of the widget
+_pictures: "weakref.WeakValueDictionary[int, StoredPicture]" = (
+    weakref.WeakValueDictionary()
+)  # The key is a widget's id.
 
 
 class StoredPicture:
@@ -52,7 +54,7 @@ class StoredPicture:
             self._presence.shell.display_formatter.mimebundle_formatter.for_type(ipywidgets.Box, _show_box)
 
     def first_png(self) -> bytes:
-        """For a new output. It waits for the colours, since a tool such as nbconvert may take no later update."""
+        """Draw a new output. It waits for the colours, since a tool such as nbconvert may take no later update."""
         for pane in self._source.panes():
             if pane.level.run.current().converged:
                 self._source.colorings.wait(pane.state, COLOR_SECONDS)
@@ -76,7 +78,7 @@ class StoredPicture:
                 self.offer_to_views()
 
     def settle(self) -> None:
-        """Renew it from the running cell, with the colours of the finished map."""
+        """Renew the picture from the running cell, with the colours of the finished map."""
         if self._displayed:
             for pane in self._source.panes():
                 self._source.colorings.wait(pane.state, None)
@@ -87,7 +89,7 @@ class StoredPicture:
         if self._displayed:
             self._send({"type": "still", "data": self._bundle()})
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         if self._displayed and not (self._picture.png and is_busy(self._source.panes())):
             self._updater.request()
 
@@ -96,7 +98,7 @@ class StoredPicture:
         self.update()
 
     def _draw(self) -> bytes:
-        """The map as it is now; empty before the first picture."""
+        """Return the map as a PNG, which is empty before the first picture."""
         with self._lock:
             panes, colorings = self._source.panes(), self._source.colorings
             positions = [pane.level.run.report.snapshot.positions for pane in panes]

@@ -101,7 +101,7 @@ class SyncedWidget(StateTraits, LiveWidget):
             self._report(f"An observer of {name} raised", error)
 
     def _progressed(self) -> None:
-        """Safe on any thread, the worker's too: it only leaves a note."""
+        """Leave a note for the publisher, which is safe on any thread."""
         self._status_feed.note(lambda: self.status)
         self._updater.request()
 

@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 if TYPE_CHECKING:
     AnyTrait = TraitType[Any, Any]
-else:  # traitlets 5.7, as on Colab, takes no type arguments
+else:  # traitlets 5.7, as on Colab, takes no type arguments.
     AnyTrait = TraitType
 
 

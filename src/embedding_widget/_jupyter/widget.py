@@ -445,7 +445,7 @@ class EmbeddingWidget(SyncedWidget):
         return {"code": constructor_call(state, colorings, self._look(), self._given, defaults, self)}
 
     def _until_converged(self, timeout: float | None) -> Generator[tuple[Run, float], None, None]:
-        """Yields the run to wait on and for how long, until the map has converged."""
+        """Yield the run to wait on and for how long, until the map has converged."""
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
         resumed, self._paused_by_code = None, False
         with self._presence.waiting():

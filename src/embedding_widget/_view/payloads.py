@@ -168,7 +168,7 @@ def _disabled(level: Level) -> dict[str, str]:
 
 
 def _feature_count(table: Table) -> int:
-    """In the user's terms: a category is one feature, however many columns encode it."""
+    """Count as the user would: a category is one feature, however many columns encode it."""
     return len(table.choice.values.names) if table.choice else 0
 
 

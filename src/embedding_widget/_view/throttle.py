@@ -15,7 +15,7 @@ class Throttle:
 
     def __init__(self) -> None:
         self._budget: float = FIRST_BUDGET
-        self._growth = 2.0  # until a view first falls behind
+        self._growth = 2.0  # The budget doubles until a view first falls behind.
         self._last_sent = float("-inf")
         self._last_size = 0
         self._silent_since: float | None = None

@@ -41,7 +41,7 @@ class Comparison:
 
     @property
     def state(self) -> State:
-        """The exploration's, or the last that it had before its rows were replaced, as the playground's are."""
+        """This is the exploration's state, or the last that it had before the playground replaced its rows."""
         if (now := self.exploration.state).data_version == self._state.data_version:
             self._state = now
         return self._state
@@ -63,21 +63,21 @@ class Comparison:
         self.exploration.listen(on_main_change)
         self.colorings.also_shown.update(self._keys)
 
-    def follow(self) -> None:
-        self.exploration.follow()
+    def refresh(self) -> None:
+        self.exploration.refresh()
 
     def set_watched(self, watched: bool) -> None:
-        """Nothing to do: the main widget pauses and resumes the map that these panes show."""
+        """Do nothing, since the main widget pauses and resumes the map that these panes show."""
 
     def scores(self, index: int) -> dict[str, float] | None:
         return None
 
     def unscored(self) -> list[int]:
-        """The finished maps whose scores are still to come."""
+        """Return the finished maps whose scores are still to come."""
         return []
 
     def finished(self) -> bool:
-        """Raises a run's error, if there is one."""
+        """Return whether every map is final. Raises a run's error, if there is one."""
         each = [pane.level.run.finished() for pane in self.panes()]
         return all(each)
 

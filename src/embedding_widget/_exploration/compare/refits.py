@@ -62,11 +62,11 @@ class Refitted(Comparison):
 
     def begin(self, on_progress: Callable[[], None], on_main_change: Callable[[], None]) -> None:
         super().begin(on_progress, on_main_change)
-        self.follow()
+        self.refresh()
 
-    def follow(self) -> None:
+    def refresh(self) -> None:
         """Each run begins once the one before has its graph. The widest is first, so its lists serve the others."""
-        super().follow()
+        super().refresh()
         with self._lock:
             may_play = self._watched
             for level in sorted(self._levels, key=_width, reverse=True):
@@ -118,7 +118,7 @@ class Refitted(Comparison):
         self._release()
 
     def _turns(self) -> list[Floats | None]:
-        """Rotations that align the maps with a PCA or given one; or else with the first, and that with the main map."""
+        """Align the maps with a PCA or given one, or else with the first, and that with the main map."""
         samples = [_sample_of(level, self._sample) for level in self._levels]
         fixed = [sample for level, sample in zip(self._levels, samples, strict=True) if not level.method.iterates]
         if fixed:
@@ -143,7 +143,7 @@ class Refitted(Comparison):
             try:
                 rows, dataset = level.measured
                 scores = score_map(dataset.matrix, level.embedding()[rows.positions], level.settings)
-            finally:  # a map without scores must not keep `wait` waiting
+            finally:  # A map without scores must not keep `wait` waiting.
                 self._scores[index] = scores
                 self._on_progress()
         if len(self._scores) == len(self._levels):
@@ -173,7 +173,7 @@ def _width(level: Level) -> int:
 
 
 def _sample_of(level: Level, positions: Rows) -> Floats | None:
-    """NaN for rows that are not on this map."""
+    """Return these rows' coordinates, with NaN for those that are not on this map."""
     if (on_map := level.run.report.snapshot.positions) is None:
         return None
     numbers = np.searchsorted(level.rows.positions, positions).clip(max=len(on_map) - 1)
@@ -181,7 +181,7 @@ def _sample_of(level: Level, positions: Rows) -> Floats | None:
 
 
 def _facing(positions: Floats, reference: Floats) -> Floats:
-    """The rotation or reflection that brings these points nearest to the reference: orthogonal Procrustes."""
+    """Return the rotation or reflection that brings these points nearest to the reference (Procrustes)."""
     both = np.isfinite(positions[:, 0] + reference[:, 0])
     ours, theirs = (each[both].astype(np.float64) for each in (positions, reference))
     left, _, right = np.linalg.svd((ours - ours.mean(axis=0)).T @ theirs if both.any() else np.eye(2))

@@ -48,7 +48,7 @@ class Recorder:
         self.solver.step(most)
         now = self.solver.iteration
         for iteration, loss in self.solver.samples:
-            if not self._trace.points or iteration > self._trace.points[-1][0]:  # a final loss stays after a change
+            if not self._trace.points or iteration > self._trace.points[-1][0]:  # A final loss stays.
                 self._trace = self._trace.with_loss(iteration, loss)
         if self.solver.converged:
             self._trace = self._trace.with_loss(now, self.solver.loss())

@@ -37,7 +37,7 @@ class Report(NamedTuple):
     status: Status
     snapshot: Snapshot
     error: Exception | None
-    progress: Progress | None  # of the phase that is being worked on; None at rest
+    progress: Progress | None  # It is None unless a phase is being worked on.
 
     @property
     def busy(self) -> bool:
@@ -59,7 +59,7 @@ class Run:
         on_change: Callable[[], None] = lambda: None,
         paced: Callable[[], bool] = lambda: False,
     ) -> None:
-        self.number = next(_numbers)  # tells maps apart, so that a view can morph from one to the next
+        self.number = next(_numbers)  # It tells maps apart, so that a view can morph from one to the next.
         self._recorder = Recorder(solver, settings, trace or Trace())
         self._on_change, self._paced = on_change, paced
         self._lock = Lock()
@@ -73,7 +73,7 @@ class Run:
         self._snapshot = self._recorder.snapshot()
         self._snapshot_is_final = True
         self._snapshot_due = self._iteration_due = 0.0
-        self._batch = 1  # iterations that one step has time for
+        self._batch = 1  # One step has time for this many iterations.
         self.report = self._report()
         _runs.add(self)
 
@@ -133,7 +133,7 @@ class Run:
             worker.join(patience)
 
     def finished(self) -> bool:
-        """Whether the map is final for the newest settings. Raises the worker's error, if there is one."""
+        """Return whether the map is final for the newest settings. Raises the worker's error, if there is one."""
         with self._lock:
             if self._error is not None:
                 raise self._error
@@ -146,7 +146,7 @@ class Run:
         self._lock.wait_for(lambda: self.report.status in ("converged", "failed", "closed"), timeout)
 
     def current(self, timeout: float | None = PATIENCE_SECONDS) -> Snapshot:
-        """The snapshot, once it has a picture and reflects the orders given so far."""
+        """Return the snapshot, once it has a picture and reflects the orders given so far."""
         self._lock.wait_for(lambda: self._worker is None or not (self._behind() or self._awaits_picture()), timeout)
         return self._snapshot
 
