@@ -26,7 +26,7 @@ export function mountFrame(
   store.watch(() => root.style.setProperty("--ew-height", `${store.wanted("height").value}px`));
   holdFocus(root, store.lifetime);
   markWaitingControls(store, root);
-  body.addEventListener("pointerdown", () => (store.popover.value = null));
+  body.addEventListener("pointerdown", () => (store.ui.popover.value = null));
   followVisibility(store, root);
   followTheme(store, host, root);
   host.classList.add("ew-host");

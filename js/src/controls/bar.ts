@@ -2,7 +2,8 @@
 import { computed } from "@preact/signals-core";
 import { savePicture } from "../map/render/picture";
 import type { Stage } from "../map/render/stage";
-import type { Store, Tool } from "../state/store";
+import type { Store } from "../state/store";
+import type { Tool } from "../state/ui";
 import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, repeatable } from "./controls";
 import { div, fill, h, liveText, span } from "./dom";
 import { icon } from "./icons";
@@ -93,8 +94,8 @@ export function tools(store: Store, stage: Stage, save: () => void): HTMLElement
   const pointerTools = TOOLS.map(([tool, label, hint]) =>
     pressedWhen(
       store,
-      () => store.tool.value === tool,
-      iconButton(tool, label, () => (store.tool.value = tool), hint),
+      () => store.ui.tool.value === tool,
+      iconButton(tool, label, () => (store.ui.tool.value = tool), hint),
     ),
   );
   const search = iconButton("search", "Search", () => {}, "Search (/)");

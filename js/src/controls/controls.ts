@@ -53,12 +53,17 @@ export function kernelControls(store: Store, className: string, ...children: Chi
 }
 
 /** Lets a button open and close a popover, which takes the focus and gives it back. */
-export function popover(store: Store, name: Store["popover"]["value"], opener: HTMLElement, content: HTMLElement) {
+export function popover(
+  store: Store,
+  name: Store["ui"]["popover"]["value"],
+  opener: HTMLElement,
+  content: HTMLElement,
+) {
   content.classList.add("ew-popover");
   content.tabIndex = -1;
-  opener.addEventListener("click", () => (store.popover.value = store.popover.value === name ? null : name));
+  opener.addEventListener("click", () => (store.ui.popover.value = store.ui.popover.value === name ? null : name));
   store.watch(() => {
-    const open = store.popover.value === name;
+    const open = store.ui.popover.value === name;
     if (!open && content.matches(":focus-within")) opener.focus({ preventScroll: true });
     opener.setAttribute("aria-expanded", String(open));
     content.hidden = !open;

@@ -11,20 +11,20 @@ function isDark(host: HTMLElement): boolean {
 
 export function followTheme(store: Store, host: HTMLElement, root: HTMLElement): void {
   const update = () => {
-    if (!store.visible.peek()) return;
+    if (!store.ui.visible.peek()) return;
     root.classList.toggle("ew-dark", isDark(host));
-    store.restyles.value++;
+    store.ui.restyles.value++;
   };
   const observer = new MutationObserver(update);
   for (const element of [document.documentElement, document.body]) observer.observe(element, { attributes: true });
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", update, { signal: store.lifetime });
   store.lifetime.addEventListener("abort", () => observer.disconnect());
-  store.on([store.visible], update);
+  store.on([store.ui.visible], update);
 }
 
 export function followVisibility(store: Store, root: HTMLElement): void {
   let inView = false;
-  const update = () => (store.visible.value = inView && !document.hidden);
+  const update = () => (store.ui.visible.value = inView && !document.hidden);
   const observer = new IntersectionObserver((entries) => {
     inView = entries[entries.length - 1].isIntersecting;
     update();

@@ -31,7 +31,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
   const automaticOr = (name: "point_size" | "opacity", label: string, track: Track, current: () => number) => {
     const trait = store.wanted(name);
     const value = () => {
-      if (store.popover.value === "settings") stage.moves.value;
+      if (store.ui.popover.value === "settings") stage.moves.value;
       return trait.value ?? track.value(track.position(current()));
     };
     const element = slider(store, {
@@ -63,7 +63,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
 
 function exporting(store: Store, save: () => void): HTMLElement {
   const copy = signal<{ code: string; copied: boolean } | null>(null);
-  store.on([store.popover], () => (copy.value = null));
+  store.on([store.ui.popover], () => (copy.value = null));
 
   async function copyCode(): Promise<void> {
     const code = (await store.command({ type: "code" }))?.code;

@@ -35,7 +35,7 @@ function state(store: Store): HTMLElement {
 function course(store: Store): HTMLElement {
   const { _run } = store.traits;
   const curve = span("ew-curve");
-  store.watch(() => store.visible.value && fill(curve, lossCurve(_run.value)));
+  store.watch(() => store.ui.visible.value && fill(curve, lossCurve(_run.value)));
   const iterative = () => store.method.value.runs && _run.value.iteration > 0;
   return div(
     "ew-course",
@@ -89,7 +89,7 @@ function notices(store: Store): HTMLElement[] {
   const list = h("ul");
   store.watch(() => {
     fill(list, ...texts.value.map((text) => h("li", {}, text)));
-    if (texts.value.length === 0 && store.popover.peek() === "notices") store.popover.value = null;
+    if (texts.value.length === 0 && store.ui.popover.peek() === "notices") store.ui.popover.value = null;
   });
   const content = popover(store, "notices", opener, div("ew-notices", list));
   content.tabIndex = 0;

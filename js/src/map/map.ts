@@ -68,7 +68,8 @@ export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
   canvas.setAttribute("aria-describedby", help.id);
   store.watch(() => canvas.setAttribute("aria-label", `Embedding of ${plural(store.mapped.value, "row")}`));
   store.watch(() => {
-    canvas.dataset.cursor = store.tool.value !== "pan" && store.hoveredRow.value !== null ? "point" : store.tool.value;
+    canvas.dataset.cursor =
+      store.ui.tool.value !== "pan" && store.hoveredRow.value !== null ? "point" : store.ui.tool.value;
   });
   const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
   // The button goes away once it has acted, and would take the focus with it.

@@ -71,7 +71,7 @@ export function belowLegend(store: Store): HTMLElement[] {
     const found = await store.command({ type: "select_doubtful" });
     if (found?.count === 0) store.alert.value = { text: "No row's label is contradicted by its neighbours." };
     // The table has the label that each row's neighbours suggest.
-    else if (found) store.drawerOpen.value = true;
+    else if (found) store.ui.drawerOpen.value = true;
   }
   const doubtful = button("Select doubtful rows", selectDoubtful, "ew-link");
   doubtful.title = "The rows whose neighbours in the data nearly all have another label";

@@ -26,9 +26,12 @@ function checklist(store: Store): HTMLElement {
   const query = signal("");
   // A refused tick changes nothing in the kernel, and must be taken back all the same.
   const ticks = signal(0);
-  const answer = store.query(() => (store.popover.value === "data" ? { type: "features", query: query.value } : null), {
-    again: [store.traits._scene, store.space, ticks],
-  });
+  const answer = store.query(
+    () => (store.ui.popover.value === "data" ? { type: "features", query: query.value } : null),
+    {
+      again: [store.traits._scene, store.space, ticks],
+    },
+  );
 
   function line({ key, name, used, share: part, reason, note }: FeatureChoice): HTMLElement {
     const box: HTMLInputElement = h("input", {
@@ -70,7 +73,7 @@ function checklist(store: Store): HTMLElement {
     placeholder: "Search features",
     oninput: () => (query.value = search.value),
   });
-  store.on([store.popover], () => (query.value = search.value = ""));
+  store.on([store.ui.popover], () => (query.value = search.value = ""));
   const reset = button("Reset", () => store.command({ type: "default_features" }), "ew-link");
   reset.title = "Back to the default features";
   return kernelControls(

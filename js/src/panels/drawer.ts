@@ -16,8 +16,8 @@ const LONG_TEXT = 32;
 /** Makes a button open and close the drawer. */
 export function drawerOpener(store: Store, element: HTMLButtonElement): HTMLButtonElement {
   element.title = "List these rows under the map";
-  element.addEventListener("click", () => (store.drawerOpen.value = !store.drawerOpen.value));
-  store.watch(() => element.setAttribute("aria-expanded", String(store.drawerOpen.value)));
+  element.addEventListener("click", () => (store.ui.drawerOpen.value = !store.ui.drawerOpen.value));
+  store.watch(() => element.setAttribute("aria-expanded", String(store.ui.drawerOpen.value)));
   return element;
 }
 
@@ -49,7 +49,7 @@ export function drawer(store: Store): HTMLElement {
   const start = signal(0);
   // A stand-alone page lists all its rows until some are selected.
   const total = () => store.selected.value || (store.backend.live ? 0 : store.mapped.value);
-  const wanted = computed(() => store.drawerOpen.value && total() > 0);
+  const wanted = computed(() => store.ui.drawerOpen.value && total() > 0);
   store.on([store.selection, order], () => (start.value = 0));
   const answer = store.query(
     () => (wanted.value ? { type: "rows", ...order.value, start: start.value, count: PAGE_ROWS } : null),
@@ -136,7 +136,7 @@ export function drawer(store: Store): HTMLElement {
           turn("right", "Next page", PAGE_ROWS),
         ),
       ),
-      iconButton("close", "Close the table", () => (store.drawerOpen.value = false)),
+      iconButton("close", "Close the table", () => (store.ui.drawerOpen.value = false)),
     ),
     scroller,
     liveText(store, div("ew-empty"), () => {
@@ -145,10 +145,10 @@ export function drawer(store: Store): HTMLElement {
     }),
   );
   store.watch(() => element.setAttribute("aria-busy", String(wanted.value && answer.value === null)));
-  shownWhen(store, () => store.drawerOpen.value, element);
-  store.on([store.drawerOpen], () => {
-    if (store.drawerOpen.value) element.scrollIntoView({ block: "nearest" });
-    else store.inspectedRow.value = null;
+  shownWhen(store, () => store.ui.drawerOpen.value, element);
+  store.on([store.ui.drawerOpen], () => {
+    if (store.ui.drawerOpen.value) element.scrollIntoView({ block: "nearest" });
+    else store.ui.inspectedRow.value = null;
   });
   return element;
 }

@@ -71,13 +71,13 @@ export function legend(store: Store): HTMLElement {
         type: "button",
         class: "ew-entry",
         title: separation !== undefined && `Separation ${separation.toFixed(2)}`,
-        onpointerenter: () => (store.highlighted.value = store.rowsWhere(entry.holds)),
-        onpointerleave: () => (store.highlighted.value = null),
+        onpointerenter: () => (store.ui.highlighted.value = store.rowsWhere(entry.holds)),
+        onpointerleave: () => (store.ui.highlighted.value = null),
         onclick: (event: MouseEvent) => {
-          store.highlighted.value = null;
+          store.ui.highlighted.value = null;
           store.select(store.rowsWhere(entry.holds), combineFor(event));
           // The legend stays, so that another entry can be added.
-          store.panel.value = "colour";
+          store.ui.panel.value = "colour";
         },
       },
       ...entryParts(store, entry),
@@ -108,7 +108,7 @@ export function legend(store: Store): HTMLElement {
   const refill = arrowList(list);
   store.watch(() => {
     const coloring = store.coloring.value;
-    store.highlighted.value = null;
+    store.ui.highlighted.value = null;
     // Until the first clusters are known, every row is without one.
     const awaited = store.colorSource.value === "map_cluster" && present.value.every(({ code }) => code === undefined);
     if (awaited) return refill();

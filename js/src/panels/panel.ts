@@ -10,7 +10,7 @@ import { lens } from "./lens";
 import { colorPicker } from "./picker";
 import { selectionActions, selectionSummary } from "./selection";
 
-type Page = Store["panel"]["value"];
+type Page = Store["ui"]["panel"]["value"];
 
 /** A stand-alone page offers the colourings that its author chose. */
 function pageColor(store: Store): HTMLElement {
@@ -32,21 +32,21 @@ export function panel(store: Store, legends?: HTMLElement): HTMLElement {
   const fitting = computed<Page>(() => {
     // Maps with legends of their own cannot be read without them, so those stay until the user turns to another tab.
     if (legends) return "colour";
-    if (store.inspectedRow.value === null && hasSelection()) return "selection";
+    if (store.ui.inspectedRow.value === null && hasSelection()) return "selection";
     return hasRow() ? "row" : "colour";
   });
   // The whole selection, since selected rows that only join or leave the map are no reason to turn the page.
-  store.on([store.wholeSelection, store.lensRow, fitting], () => (store.panel.value = fitting.value));
+  store.on([store.wholeSelection, store.lensRow, fitting], () => (store.ui.panel.value = fitting.value));
 
   const tab = (page: Page, text: () => string | false) => {
-    const element = button("", () => (store.panel.value = page), "ew-tab");
+    const element = button("", () => (store.ui.panel.value = page), "ew-tab");
     return liveText(
       store,
-      pressedWhen(store, () => store.panel.value === page, element),
+      pressedWhen(store, () => store.ui.panel.value === page, element),
       text,
     );
   };
-  const only = (page: Page, element: HTMLElement) => shownWhen(store, () => store.panel.value === page, element);
+  const only = (page: Page, element: HTMLElement) => shownWhen(store, () => store.ui.panel.value === page, element);
   const colour = legends
     ? [legends]
     : [

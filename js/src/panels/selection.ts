@@ -111,7 +111,7 @@ function drillOrName(store: Store): HTMLElement {
   const element = kernelControls(store, "");
   const name = button("Name…", () => {
     // A row that is open in the panel is what the user sees, whatever else is selected.
-    const row = store.panel.value === "row" ? store.inspectedRow.value : null;
+    const row = store.ui.panel.value === "row" ? store.ui.inspectedRow.value : null;
     const subject = row === null ? `the ${plural(store.selected.value, "selected row")}` : "this 1 row";
     fill(
       element,
@@ -132,15 +132,15 @@ function drillOrName(store: Store): HTMLElement {
     name.focus({ preventScroll: true });
     if (chosen === null) return;
     // The list of groups is under the legend.
-    if (await makeGroups(store, { type: "name_selection", name: chosen, row })) store.panel.value = "colour";
+    if (await makeGroups(store, { type: "name_selection", name: chosen, row })) store.ui.panel.value = "colour";
   }
 
-  store.on([store.selection, store.inspectedRow], () => buttons.isConnected || fill(element, buttons));
+  store.on([store.selection, store.ui.inspectedRow], () => buttons.isConnected || fill(element, buttons));
   return shownWhen(store, () => store.selected.value > 0, element);
 }
 
 export function selectionSummary(store: Store): HTMLElement {
-  const wanted = () => store.selected.value > 1 && store.panel.value === "selection";
+  const wanted = () => store.selected.value > 1 && store.ui.panel.value === "selection";
   const offMap = store.selectedOffMap;
   const total = div(
     "ew-total",

@@ -195,7 +195,7 @@ export class Kernel implements Backend {
     listenUntil(this.lifetime, kernel?.connectionStatusChanged, (status) => status === "connected" && sync.doubt());
     // A view at rest sends nothing, or its kernel would never be idle. So it checks when the user turns to it.
     host.addEventListener("pointerenter", () => sync.doubtIfQuiet(), { signal: this.lifetime });
-    store.on([store.visible], () => store.visible.value && sync.doubtIfQuiet());
+    store.on([store.ui.visible], () => store.ui.visible.value && sync.doubtIfQuiet());
     this.checkRegularly(() => {
       const cutOff = (kernel?.connectionStatus ?? "connected") !== "connected";
       const marked = host.classList.contains("jupyter-widgets-disconnected") && !cutOff;
@@ -204,7 +204,7 @@ export class Kernel implements Backend {
       const waitingSince = [...this.waiting.values()].find(({ reply }) => !reply)?.sentAt;
       store.offline.value = cutOff || (kernel?.status === "idle" && sync.silence(waitingSince) > OFFLINE_MS);
       if (cutOff || !this.attached || !store.connected.peek()) return;
-      sync.check(waitingSince, store.atWork.peek() && store.visible.peek(), kernel?.status === "busy");
+      sync.check(waitingSince, store.atWork.peek() && store.ui.visible.peek(), kernel?.status === "busy");
     });
   }
 }

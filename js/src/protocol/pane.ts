@@ -1,11 +1,8 @@
 /** One of several linked maps. It has a store of its own, fed from that of the whole view. */
-import { computed, type Signal } from "@preact/signals-core";
+import { computed } from "@preact/signals-core";
 import type { Requests } from "../state/requests";
 import { Store } from "../state/store";
 import { aligned, type Backend, type PaneDescription } from "./wire";
-
-/** What the user does in one map shows in all. */
-const SHARED = ["tool", "panel", "popover", "inspectedRow", "highlighted", "restyles", "visible"] as const;
 
 export class Pane implements Backend {
   /** The run belongs to the whole view. */
@@ -22,13 +19,8 @@ export class Pane implements Backend {
     readonly index: number,
   ) {
     this.requests = whole.requests;
-    const store = new Store(this, whole.lifetime);
+    const store = new Store(this, whole.lifetime, whole.ui);
     this.store = store;
-    for (const name of SHARED) {
-      const [theirs, ours]: Signal<unknown>[] = [whole[name], store[name]];
-      whole.watch(() => (ours.value = theirs.value));
-      whole.watch(() => (theirs.value = ours.value));
-    }
     whole.watch(() => (whole.pointedRow.value = store.hoveredRow.value));
     whole.watch(() => (store.pointedRow.value = whole.pointedRow.value));
     const shown = computed(() => this.described.value.shown);

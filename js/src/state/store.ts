@@ -1,5 +1,5 @@
-import { computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals-core";
-import { aligned, type Backend, BLANK_TRAITS, type Request, type Result, type Traits } from "../protocol/wire";
+import { computed, type ReadonlySignal, signal } from "@preact/signals-core";
+import { aligned, type Backend, type Result } from "../protocol/wire";
 import { greyedOut, readColoring, readNames, rowColors } from "./coloring";
 import { readFrame, readHeader } from "./frame";
 import {
@@ -16,13 +16,8 @@ import {
   toBase64,
 } from "./mask";
 import { readPlaced } from "./placed";
-import type { Requests } from "./requests";
-import { newestOnly } from "./timing";
-
-export type Tool = "lasso" | "box" | "pan";
-export type Answer<Value> = { value: Value; error?: undefined } | { value?: undefined; error: string } | null;
-type TraitValue<Name> = Name extends keyof Traits ? Traits[Name] : unknown;
-type TraitSignals = { [Name in keyof Traits]: Signal<Traits[Name]> };
+import { type Answer, Session } from "./session";
+import { Ui } from "./ui";
 
 const NO_METHOD = { key: "", label: "", loss: "", lens: false, runs: false, given: false };
 
@@ -36,37 +31,15 @@ function computedRows(compute: () => Mask): ReadonlySignal<Mask> {
   });
 }
 
-/** All that one view knows. Derived values are lazy: a view that does not draw does not decode frames either. */
-export class Store {
-  /** The facts: what the kernel last said. Only the backend writes to them. */
-  readonly traits: TraitSignals;
-  /** The wishes: what the user has asked for since. */
-  readonly requests: Requests;
-  readonly alert: Requests["alert"];
-  private readonly wishes = new Map<string, ReadonlySignal<unknown>>();
-  private readonly followed = new Map<string, Signal<unknown>>();
-
-  readonly tool = signal<Tool>("lasso");
-  readonly panel = signal<"colour" | "selection" | "row">("colour");
-  readonly popover = signal<"search" | "settings" | "data" | "notices" | null>(null);
-  readonly drawerOpen = signal(false);
+/** One map and its selection. Derived values are lazy: a view that does not draw does not decode frames either. */
+export class Store extends Session {
   readonly hoveredRow = signal<number | null>(null);
   /** The place among the new rows of the one under the pointer. */
   readonly hoveredPlaced = signal<number | null>(null);
-  /** The row whose details and neighbours are shown without a change of the selection. */
-  readonly inspectedRow = signal<number | null>(null);
   /** A row that is pointed at away from this map. It is ringed, and gets no tooltip. */
   readonly pointedRow = signal<number | null>(null);
   /** In one part of a split map, the rows of that part. The others are grey. */
   readonly shown = signal<Mask | null>(null);
-  /** The rows of the legend's entry under the pointer. */
-  readonly highlighted = signal<Mask | null>(null);
-  readonly kernelGone = signal(false);
-  /** The kernel cannot be reached for now. Requests wait until it can. */
-  readonly offline = signal(false);
-  /** Counts the times that the host may have changed its theme. */
-  readonly restyles = signal(0);
-  readonly visible = signal(false);
 
   readonly rows = computed(() => this.traits._scene.value.rows);
   readonly mapped = computed(() => this.traits._scene.value.mapped);
@@ -132,7 +105,7 @@ export class Store {
 
   /** The rows that stay bright while the others dim. */
   readonly emphasis = computed(() => {
-    const rows = this.highlighted.value ?? (this.selected.value > 0 ? this.selection.value : null);
+    const rows = this.ui.highlighted.value ?? (this.selected.value > 0 ? this.selection.value : null);
     return rows && this.shown.value ? intersection(rows, this.shown.value) : rows;
   });
   readonly emphasised = computed(() => (this.emphasis.value ? count(this.emphasis.value) : 0));
@@ -146,7 +119,7 @@ export class Store {
 
   /** The row whose neighbourhood is shown: the inspected one, a selection of one, or the playground's own choice. */
   readonly lensRow = computed(() => {
-    if (this.inspectedRow.value !== null) return this.inspectedRow.value;
+    if (this.ui.inspectedRow.value !== null) return this.ui.inspectedRow.value;
     if (this.selected.value === 1) return firstRows(this.selection.value, 1)[0];
     return this.anySelected.value ? null : (this.traits._playground.value?.focus ?? null);
   });
@@ -157,18 +130,12 @@ export class Store {
   readonly lens: ReadonlySignal<Answer<Result<"lens">>>;
 
   constructor(
-    readonly backend: Backend,
-    readonly lifetime: AbortSignal,
+    backend: Backend,
+    lifetime: AbortSignal,
+    readonly ui = new Ui(),
   ) {
-    this.requests = backend.requests;
-    this.alert = backend.requests.alert;
-    this.traits = Object.fromEntries(
-      Object.entries(BLANK_TRAITS).map(([name, blank]) => [name, this.trait(name, blank)]),
-    ) as TraitSignals;
-    this.on([this.selection, this.onMap, this.dataVersion], () => (this.inspectedRow.value = null));
-    this.on([this.traits._scene, this.traits._selection, this.traits._colors], () => {
-      if (this.alert.value?.refusal) this.alert.value = null;
-    });
+    super(backend, lifetime);
+    this.on([this.selection, this.onMap, this.dataVersion], () => (this.ui.inspectedRow.value = null));
     this.lens = this.query(
       () => {
         const row = this.lensRow.value;
@@ -178,56 +145,15 @@ export class Store {
     );
   }
 
-  /** Runs `react` now, and again whenever a signal that it read changes, for as long as the view lives. */
-  watch(react: () => unknown): void {
-    this.lifetime.addEventListener(
-      "abort",
-      effect(() => void react()),
-    );
-  }
-
-  /** Runs `react` now, and again whenever one of `sources` changes, whatever else it reads. */
-  on(sources: readonly ReadonlySignal<unknown>[], react: () => unknown): void {
-    this.watch(() => {
-      for (const source of sources) source.value;
-      untracked(react);
-    });
-  }
-
-  /** Any trait by its name, which the backend keeps up to date from the first call on. */
-  trait<Value = unknown>(name: string, blank?: Value): Signal<Value> {
-    if (!this.followed.has(name)) {
-      const trait: Signal<unknown> = signal(this.backend.follow(name, (value) => (trait.value = value)) ?? blank);
-      this.followed.set(name, trait);
-    }
-    return this.followed.get(name) as Signal<Value>;
-  }
-
-  /** What a control shows for a trait: the user's unanswered value, or else the kernel's. */
-  wanted<Name extends string>(name: Name): ReadonlySignal<TraitValue<Name>> {
-    if (!this.wishes.has(name)) {
-      const fact = this.trait(name);
-      this.wishes.set(
-        name,
-        computed(() => (this.requests.wish(name) ?? fact).value),
-      );
-    }
-    return this.wishes.get(name) as ReadonlySignal<TraitValue<Name>>;
-  }
-
-  set<Name extends string>(name: Name, value: TraitValue<Name>): void {
-    this.requests.set(name, value);
-  }
-
   select(picked: Mask, how: Combine = "replace", gesture?: string): void {
     this.command({ type: "select", base64: toBase64(picked), how, gesture });
   }
 
   /** Shows a row and its neighbours. A selection of one moves to it, and a larger one stays. */
   inspect(row: number): void {
-    if (this.selected.peek() > 1 || !this.backend.live) this.inspectedRow.value = row;
+    if (this.selected.peek() > 1 || !this.backend.live) this.ui.inspectedRow.value = row;
     else this.select(maskOf(this.rows.peek(), (other) => other === row));
-    this.panel.value = "row";
+    this.ui.panel.value = "row";
   }
 
   clearSelection(gesture?: string): void {
@@ -248,46 +174,5 @@ export class Store {
   rowsWhere(test: (row: number) => boolean): Mask {
     const onMap = this.onMap.value;
     return maskOf(this.rows.value, (row) => has(onMap, row) && test(row));
-  }
-
-  ask<R extends Request>(request: R): Promise<Result<R["type"]>> {
-    return this.requests.ask(request);
-  }
-
-  command<R extends Request>(request: R): Promise<Result<R["type"]> | undefined> {
-    return this.requests.command(request);
-  }
-
-  /**
-   * Keeps the answer to a question up to date, with one request in flight. When a signal in `again` changes, the old
-   * answer stays until the new one comes; when the question or a signal in `afresh` does, it goes at once.
-   */
-  query<R extends Request>(
-    question: () => R | null,
-    { again = [], afresh = [] }: { again?: ReadonlySignal<unknown>[]; afresh?: ReadonlySignal<unknown>[] } = {},
-  ): ReadonlySignal<Answer<Result<R["type"]>>> {
-    const answer = signal<Answer<Result<R["type"]>>>(null);
-    const current = computed(question);
-    const enqueue = newestOnly();
-    let generation = 0;
-    this.on([current, ...afresh], () => {
-      generation++;
-      answer.value = null;
-    });
-    this.on([current, ...afresh, ...again], () => {
-      if (!current.value) return;
-      enqueue(async () => {
-        // Whatever else changes in this turn, such as the generation, comes first.
-        await null;
-        const [request, asked] = [current.peek(), generation];
-        if (!request) return;
-        const outcome = await this.ask(request).then(
-          (value) => ({ value }),
-          (error: Error) => ({ error: error.message }),
-        );
-        if (asked === generation) answer.value = outcome;
-      });
-    });
-    return answer;
   }
 }

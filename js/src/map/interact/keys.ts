@@ -36,10 +36,10 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
     "-": () => stage.zoom(1 / ZOOM_FACTOR),
     "0": () => stage.reset(),
     a: selectAll,
-    l: () => (store.tool.value = "lasso"),
-    b: () => (store.tool.value = "box"),
-    p: () => (store.tool.value = "pan"),
-    "/": () => (store.popover.value = "search"),
+    l: () => (store.ui.tool.value = "lasso"),
+    b: () => (store.ui.tool.value = "box"),
+    p: () => (store.ui.tool.value = "pan"),
+    "/": () => (store.ui.popover.value = "search"),
   };
   const onTheMap: Actions = {
     ...anywhere,
@@ -61,9 +61,9 @@ export function listenToKeys(store: Store, stage: Stage, pointer: Pointer, root:
   /** Escape undoes one thing at a time, the most recent first. */
   function backOut(inField: boolean): void {
     if (pointer.cancel()) return;
-    if (store.popover.peek()) store.popover.value = null;
+    if (store.ui.popover.peek()) store.ui.popover.value = null;
     else if (inField) return;
-    else if (store.inspectedRow.peek() !== null) store.inspectedRow.value = null;
+    else if (store.ui.inspectedRow.peek() !== null) store.ui.inspectedRow.value = null;
     else store.clearSelection();
   }
 

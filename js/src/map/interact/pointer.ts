@@ -1,6 +1,7 @@
 import { type Combine, combineFor } from "../../state/mask";
 import { newGesture } from "../../state/requests";
-import type { Store, Tool } from "../../state/store";
+import type { Store } from "../../state/store";
+import type { Tool } from "../../state/ui";
 import { clamp, type Point } from "../geometry/camera";
 import { nearest, rectangle } from "../geometry/pick";
 import type { Stage } from "../render/stage";
@@ -75,7 +76,7 @@ export class Pointer {
     if (event.isPrimary) this.pressed.clear();
     this.pressed.set(event.pointerId, point);
     const pans = event.button === 1 || event.ctrlKey || event.metaKey;
-    const tool = pans ? "pan" : this.store.tool.peek();
+    const tool = pans ? "pan" : this.store.ui.tool.peek();
     this.drag = this.pressed.size > 1 ? null : { tool, how: combineFor(event), path: [point], length: 0 };
     brush.value = this.drag && tool !== "pan" ? [point] : null;
   }

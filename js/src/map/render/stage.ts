@@ -61,7 +61,7 @@ export class Stage {
     readonly canvas: HTMLCanvasElement,
   ) {
     const { traits } = store;
-    store.on([store.restyles, store.visible], () => {
+    store.on([store.ui.restyles, store.ui.visible], () => {
       this.theme = null;
       this.lettering.clear();
       this.restyle();
@@ -165,7 +165,7 @@ export class Stage {
   }
 
   private schedule(): void {
-    if (this.request || !this.store.visible.peek() || this.store.lifetime.aborted) return;
+    if (this.request || !this.store.ui.visible.peek() || this.store.lifetime.aborted) return;
     this.request = requestAnimationFrame((now) => this.tick(now));
   }
 
@@ -173,7 +173,7 @@ export class Stage {
     this.request = 0;
     const elapsed = now - (this.tickedAt ?? now - 16);
     this.tickedAt = null;
-    if (this.size.width === 0 || !this.store.visible.peek()) return;
+    if (this.size.width === 0 || !this.store.ui.visible.peek()) return;
     const held = this.brush.peek() !== null;
     if (!held) this.advance(now, elapsed);
     const settled = now - this.movedAt > SETTLE_MS;

@@ -1,0 +1,19 @@
+import { signal } from "@preact/signals-core";
+import type { Mask } from "./mask";
+
+export type Tool = "lasso" | "box" | "pan";
+
+/** What is open, chosen or in sight in one view. The kernel never hears of it, and linked maps share it. */
+export class Ui {
+  readonly tool = signal<Tool>("lasso");
+  readonly panel = signal<"colour" | "selection" | "row">("colour");
+  readonly popover = signal<"search" | "settings" | "data" | "notices" | null>(null);
+  readonly drawerOpen = signal(false);
+  /** The row whose details and neighbours are shown without a change of the selection. */
+  readonly inspectedRow = signal<number | null>(null);
+  /** The rows of the legend's entry under the pointer. */
+  readonly highlighted = signal<Mask | null>(null);
+  /** Counts the times that the host may have changed its theme. */
+  readonly restyles = signal(0);
+  readonly visible = signal(false);
+}
