@@ -112,6 +112,7 @@ export function mountLinkedView(store: Store, host: HTMLElement): void {
     statusLine(store),
     drawer(store),
   );
+  top.after(liveText(store, h("output", { class: "ew-outdated" }), () => store.traits._scene.value.outdated));
   listenToKeys(first.store, first.stage, first.pointer, root);
   dropSecondClicks(root, ...maps.map(({ pointer }) => pointer));
 }

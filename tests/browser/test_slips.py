@@ -156,7 +156,7 @@ def test_gestures_and_keys_do_what_they_say_and_no_more(notebook):
     keys.press("Enter")
     root.get_by_role("row").filter(has_text="note (299)").get_by_role("button").click()
     view.button("Name…").click()
-    expect(view.panel).to_contain_text("Name this 1 row")
+    expect(view.panel).to_contain_text("Name 1 row (Row 299)")
     keys.type("last\n")
     notebook.until("w.groups == {'last': [299]}")
     view.button("Close the table").click()

@@ -179,4 +179,4 @@ def test_the_slider_the_notice_and_a_caption_all_give_the_value_in_force(make, f
         f"perplexity 1e+09 is too large for 41 distinct rows; using {used:g}."
     ]
     titles = [pane["title"] for pane in w.compare(perplexity=[5, 100]).wait().comm.traits["_panes"]]
-    assert titles == ["perplexity = 5", f"perplexity = {used:g} (the limit, for 100)"]
+    assert titles == ["perplexity = 5", f"perplexity = {used:g} (limit)"]

@@ -110,7 +110,6 @@ export function mapMessages(store: Store): HTMLElement[] {
       liveText(store, h("output", { class: "ew-message ew-passive" }), () => connectionNote(store)),
       alert(store),
       liveText(store, h("div", { class: "ew-message ew-error", role: "alert" }), () => store.traits._run.value.error),
-      liveText(store, h("output", { class: "ew-message ew-passive" }), () => store.traits._scene.value.outdated),
     ),
   ];
 }

@@ -112,7 +112,7 @@ function drillOrName(store: Store): HTMLElement {
   const name = button("Name…", () => {
     // A row that is open in the panel is what the user sees, whatever else is selected.
     const row = store.ui.panel.value === "row" ? store.ui.inspectedRow.value : null;
-    const subject = row === null ? `the ${plural(store.selected.value, "selected row")}` : "this 1 row";
+    const subject = row === null ? `the ${plural(store.selected.value, "selected row")}` : `1 row (Row ${row})`;
     fill(
       element,
       div("ew-note ew-naming", `Name ${subject}`),

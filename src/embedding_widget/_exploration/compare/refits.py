@@ -164,7 +164,7 @@ def _varied_value(level: Level, name: str) -> str:
     if name == "method":
         return level.method.label
     asked, used = (getattr(settings, VARIED[name]) for settings in (level.settings, level.settings_in_force))
-    return f"{name} = {cell_text(used)}" + ("" if used == asked else f" (the limit, for {cell_text(asked)})")
+    return f"{name} = {cell_text(used)}" + ("" if used == asked else " (limit)")
 
 
 def _width(level: Level) -> int:
