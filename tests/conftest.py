@@ -1,21 +1,24 @@
 from functools import partial
 
-import comm
 import pytest
-from support.fake_view import FakeView, blobs
 
 import embedding_widget
 
 
 @pytest.fixture
 def frame():
+    # The stand-in view needs the `comm` package, which the environment that imitates Colab lacks.
+    from support.fake_view import blobs
+
     return blobs()
 
 
 @pytest.fixture
 def make(frame, monkeypatch, caplog):
     """Makes widgets whose `comm` is a FakeView, and closes them. A fault on a background thread fails the test."""
-    monkeypatch.setattr(comm, "create_comm", FakeView)
+    from support.fake_view import FakeView
+
+    monkeypatch.setattr("comm.create_comm", FakeView)
     made = []
 
     def make(data=frame, **arguments):
