@@ -107,7 +107,7 @@ class SyncedWidget(StateTraits, LiveWidget):
 
     def _flush(self) -> None:
         super()._flush()
-        self._scores.follow()
+        self._scores.refresh()
         self._status_feed.deliver()
 
     def _notify_status(self, old: str, new: str) -> None:
