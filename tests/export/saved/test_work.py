@@ -249,3 +249,20 @@ def test_a_version_2_file_opens_whole(make):
     w.back()
     assert (w.method, w.selection) == ("given", list(range(0, 60, 2)))
     assert_array_equal(w.embedding, version_2_table()[["east", "north"]])
+
+
+def test_a_version_3_file_opens_whole(make):
+    stored = np.load(SAMPLES / "version-3.npz")
+    w = make(version_2_table(), autostart=False)
+    w.restore(SAMPLES / "version-3.npz")
+    assert (w.status, w.method, w.n_neighbors, w.selection) == ("converged", "umap", 6, [2, 4])
+    assert (w.features, w.global_weight) == (["u", "v", "w", "east", "north"], 0.25)
+    assert_array_equal(w.embedding[::2], stored["positions_1"])
+    assert (w.color, w._colors["kind"], w._colors["names"]["labels"]) == ("north", "numbers", ["high", "low"])
+    assert (w.palette, w.point_size, w.opacity, w.height) == ({"bee": "red"}, 7, 0.5, 400)
+    assert w._scene["camera"] == {"map": w._level.run.number, "x": 1.5, "y": -2, "zoom": 3}
+    w.color = "map_group"
+    assert (w.groups, w._colors["palette"]) == ({"naïve": [1, 3], "tens": [10, 20]}, ["#123456", "#f55c14"])
+    w.back()
+    assert (w.status, w.method, w.perplexity) == ("converged", "tsne", 8)
+    assert_array_equal(np.delete(w.embedding, 7, axis=0), stored["positions_0"])
