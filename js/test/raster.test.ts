@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { type Points, Raster } from "../src/map/render/raster";
+import { BEHIND } from "../src/state/coloring";
 import { random } from "./support";
 
 const SIDE = 40;
@@ -90,4 +91,9 @@ test("points at the edge do not wrap, those off the map do not show, and nothing
   );
   expect(pixel(data, 0, 20)).toEqual([255, 0, 0]);
   expect(data.every((value, i) => value === 255 || (i >> 2) % SIDE < 3)).toBe(true);
+});
+
+test("a cell that expresses a gene lies over any number that do not", () => {
+  const crowd = Array.from({ length: 500 }, () => [20, 20, BEHIND]);
+  expect(pixel(draw([[20, 20, RED], ...crowd]), 20, 20)).toEqual([255, 0, 0]);
 });

@@ -93,6 +93,27 @@ function checklist(store: Store): HTMLElement {
   );
 }
 
+/** It shows only where some column could be a batch. */
+function batch(store: Store): HTMLElement {
+  // A refused choice changes nothing in the kernel, and must be taken back all the same.
+  const tries = signal(0);
+  const answer = store.query(() => (store.ui.popover.value === "data" ? { type: "batches" } : null), {
+    again: [store.traits._scene, tries],
+  });
+  const columns = () => answer.value?.value ?? [];
+  const { element } = choice(store, {
+    label: "Batch",
+    options: () => [["", "None"], ...columns().map(({ key, name }) => [key, name] as const)],
+    value: () => columns().find(({ used }) => used)?.key ?? "",
+    set: async (key) => {
+      await store.command({ type: "batch", key: key || null });
+      tries.value++;
+    },
+  });
+  element.title = "A column whose effect is taken out of the distances";
+  return shownWhen(store, () => columns().length > 0, element);
+}
+
 export function dataSettings(store: Store): HTMLElement {
   const { _scene } = store.traits;
   const [prepare, layer] = [store.wanted("prepare"), store.wanted("layer")];
@@ -121,6 +142,7 @@ export function dataSettings(store: Store): HTMLElement {
       liveText(store, div("ew-note"), () => store.noFeatures.value),
       preparation.element,
       liveText(store, div("ew-note"), () => !unprepared() && _scene.value.summary),
+      batch(store),
       parameters(store, "data"),
       shownWhen(store, () => _scene.value.layers.length > 0, layers.element),
     ),

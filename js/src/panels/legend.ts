@@ -12,16 +12,20 @@ import { groupEditor, makeGroups } from "./groups";
 
 const FILTER_FROM = 16;
 const MOST_ENTRIES = 1000;
+const BATCH_MARK = "◐";
+const BATCH_HELP = "Such a cluster may be an artefact of its batch. Batch, in the Data popover, takes that effect out.";
 const SLICE_HELP =
   "No gap in the data sets such a cluster apart from those next to it. A lower resolution may join them.";
 
-export function entryParts(store: Store, { color, label, count, slice }: Omit<Entry, "holds">): Child[] {
+export function entryParts(store: Store, { color, label, count, slice, batch }: Omit<Entry, "holds">): Child[] {
   // The names of clusters, and of the groups kept from them, often differ only at the end.
   const wraps = ["map_cluster", "map_group"].includes(store.colorSource.value ?? "");
   return [
     swatch(color),
     wraps ? h("span", { class: "ew-wrapped", title: label }, label.replaceAll(" = ", "\u00a0= ")) : clipped(label),
     slice && h("span", { class: "ew-quiet", role: "img", "aria-label": "slice of a continuum" }, SLICE_MARK),
+    batch &&
+      h("span", { class: "ew-quiet", role: "img", "aria-label": `almost all ${batch}`, title: batch }, BATCH_MARK),
     span("ew-count", formatCount(count)),
   ];
 }
@@ -131,6 +135,11 @@ export function legend(store: Store): HTMLElement {
       store,
       () => present.value.some(({ slice }) => slice),
       h("div", { class: "ew-note", title: SLICE_HELP }, SLICE_NOTE),
+    ),
+    shownWhen(
+      store,
+      () => present.value.some(({ batch }) => batch),
+      h("div", { class: "ew-note", title: BATCH_HELP }, `${BATCH_MARK} almost all of one batch`),
     ),
   );
 }

@@ -153,6 +153,7 @@ export interface PlainColor {
   can_switch?: boolean;
   separation?: number[];
   separate?: boolean[];
+  one_batch?: (string | null)[];
   kind: "none";
   palette: string[];
 }
@@ -166,6 +167,7 @@ export interface CategoryColors {
   can_switch?: boolean;
   separation?: number[];
   separate?: boolean[];
+  one_batch?: (string | null)[];
   labels: string[];
   codes: DataView;
   kind: "categories";
@@ -184,12 +186,14 @@ export interface RampColors {
   can_switch?: boolean;
   separation?: number[];
   separate?: boolean[];
+  one_batch?: (string | null)[];
   kind: "numbers" | "dates";
   name: string;
   palette: string[];
   missing: string;
   domain: [number, number] | null;
   values: DataView;
+  is_expression?: boolean;
   names?: Categories | null;
 }
 
@@ -325,6 +329,12 @@ export interface FeatureChoice {
   alone: boolean;
 }
 
+export interface BatchChoice {
+  key: string;
+  name: string;
+  used: boolean;
+}
+
 export interface FeatureList {
   features: FeatureChoice[];
   total: number;
@@ -388,6 +398,8 @@ export type Request =
   | { type: "adopt"; index: number }
   | { type: "attach"; view: string }
   | { type: "back"; levels: number }
+  | { type: "batch"; key: string | null }
+  | { type: "batches" }
   | { type: "camera"; camera: SavedCamera | null }
   | { type: "cancel_gesture"; gesture: string }
   | { type: "clear_placed" }
@@ -432,6 +444,8 @@ export interface Results {
   adopt: null;
   attach: null;
   back: null;
+  batch: null;
+  batches: BatchChoice[];
   camera: null;
   cancel_gesture: null;
   clear_placed: null;
@@ -477,6 +491,8 @@ export const KINDS = {
   adopt: "edit",
   attach: "action",
   back: "edit",
+  batch: "edit",
+  batches: "query",
   camera: "action",
   cancel_gesture: "edit",
   clear_placed: "edit",
@@ -531,6 +547,7 @@ export const OPACITY_POINTS = 8000;
 export const OPACITY_POWER = -0.22;
 export const LEAST_OPACITY = 0.25;
 export const DIMMED = 0.27;
+export const UNEXPRESSED = "#c4c7cc";
 export const PLACED_ROOM = 120;
 export const LEAST_PLACED_SIDE = 3;
 export const MOST_PLACED_SIDE = 8;

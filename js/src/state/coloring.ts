@@ -1,4 +1,5 @@
 import { clamp } from "../map/geometry/camera";
+import { UNEXPRESSED } from "../protocol/generated";
 import { aligned, type Colors } from "../protocol/wire";
 import { has, type Mask } from "./mask";
 
@@ -12,6 +13,8 @@ export interface Categories {
   /** For clusters: how deep the gap around each is, and whether that sets it apart. */
   separation?: number[];
   separate?: boolean[];
+  /** For a cluster that is almost all of one batch: which. */
+  one_batch?: (string | null)[];
 }
 
 export interface Ramp {
@@ -22,6 +25,8 @@ export interface Ramp {
   /** Null where no row has a value. Its ends are equal where all have the same. */
   domain: [number, number] | null;
   values: Float64Array;
+  /** Rows with a zero lack the gene. They are grey, and lie behind the others. */
+  is_expression?: boolean;
 }
 
 export type Coloring = { kind: "none"; name: null; palette: string[] } | Categories | Ramp;
@@ -29,12 +34,13 @@ export type Coloring = { kind: "none"; name: null; palette: string[] } | Categor
 export function readColoring(colors: Colors): Coloring {
   if (colors.kind === "none") return { ...colors, name: null };
   if (colors.kind !== "categories") return { ...colors, values: new Float64Array(aligned(colors.values)) };
-  const { name, labels, palette, missing, separation, separate } = colors;
+  const { name, labels, palette, missing, separation, separate, one_batch } = colors;
   return {
     kind: "categories",
     name,
     separation,
     separate,
+    one_batch,
     labels: [...labels, "(missing)"],
     palette: [...labels.map((_, code) => palette[code % palette.length]), missing],
     codes: new Uint16Array(aligned(colors.codes)).map((code) => Math.min(code, labels.length)),
@@ -45,6 +51,9 @@ export function readColoring(colors: Colors): Coloring {
 function packed(hex: string): number {
   return Number.parseInt(hex.slice(1), 16);
 }
+
+/** Points of this colour lie behind all others. */
+export const BEHIND = packed(UNEXPRESSED);
 
 export function cssColor(color: number): string {
   return `#${color.toString(16).padStart(6, "0")}`;
@@ -80,6 +89,7 @@ export function rowColors(coloring: Coloring, rows: number): Uint32Array {
   return colors.map((_, row) => {
     const value = coloring.values[row];
     if (Number.isNaN(value)) return missing;
+    if (value === 0 && coloring.is_expression) return BEHIND;
     return shades[Math.round(256 * (value === low && low === high ? 0.5 : clamp((value - low) / (high - low), 0, 1)))];
   });
 }

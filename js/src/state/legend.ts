@@ -1,4 +1,5 @@
 /** What a legend holds, for the panel and for Save PNG alike. */
+import { UNEXPRESSED } from "../protocol/generated";
 import { type Categories, type Coloring, categoryCounts, type Ramp, shadeAt } from "./coloring";
 import { formatOnRamp } from "./format";
 import { has, type Mask } from "./mask";
@@ -12,6 +13,8 @@ export interface Entry {
   code?: number;
   /** A cluster that no gap sets apart. */
   slice?: boolean;
+  /** The batch that almost all of a cluster is of. */
+  batch?: string | null;
 }
 
 /** The ends of the bar, or null where there is no range to show. */
@@ -23,10 +26,11 @@ export function barEnds({ domain }: Ramp): [number, number] | null {
 function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
   const { values } = ramp;
   const [low, high] = ramp.domain ?? [NaN, NaN];
-  let [below, level, above, missing] = [0, 0, 0, 0];
+  let [zero, below, level, above, missing] = [0, 0, 0, 0, 0];
   for (let row = 0; row < values.length; row++) {
     if (!has(onMap, row)) continue;
-    if (values[row] < low) below++;
+    if (values[row] === 0 && ramp.is_expression) zero++;
+    else if (values[row] < low) below++;
     else if (values[row] > high) above++;
     else if (Number.isNaN(values[row])) missing++;
     else if (low === high) level++;
@@ -34,6 +38,7 @@ function rampEntries(ramp: Ramp, onMap: Mask): Entry[] {
   const [under, over] = ramp.kind === "dates" ? ["before", "after"] : ["below", "above"];
   const [first, last] = [low, high].map((end) => formatOnRamp(ramp, end));
   return [
+    { label: "not expressed", color: UNEXPRESSED, count: zero, holds: (row) => values[row] === 0 },
     { label: `${under} ${first}`, color: shadeAt(ramp, 0), count: below, holds: (row) => values[row] < low },
     { label: first, color: shadeAt(ramp, 0.5), count: level, holds: (row) => values[row] === low },
     { label: `${over} ${last}`, color: shadeAt(ramp, 1), count: above, holds: (row) => values[row] > high },
@@ -51,6 +56,7 @@ function categoryEntries(coloring: Categories, onMap: Mask): Entry[] {
     holds: (row) => codes[row] === code,
     code: code < labels.length - 1 ? code : undefined,
     slice: coloring.separate?.[code] === false,
+    batch: coloring.one_batch?.[code],
   }));
 }
 

@@ -1,7 +1,7 @@
 """A table's columns, features and genes by name."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +14,10 @@ from .columns.kinds import Column, Kind, kind_of
 from .columns.labels import twins_of
 from .columns.typed import Typed, typed
 from .features import ALL, Features, Take
+from .genes import normalised
 from .prepare.pipeline import Pipeline
+from .prepare.profile import Profile
+from .sources.automatic import has_texts
 from .sources.source import Source
 from .spec import Choice
 from .words import Names, title_of, unknown
@@ -59,15 +62,38 @@ class Catalog:
         """Whether each feature is an ordinary column of the user's table."""
         return self.source.has_feature_columns and self.choice is not None and self.choice.key is None
 
-    @cached_property
+    @property
     def measures(self) -> Sequence[Features]:
-        """Numbers to colour by, in the user's units. The first of them explains a selection."""
-        return [*self.gene_tables.values(), *filter(None, [self.source.measures(self.choice)])]
+        """Numbers to colour by, in the user's units, but with counts normalised. The first explains a selection."""
+        return self._measures[0]
 
     @property
     def genes(self) -> Features | None:
-        """Of an AnnData: those that colour and explain, following `layer`."""
-        return next(iter(self.gene_tables.values()), None)
+        """Those that colour and explain: an AnnData's, following `layer`, or any other data's counts."""
+        return next((each for each in self.measures[:1] if each.are_genes), None)
+
+    @cached_property
+    def _measures(self) -> tuple[Sequence[Features], Features | None]:
+        """All the measures, and those of them that are the features."""
+        own = self.source.measures(self.choice)
+        shown, depths = [], []
+        for values in [*self.gene_tables.values(), *filter(None, [own])]:
+            are_genes = values is not own or bool(self.choice and self.choice.are_genes)
+            genes, depth = normalised(values) if self._are_counts(values, are_genes) else (values, None)
+            shown.append(replace(genes, are_genes=are_genes or depth is not None))
+            depths += [depth] if depth else []
+        # A column that the user has under the same name goes first.
+        return [*shown, *depths[:1]], own and shown[-1]
+
+    def _are_counts(self, values: Features, are_genes: bool) -> bool:
+        """However the map is prepared. Counts of words, beside their texts, are no genes."""
+        if not are_genes:
+            preparation = self.choice.preparation if self.choice and self.choice.key is None else "other"
+            if preparation is not None or has_texts(self.frame):
+                return preparation == "counts"
+        is_mapped_so = self.choice is not None and self.choice.preparation == "counts" and not self.choice.log_base
+        profile = Profile(values, are_genes=are_genes)
+        return bool(values.names) and (profile.are_counts or (is_mapped_so and profile.are_whole))
 
     @property
     def gene_source(self) -> str | None:
@@ -78,7 +104,7 @@ class Catalog:
         if self.choice is None or self.choice.distances is not None:
             return False
         if (place := self.lookup.find(name)) is None:
-            return self.measures[-1].lookup.find(name) is not None
+            return (own := self._measures[1]) is not None and own.lookup.find(name) is not None
         return self.frame.names[place] in self.feature_columns or self.twin_of(name) is not None
 
     def twin_of(self, name: object) -> Hashable | None:
@@ -145,12 +171,15 @@ class Catalog:
             raise unknown(name, [*self.column_kinds(), *measured])
         frame, place = located
         title = title_of(frame.names[place])
+        if (genes := self.genes) and self.has_feature_columns and (at := genes.lookup.find(name)) is not None:
+            return replace(_of_measures(genes, at, rows), written=frame.stored(place, rows))
         colors = self.source.stored_colors().get(title)
         return _typed_column(frame.names[place], title, frame.stored(place, rows), frame.typed(place), rows, colors)
 
 
 def _of_measures(measures: Features, place: int, rows: Take) -> Column:
-    return Column(measures.names[place], measures.title(place), pd.Series(measures.column(place, rows)), Kind.FLOAT)
+    values = pd.Series(measures.column(place, rows))
+    return Column(measures.names[place], measures.title(place), values, Kind.FLOAT, is_gene=measures.are_genes)
 
 
 def _typed_column(

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from .._numeric.matrix import Matrix
 from ..errors import UserError
+from .columns.batches import batch_obstacle, likely_batches
+from .columns.kinds import WORDS, Kind
+from .columns.names import is_map_column
 from .table import Table
 
 
@@ -39,6 +42,18 @@ def checklist(
         FeatureChoice(name, title, name in shares, shares.get(name), obstacle, notes.get(name), alone)
         for name, title, obstacle, alone in options
     ]
+
+
+def batch_choices(table: Table) -> list[Hashable]:
+    """The columns of labels. Numbers are offered only under the name of a batch, since a table may have thousands."""
+    if table.pipeline is None or table.spec.reads != "coordinates":
+        return []
+    now = table.source.live.now()
+    frame = now if table.source.live.lines_up(now, table.feature_columns) else table.frame
+    likely = likely_batches(frame, ())
+    labels = [at for at, kind in enumerate(frame.stored_kinds) if kind in (*WORDS, Kind.BOOL)]
+    others = [frame.names[at] for at in labels if not is_map_column(frame.names[at]) and not batch_obstacle(frame, at)]
+    return list(dict.fromkeys([*likely, *others]))
 
 
 def toggled(table: Table, name: Hashable, used: bool) -> list[Hashable]:

@@ -76,11 +76,14 @@ class Features:
     numbered: bool = False  # the names are an array's column numbers
     on_disk: bool = False
     held: HeldArray | None = None  # the user's array, if they come from one
+    aliases: Sequence[Hashable] | None = None  # a second name for each, as a gene has an id and a symbol
+    are_genes: bool = False
+    is_normalised: bool = False  # they are counts, read as log1p of their shares
     dates: frozenset[Hashable] = frozenset()  # the columns that are days since 1970
 
     @cached_property
     def lookup(self) -> Names:
-        return Names(self.names)
+        return Names(self.names, self.aliases)
 
     @property
     def is_hashed(self) -> bool:
@@ -145,6 +148,7 @@ class Features:
         return replace(
             self,
             names=[self.names[place] for place in chosen],
+            aliases=self.aliases and [self.aliases[place] for place in chosen],
             read=lambda rows, columns: self.read(rows, chosen if columns is None else chosen[columns]),
         )
 

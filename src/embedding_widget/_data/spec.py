@@ -15,7 +15,7 @@ from .words import listed, quoted
 PREPARATIONS = ("auto", "table", "counts")
 POLICIES = ("drop", "impute", "raise")
 # These are the arguments of the widget, and the rest of a spec comes from elsewhere.
-ARGUMENTS = ("features", "prepare", "missing", "layer", "coordinates")
+ARGUMENTS = ("features", "prepare", "missing", "layer", "coordinates", "batch")
 
 # "direction" scales vectors to unit length, and "sets" is a table as yes-or-no columns.
 Preparation: TypeAlias = Literal["table", "sets", "counts", "direction"] | None
@@ -30,6 +30,7 @@ class Spec:
     missing: str = "impute"
     layer: str | None = None
     coordinates: Any = None
+    batch: Any = None
     metric: str = "euclidean"
     label: Hashable | None = None  # a column that is held out of the default features, with its twins
     # A saved map keeps its rows, even where today's rules would put others on the map.
@@ -47,8 +48,13 @@ class Spec:
                 f"prepare={self.prepare!r} gives scores around zero, which the metric {self.metric!r} cannot read. "
                 'Choose another metric, or prepare="auto".'
             )
+        if self.batch is not None and self.reads != "coordinates":
+            raise UserError(
+                f"Batches are taken out by moving rows, which has no meaning under the metric {self.metric!r}. "
+                "Choose another metric, or leave batch out."
+            )
         # A spec is read again later, so copy a list that the user may change and an iterator that would run out.
-        for name in ("features", "coordinates"):
+        for name in ("features", "coordinates", "batch"):
             if isinstance(value := getattr(self, name), list | Iterator):
                 object.__setattr__(self, name, list(value))
 

@@ -12,11 +12,13 @@ from .._numeric.arrays import Floats, Rows
 from .._numeric.matrix import Matrix
 from ..errors import UserError
 from .catalog import Catalog
+from .columns.frame import Frame
+from .columns.libraries import PandasFrame
 from .coordinates import Coordinates, read_coordinates
 from .prepare.pipeline import Pipeline
 from .search import search
 from .selection import positions_of
-from .sources.opening import labels_of, open_rows
+from .sources.opening import is_anndata, labels_of, open_rows
 from .sources.source import NewFeatures, Source
 from .spec import ARGUMENTS, Preparation, Spec
 from .words import Names
@@ -47,8 +49,10 @@ class Table(Catalog):
             and not Names([]).as_list(spec.features)
         ):
             return Table(source, None, genes, spec, given, "No features are chosen.")
+        batches = source.batches(spec)
         try:
-            return Table(source, Pipeline(source.choose(spec, given.columns), spec), genes, spec, given)
+            pipeline = Pipeline(source.choose(spec, given.columns), spec, source.frame, batches)
+            return Table(source, pipeline, genes, spec, given)
         except UserError as fault:
             # A map that exists can be shown all the same, unless the fault is in something that was asked for.
             is_asked_for = spec.features is not None or spec.prepare == "counts" or spec.missing == "raise"
@@ -66,7 +70,7 @@ class Table(Catalog):
             )
         given = read_coordinates(self.source, spec.coordinates) if "coordinates" in changes else self.given
         takes_others = spec.features is None and set(given.columns) != set(self.given.columns)
-        if changes.keys() & {"features", "prepare", "missing", "label", "saved_rows"}:
+        if changes.keys() & {"features", "prepare", "missing", "batch", "label", "saved_rows"}:
             spec = replace(spec, saved_rows=changes.get("saved_rows"))
             return Table.of(self.source.refreshed(self.choice), spec, given)
         if takes_others or spec.reads != self.spec.reads or (self.pipeline is None and "coordinates" in changes):
@@ -156,7 +160,9 @@ class Table(Catalog):
 
     def encode(self, rows: Any) -> Any:
         """New rows like the data, as `matrix` would have held them. Blocks until the features are prepared."""
-        return self.require_pipeline().transform(self.new_features(rows).values)
+        opened = open_rows(self.source, rows)
+        described = PandasFrame(opened.obs) if is_anndata(opened) else opened if isinstance(opened, Frame) else None
+        return self.require_pipeline().transform(self.new_features(opened).values, described)
 
 
 def _choose_alike(one: Table, other: Table) -> bool:

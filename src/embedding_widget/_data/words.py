@@ -80,13 +80,15 @@ def _place_among_numbers(name: object, numbers: range) -> int | None:
 class Names:
     """Finds a name's place in a list. `"3"` finds the integer name 3."""
 
-    def __init__(self, names: Sequence[Hashable]) -> None:
-        self._names = names
+    def __init__(self, names: Sequence[Hashable], aliases: Sequence[Hashable] | None = None) -> None:
+        """`aliases` has a second name for each place."""
+        self._names, self._aliases = names, aliases or ()
 
     @cached_property
     def _places(self) -> dict[Hashable, int]:
         backwards = list(enumerate(self._names))[::-1]
-        return {str(name): place for place, name in backwards} | {name: place for place, name in backwards}
+        aliases = {alias: place for place, alias in enumerate(self._aliases)}
+        return aliases | {str(name): place for place, name in backwards} | {name: place for place, name in backwards}
 
     def find(self, name: object) -> int | None:
         # As a key, True would find the column 1.

@@ -16,7 +16,10 @@ from .words import quoted
 def write_map(
     adata: Any, table: Table, key: str, positions: Floats, labelings: Mapping[str, tuple[Any, Sequence[str]]]
 ) -> None:
-    """Sets obsm["X_<key>"], and obs["<key>_<suffix>"] with its colours for each labelling: all or nothing."""
+    """Sets obsm["X_<key>"], and obs["<key>_<suffix>"] with its colours for each labelling: all or nothing.
+
+    Rows whose batches were taken out go to obsm["X_<key>_corrected"].
+    """
     if not is_anndata(adata):
         raise WrongType(f"write_to needs an AnnData, not {type(adata).__name__}. For a table, use to_frame().")
     if not isinstance(key, str) or not key or "/" in key:
@@ -37,6 +40,8 @@ def write_map(
         # scanpy's plots want categories that are text.
         series = pd.Series(labels.rename_categories(str), index=adata.obs_names)
         columns[f"{key}_{suffix}"] = series.array, np.array(colors, dtype=object)
+    if table.pipeline is not None and table.pipeline.batches is not None:
+        adata.obsm[f"X_{key}_corrected"] = table.pipeline.every_row(table.n_rows, standardize=False)
     adata.obsm[f"X_{key}"] = np.array(positions, dtype=np.float32)
     for name, (values, palette) in columns.items():
         adata.obs[name], adata.uns[f"{name}_colors"] = values, palette

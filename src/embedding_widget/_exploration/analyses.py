@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._analysis.clusters import ClusterNamer, cluster_graph, color_slots, find_clusters, separations
+from .._analysis.clusters.batch_marks import batch_marks
 from .._analysis.fidelity import fidelity
 from .._methods.dataset import space_key
 from .._numeric.arrays import Doubles, Floats, Mask, Rows
@@ -51,6 +52,7 @@ class Clusters:
     separation: Doubles
     separate: Mask
     slots: Rows  # These are places in the palette.
+    one_batch: list[str | None]  # This names the batch that almost all of a cluster is of.
 
     @property
     def codes_of_every_row(self) -> Rows:
@@ -86,4 +88,5 @@ class Clustering:
         separation, separate = yield from separations(graph, codes)
         names = yield from self._namers.get(scope, lambda: ClusterNamer(scope.table, rows.positions)).names(codes)
         slots = yield from color_slots(graph, codes)
-        return Clusters(rows, codes, names, separation, separate, slots)
+        one_batch = batch_marks(scope.table, rows.positions, codes)
+        return Clusters(rows, codes, names, separation, separate, slots, one_batch)

@@ -86,7 +86,12 @@ def _table_of(state: State, differences: list[Difference], kind: str) -> pd.Data
         else each
         for each in differences
     ]
-    return pd.DataFrame([[getattr(each, name) for name in columns] for each in shown], columns=columns)
+    table = pd.DataFrame([[getattr(each, name) for name in columns] for each in shown], columns=columns)
+    if kind == "features" and state.table.genes is not None:
+        shares = np.array([each.expressed or (np.nan, np.nan) for each in shown]).reshape(-1, 2)
+        table["share_selected"], table["share_rest"] = shares.T
+        table["log2_fold_change"] = [each.log2_fold_change for each in shown]
+    return table
 
 
 def cluster_table(clusters: Clusters) -> pd.DataFrame:

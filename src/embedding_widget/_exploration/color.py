@@ -47,14 +47,13 @@ class ColorSource:
         if not table.has_column(color):
             return ColorSource(color, VALUES, color_scale(column, as_categories.get(VALUES)))
         key, twin = f"column:{column.title}", table.twin_of(color)
-        is_gene = table.genes is not None and table.genes.lookup.find(color) is not None
         return ColorSource(
             color,
             key,
             color_scale(column, as_categories.get(key)),
             table.is_feature(color),
             None if twin is None else title_of(twin),
-            table.gene_source if is_gene else None,
+            table.gene_source if table.genes and table.genes.lookup.find(color) is not None else None,
         )
 
     @property

@@ -139,4 +139,10 @@ def _default_scale(source: ColorSource, result: Any, n_rows: int) -> ColorScale:
     if result is None:
         return replace(group_scale(np.full(n_rows, -1), []), name="Cluster")
     scale = group_scale(result.codes_of_every_row, result.names, result.slots.tolist())
-    return replace(scale, name="Cluster", separation=result.separation.tolist(), separate=result.separate.tolist())
+    return replace(
+        scale,
+        name="Cluster",
+        separation=result.separation.tolist(),
+        separate=result.separate.tolist(),
+        one_batch=result.one_batch,
+    )

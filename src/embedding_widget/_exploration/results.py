@@ -38,6 +38,7 @@ def write_annotations(adata: Any, key: str, state: State, colorings: Colorings) 
     if clusters := _asked_clusters(state, colorings):
         numbers = pd.Categorical.from_codes(clusters.codes_of_every_row, np.arange(len(clusters.names)))
         labelings["cluster"] = numbers, colors(CLUSTER_COLUMN)
+        labelings["cluster_name"] = numbers.rename_categories(clusters.names), colors(CLUSTER_COLUMN)
     if state.groups.names:
         labelings["group"] = pd.Categorical.from_codes(state.groups.codes, state.groups.names), colors(GROUP_COLUMN)
     write_map(adata, state.table, key, state.level.embedding(), labelings)

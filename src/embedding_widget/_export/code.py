@@ -126,7 +126,7 @@ def _source(name: str, value: Any, table: Table, data: object, owner: object) ->
     is_column_name = isinstance(value, tuple) and name != "data" and table.has_column(value)
     if value is None or isinstance(value, str | int | float) or is_column_name:
         return repr(value)
-    if name == "coordinates" and isinstance(value, list | tuple) and all(map(table.has_column, value)):
+    if name in ("coordinates", "batch") and isinstance(value, list | tuple) and all(map(table.has_column, value)):
         return repr([_plain(item) for item in value])
     if name in ("features", "hover"):
         return _names([_plain(item) for item in value], table, data)

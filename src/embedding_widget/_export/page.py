@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from .._analysis.clusters import columns_in_names
-from .._analysis.ranges import robust_range
 from .._data.table import Table
 from .._data.words import counted, quoted
 from .._exploration.cache import same
@@ -105,9 +104,10 @@ def _of_rows(scale: ColorScale, rows: Rows, computed: str | None = None) -> Colo
     if scale.kind == "none":
         return scale
     if scale.kind != "categories":
-        values = scale.values[rows]
-        domain = scale.domain if computed == FIDELITY else robust_range(values)
-        return replace(scale, values=values, domain=domain, names=scale.names and _of_rows(scale.names, rows))
+        part = (
+            replace(scale, values=scale.values[rows]) if computed == FIDELITY else scale.of_values(scale.values[rows])
+        )
+        return replace(part, names=scale.names and _of_rows(scale.names, rows))
     codes = scale.codes[rows]
     used = np.unique(codes[codes != NO_CATEGORY])
     by_category = {name: getattr(scale, name) for name in ("labels", "palette", "separation", "separate")}
@@ -120,7 +120,7 @@ def _colors(state: State, scale: ColorScale) -> dict[str, Any]:
     # The note on a label that only matches a feature would have to name that feature.
     is_feature = source.is_feature and source.twin is None
     about = {"computed": source.computed, "is_feature": is_feature, "gene_source": source.gene_source}
-    return replace(scale, can_switch=False).to_wire() | about
+    return replace(scale, can_switch=False, one_batch=()).to_wire() | about
 
 
 def _method(state: State) -> dict[str, Any]:

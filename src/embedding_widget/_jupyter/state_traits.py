@@ -76,6 +76,7 @@ class StateTraits(traitlets.HasTraits):
     layer: StateTrait[str | None] = _reading("layer", "AnnData: 'raw', or the layer that genes are read from.").tag(
         **_SHARED
     )
+    batch = _reading("batch", "A column's name, or a list of them, whose effect is taken out of the distances.")
     coordinates = _reading("coordinates", "A map that exists: an (n, 2) array, two column names or an obsm key.")
     features: StateTrait[list[Any]] = StateTrait(
         lambda state: state.table.feature_names,

@@ -77,6 +77,8 @@ class EmbeddingWidget(SyncedWidget):
         "auto" picks what suits the data. None maps the values as they are.
     coordinates : (n, 2) array, two column names or an ``obsm`` key
         A map that exists already. It is shown as it is, under ``method="given"``.
+    batch : column name or list of them
+        Its effect is taken out of the distances, as by Harmony. It is never a feature.
     layer : "raw" or a layer's name
         For an AnnData: where genes are read for colours and `explain`.
     metadata : DataFrame
@@ -125,6 +127,7 @@ class EmbeddingWidget(SyncedWidget):
         prepare: str | None = "auto",
         coordinates: Any = None,
         layer: str | None = None,
+        batch: Any = None,
         metadata: Any = None,
         color: Any = OWN_CLUSTERS,
         hover: Any = None,
@@ -175,6 +178,7 @@ class EmbeddingWidget(SyncedWidget):
                 prepare=prepare,
                 coordinates=coordinates,
                 layer=layer,
+                batch=batch,
             )
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
         details = partial(RowDetails, hover=hover, images=images)

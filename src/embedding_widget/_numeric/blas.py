@@ -4,12 +4,16 @@ BLAS sums in another order on more threads, and a map magnifies the last bit. It
 process, so it is left alone. Instead a product is cut into a stack of tiles, each too small for BLAS to share out.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Doubles
 
 # OpenBLAS keeps to one thread up to 2¹⁸ multiply-adds for two matrices, and 2¹³ for a matrix and a vector.
 _TILE_ROWS, _TILE_CELLS, _TILE_COLUMNS = 32, 1 << 13, 64
+_EXACT_TERMS = 1 << 13
 
 
 def steady_product(rows: Doubles, factors: Doubles, *, row_by_row: bool = False) -> Doubles:
@@ -39,4 +43,23 @@ def steady_inner(ours: Doubles, theirs: Doubles) -> Doubles:
     whole = tiles * height
     stack = ours[:whole].reshape(tiles, height, left).swapaxes(1, 2) @ theirs[:whole].reshape(tiles, height, right)
     product: Doubles = stack.sum(axis=0) + ours[whole:].T @ theirs[whole:]
+    return product
+
+
+def exact_product(left: NDArray[Any], right: NDArray[Any]) -> Doubles:
+    """`left @ right` at the full speed of BLAS, for factors that need only six digits.
+
+    Each is rounded to 20 bits of its largest value. Sums of 2¹³ such products are exact in float64, in any order.
+    """
+
+    def rounded(values: NDArray[Any]) -> tuple[Doubles, float]:
+        step = float(np.ldexp(1.0, np.frexp(max(float(values.max()), -float(values.min())))[1] - 20))
+        whole: Doubles = np.multiply(values, 1 / step, dtype=np.float64)
+        return np.rint(whole, out=whole), step
+
+    (ours, our_step), (theirs, their_step) = rounded(left), rounded(right)
+    product: Doubles = ours[:, :_EXACT_TERMS] @ theirs[:_EXACT_TERMS]
+    for start in range(_EXACT_TERMS, len(theirs), _EXACT_TERMS):
+        product += ours[:, start : start + _EXACT_TERMS] @ theirs[start : start + _EXACT_TERMS]
+    product *= our_step * their_step
     return product

@@ -45,6 +45,7 @@ def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
         if isinstance(stored, str) or not np.iterable(stored):
             raise UserError("They are not a list.")
         stored, order = list(stored), _scanpy_order(column.values, levels)
+        order = list(levels) if len(stored) == len(levels) == 1 else order
         if len(stored) < len(order):
             raise UserError(f"They are {counted(len(stored), 'colour')} for {len(order):,} categories.")
         stored = dict(zip(order, stored, strict=False))
@@ -56,6 +57,8 @@ def stored_palette(column: Column, levels: Sequence[Any]) -> list[str]:
 def _scanpy_order(values: pd.Series, levels: Sequence[Any]) -> list[Any]:
     if isinstance(values.dtype, pd.CategoricalDtype):
         return list(values.cat.categories)
+    if pd.api.types.is_bool_dtype(values):
+        return [False, True]
     # scanpy makes categories of text in natural order, with capitals first.
     return sorted(levels, key=lambda level: natural_parts(level) if isinstance(level, str) else level)
 

@@ -17,6 +17,7 @@ from ..errors import UserError, WrongType
 from . import palettes
 from .formatting import cell_text
 from .parse_colors import natural_parts, stored_palette
+from .style import UNEXPRESSED
 
 # Past this, a column is an id or free text, and no legend can be read.
 MAX_CATEGORIES = 2_000
@@ -54,12 +55,25 @@ class ColorScale:
     # For clusters, these say how deep the gap around each one is, and whether that sets it apart.
     separation: Sequence[float] = ()
     separate: Sequence[bool] = ()
+    one_batch: Sequence[str | None] = ()  # For a cluster that is almost all of one batch, this says which.
+    is_expression: bool = False  # Zero means that a gene was not found. Such rows are grey, and lie behind the others.
     names: "ColorScale | None" = None  # Over a colour bar, the map names the categories of this other scale.
 
     @property
     def named(self) -> "ColorScale | None":
         """Return the categories whose names belong on the map."""
         return self if self.kind == "categories" else self.names
+
+    @property
+    def unexpressed(self) -> Any:
+        """Return a mask of the rows that lack the gene, or False if the colour is no gene."""
+        return self.is_expression and self.values == 0
+
+    def of_values(self, values: Doubles) -> "ColorScale":
+        """Return this colour bar over other values, with the ends that suit them."""
+        if self.is_expression:
+            return replace(self, values=values, domain=(0.0, (robust_range(values[values > 0]) or (0.0, 0.0))[1]))
+        return replace(self, values=values, domain=robust_range(values))
 
     @property
     def signed_codes(self) -> Rows:
@@ -78,9 +92,12 @@ class ColorScale:
         wire |= {"name": self.name, "missing": palettes.MISSING, "note": self.note, "can_switch": self.can_switch}
         if self.separate:
             wire |= {"separation": [round(depth, 3) for depth in self.separation], "separate": list(self.separate)}
+        if any(self.one_batch):
+            wire["one_batch"] = list(self.one_batch)
         if self.kind == "categories":
             return wire | self._categories_to_wire()
         return wire | {
+            "is_expression": self.is_expression,
             "domain": self.domain and list(self.domain),
             "values": self.values.astype("<f8").tobytes(),
             "names": self.names and self.names._categories_to_wire(),
@@ -101,6 +118,8 @@ class ColorScale:
             low, high = self.domain or (0.0, 0.0)
             shade = np.rint(np.interp(self.values, (low, high), (0, len(table) - 1))) if low < high else len(table) // 2
             places = np.where(np.isnan(self.values), len(table), shade).astype(np.intp)
+            table = np.vstack([table, palettes.to_rgb([UNEXPRESSED])])
+            places = np.where(self.unexpressed, len(table) - 1, places + np.isnan(self.values))
         return np.vstack([table, palettes.to_rgb([palettes.MISSING])]), places
 
 
@@ -116,6 +135,10 @@ def color_scale(column: Column, as_categories: bool | None = None) -> ColorScale
     if column.kind is Kind.DURATION:
         return _durations(column)
     numbers = as_doubles(column.values)
+    # In scaled genes, zero is the mean and not the lack of expression.
+    if column.is_gene and not (numbers < 0).any():
+        scale = _continuous("numbers", column.title, numbers)
+        return replace(scale, is_expression=True).of_values(scale.values)
     can_switch = 1 < pd.Series(numbers).nunique() <= MOST_SWITCHED
     if as_categories is None or not can_switch:
         as_categories = column.holds_labels

@@ -17,6 +17,8 @@ LEAST_RADIUS, MOST_RADIUS, FEWEST_POINTS = 0.5, 6.0, 100
 MOST_OPACITY, OPACITY_POINTS, OPACITY_POWER, LEAST_OPACITY = 0.9, 8000, -0.22, 0.25
 # A point keeps this share of its colour while others are selected.
 DIMMED = 0.27
+# This is the colour of a cell that lacks a gene. It is lighter than that of a missing value.
+UNEXPRESSED = "#c4c7cc"
 
 # A placed row is a diamond whose side is PLACED_ROOM over the root of their number, within these limits.
 PLACED_ROOM, LEAST_PLACED_SIDE, MOST_PLACED_SIDE = 120, 3, 8

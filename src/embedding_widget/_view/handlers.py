@@ -7,7 +7,8 @@ from typing import cast
 import numpy as np
 
 from .._analysis.explain import Difference, explain_for_panel
-from .._data.checklist import checklist, toggled
+from .._data.checklist import batch_choices, checklist, toggled
+from .._data.words import title_of
 from .._exploration import answers
 from .._exploration.color import CLUSTER_COLUMN
 from .._exploration.colorings import TITLES
@@ -157,6 +158,22 @@ class Handlers:
         if state.coloring.source.is_feature:
             twin = state.table.twin_of(state.color)
             self._exploration.change(features=toggled(state.table, state.color if twin is None else twin, False))
+
+    @query
+    def on_batches(self) -> list[protocol.BatchChoice]:
+        """List the columns that could be a batch. Several that Python has chosen together are one entry."""
+        table = self._level.table
+        chosen = list(table.pipeline.batches.names) if table.pipeline and table.pipeline.batches else []
+        names = [(name,) for name in batch_choices(table)]
+        return [
+            {"key": self._key(each), "name": " and ".join(map(title_of, each)), "used": list(each) == chosen}
+            for each in dict.fromkeys([*names, *filter(None, [tuple(chosen)])])
+        ]
+
+    @edit
+    def on_batch(self, key: str | None) -> None:
+        names = () if key is None else cast(tuple[Hashable, ...], self._name(key))
+        self._exploration.change(batch=list(names) if len(names) > 1 else next(iter(names), None))
 
     @edit
     def on_default_features(self) -> None:

@@ -153,6 +153,7 @@ class _ColorOrigin(TypedDict, total=False):
     can_switch: bool  # The values can be shown as a colour bar or as categories.
     separation: list[float]
     separate: list[bool]
+    one_batch: NotRequired[list[str | None]]  # For a cluster that is almost all of one batch, this says which.
 
 
 class Categories(TypedDict):
@@ -183,6 +184,7 @@ class RampColors(_ColorOrigin):
     missing: str
     domain: tuple[float, float] | None
     values: bytes
+    is_expression: NotRequired[bool]  # Rows with a zero lack the gene, and are grey.
     names: NotRequired[Categories | None]
 
 
@@ -324,6 +326,12 @@ class FeatureChoice(TypedDict):
     reason: str | None  # This says why it cannot be used.
     note: str | None  # This says why it is no default feature.
     alone: bool  # Ticking it replaces all the others.
+
+
+class BatchChoice(TypedDict):
+    key: str
+    name: str
+    used: bool
 
 
 class FeatureList(TypedDict):

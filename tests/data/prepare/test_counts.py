@@ -27,7 +27,7 @@ def test_counts_become_the_components_of_their_logged_shares(form):
     table = read_table(form(COUNTS))
     assert table.preparation == "counts"
     assert_allclose(pdist(held(table)), pdist(PCA(50, svd_solver="full").fit_transform(logged(COUNTS))), rtol=1e-4)
-    assert_array_equal(table.column(table.features[3]).values, COUNTS[:, 3])
+    assert_allclose(table.column(table.features[3]).values, logged(COUNTS)[:, 3], rtol=1e-6)
 
 
 def test_many_genes_give_scikit_learns_leading_components():

@@ -3,6 +3,7 @@
  * sums the coverage of the points on it, which gives its opacity, and takes the colour of the uppermost: a mean of
  * colours would read as another category. Depths are shuffled, so row order cannot hide a class.
  */
+import { BEHIND } from "../../state/coloring";
 import type { Mask } from "../../state/mask";
 import { Bands, PHASE_BITS, PHASES, type Sheet } from "./bands";
 
@@ -46,7 +47,7 @@ function makeInks(colors: Uint32Array): Inks {
   const ofRow = colors.map((color, row) => {
     if (!places.has(color)) places.set(color, places.size);
     // Multiples of the golden ratio spread any run of rows evenly over the depths.
-    const depth = Math.imul(row, 0x9e3779b1) >>> (32 - INK_BITS + COLOR_BITS);
+    const depth = color === BEHIND ? 0 : (Math.imul(row, 0x9e3779b1) >>> (32 - INK_BITS + COLOR_BITS)) | 1;
     return (depth << COLOR_BITS) | (places.get(color) as number);
   });
   return { colors, palette: Uint32Array.from(places.keys()), ofRow };

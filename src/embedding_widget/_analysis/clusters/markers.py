@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._data.features import BLOCK_CELLS, Features
+from ..._data.genes import is_housekeeping
 from ..._numeric.arrays import Doubles, Rows
 from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.work import Progress, Work
@@ -51,7 +52,7 @@ class MarkerGenes:
     raised: Any  # It has sampled cells by genes, with 1 where a gene is above its mean.
 
     @staticmethod
-    def of(genes: Features, rows: Rows, are_counts: bool) -> Work["MarkerGenes"]:
+    def of(genes: Features, rows: Rows) -> Work["MarkerGenes"]:
         from scipy import sparse
 
         width = len(genes.names)
@@ -61,18 +62,19 @@ class MarkerGenes:
         def read(block: slice) -> Any:
             values = sparse.csr_array(genes.read(rows[sampled[block]], None).astype(np.float32))
             np.nan_to_num(values.data, copy=False, posinf=0, neginf=0)
-            if are_counts:  # Without this division, a deeply sequenced cell would be above the mean in every gene.
-                values.data /= np.repeat(values.sum(axis=1).clip(1e-30), np.diff(values.indptr))
+            if genes.is_normalised:  # On the scale of counts, a gene is above its mean only where it stands out.
+                np.expm1(values.data, out=values.data)
             return values
 
         means, parts = np.zeros(width), []
+        may_name = np.array([not is_housekeeping(genes.title(place)) for place in range(width)])
         for block in blocks:
             yield Progress("Reading genes", 0.5 * block.start / len(sampled))
             means += read(block).sum(axis=0) / len(sampled)
         for block in blocks:
             yield Progress("Reading genes", 0.5 + 0.5 * block.start / len(sampled))
             values = read(block)
-            values.data = values.data > means[values.indices]
+            values.data = (values.data > means[values.indices]) & may_name[values.indices]
             values.eliminate_zeros()
             parts.append(values)
         return MarkerGenes(genes, sampled, sparse.vstack(parts, "csr"))

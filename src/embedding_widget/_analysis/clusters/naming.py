@@ -49,7 +49,7 @@ class ClusterNamer:
         table, rows, descriptive = self._table, self._rows, descriptive_columns(self._table)
         table.check_unchanged()
         if descriptive.genes is not None:
-            return (yield from MarkerGenes.of(descriptive.genes, rows, are_counts=table.preparation == "counts"))
+            return (yield from MarkerGenes.of(descriptive.genes, rows))
         numeric = [place for place in descriptive.measurements if place in descriptive.features]
         categories = [place for place in descriptive.categories if place in descriptive.features]
         if numeric or categories:

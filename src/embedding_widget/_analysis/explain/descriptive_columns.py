@@ -53,7 +53,7 @@ class DescriptiveColumns:
         mapped = table.features if table.has_feature_columns else []
         self.features = {place for name in mapped if (place := table.lookup.find(name)) is not None}
         self._encoded = {table.lookup.find(name) for name in (table.choice.levels if mapped and table.choice else ())}
-        self.genes: Features | None = table.measures[0] if table.preparation == "counts" else table.genes
+        self.genes: Features | None = table.genes
         self._levels: dict[int, tuple[list[Any], Any]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
 

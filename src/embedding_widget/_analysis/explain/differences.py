@@ -31,6 +31,14 @@ class Difference(NamedTuple):
     value: Any = None  # This is the level or the word.
     expressed: tuple[float, float] | None = None  # An unscaled gene has each side's share above zero.
 
+    @property
+    def log2_fold_change(self) -> float:
+        """Compare the means of logged expression, each taken back to its own scale, as scanpy does."""
+        if self.expressed is None:
+            return np.nan
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(np.log2((np.expm1(self.mean_selected) + 1e-9) / (np.expm1(self.mean_rest) + 1e-9)))
+
 
 class Values(NamedTuple):
     """These are one group's finite values in one column. The zeros of a sparse column are only counted."""
@@ -92,14 +100,12 @@ def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
     return shares(selected), shares(rest)
 
 
-def number_differences(
-    features: Features, selected: Rows, rest: Rows, top: int, *, are_genes: bool = False, raised_first: bool = False
-) -> list[Difference]:
-    """Return the strongest differences first. The figures cover all rows, in the user's units, without the gaps."""
-    candidates = np.arange(len(features.names))
+def number_differences(features: Features, selected: Rows, rest: Rows, top: int) -> list[Difference]:
+    """Return the strongest differences first, and of genes the raised ones. The figures cover all rows but gaps."""
+    candidates, are_genes = np.arange(len(features.names)), features.are_genes
     if len(candidates) > top + SPARE_CANDIDATES:
         aucs = np.array([auc(*pair) for pair in _columns(features, _sample(selected), _sample(rest), candidates)])
-        candidates = np.sort(strongest(aucs, raised_first)[: top + SPARE_CANDIDATES])
+        candidates = np.sort(strongest(aucs, are_genes)[: top + SPARE_CANDIDATES])
 
     found = []
     for place, (ours, theirs) in zip(candidates.tolist(), _columns(features, selected, rest, candidates), strict=True):
@@ -111,12 +117,10 @@ def number_differences(
             if are_genes and all(side.ordered.min(initial=0) >= 0 for side in (ours, theirs)):
                 difference = difference._replace(expressed=(ours.share_above_zero, theirs.share_above_zero))
             found.append(difference)
-    return [found[place] for place in strongest(np.array([each.auc for each in found]), raised_first)[:top]]
+    return [found[place] for place in strongest(np.array([each.auc for each in found]), are_genes)[:top]]
 
 
-def number_differences_each(
-    features: Features, rows: Rows, codes: Rows, top: int, *, are_genes: bool = False
-) -> list[list[Difference]]:
+def number_differences_each(features: Features, rows: Rows, codes: Rows, top: int) -> list[list[Difference]]:
     """Compare each code with all other rows, as `number_differences` would, but with one sort of each column."""
     count, width = int(codes.max(initial=-1)) + 1, len(features.names)
     groups = np.where(codes < 0, count, codes)
@@ -128,11 +132,15 @@ def number_differences_each(
 
     def difference(place: int, code: int) -> Difference:
         area, ours, theirs, *above = figures[place, :, code].tolist()
-        expressed = (above[0], above[1]) if are_genes and not np.isnan(above[0]) else None
+        expressed = (above[0], above[1]) if features.are_genes and not np.isnan(above[0]) else None
         return Difference(features.names[place], features.title(place), area, ours, theirs, expressed=expressed)
 
     return [
-        [difference(place, code) for place in strongest(aucs)[:top].tolist() if not np.isnan(aucs[place])]
+        [
+            difference(place, code)
+            for place in strongest(aucs, features.are_genes)[:top].tolist()
+            if not np.isnan(aucs[place])
+        ]
         for code, aucs in enumerate(figures[:, 0].T)
     ]
 

@@ -32,7 +32,7 @@ def explain(table: Table, selected: Rows, rest: Rows, top: int, kind: str = "fea
     """Return the strongest differences first. Of categories and words, those that the selection has more of lead."""
     table.check_unchanged()
     if kind == "features":
-        return number_differences(_features(table), selected, rest, top, are_genes=_explains_by_genes(table))
+        return number_differences(_features(table), selected, rest, top)
     return _share_differences(table, _columns(table, kind), *_two_sides(selected, rest), top, kind)[0]
 
 
@@ -45,7 +45,7 @@ def explain_each(
     """
     table.check_unchanged()
     if kind == "features":
-        return number_differences_each(_features(table), rows, codes, top, are_genes=_explains_by_genes(table))
+        return number_differences_each(_features(table), rows, codes, top)
     return _share_differences(table, _columns(table, kind, leave_out), rows, codes, top, kind)
 
 
@@ -73,9 +73,7 @@ def explain_for_panel(table: Table, selected: Rows, rest: Rows, top: int) -> lis
     if descriptive.genes is None:
         return _mixed(by_kind, top)
     others = _mixed([[each for each in found if _is_strong(each)] for found in by_kind], top // 3)
-    markers = number_differences(
-        descriptive.genes, selected, rest, top - len(others), are_genes=True, raised_first=True
-    )
+    markers = number_differences(descriptive.genes, selected, rest, top - len(others))
     return markers + others
 
 
@@ -87,10 +85,6 @@ def _features(table: Table) -> Features:
     if not table.measures[0].names:
         raise UserError('None of the features is a number. Explain the selection with kind="categories".')
     return table.measures[0]
-
-
-def _explains_by_genes(table: Table) -> bool:
-    return descriptive_columns(table).genes is table.measures[0]
 
 
 def _columns(table: Table, kind: str, leave_out: Collection[Hashable] = ()) -> list[int]:

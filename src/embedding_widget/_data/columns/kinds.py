@@ -102,6 +102,7 @@ class Column:
     kind: Kind
     stored_colors: Any = None  # as AnnData holds them
     written: pd.Series | None = None  # the cells as the user has them, where `values` were read from those
+    is_gene: bool = False
 
     @property
     def cells(self) -> pd.Series:

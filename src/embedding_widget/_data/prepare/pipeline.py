@@ -15,30 +15,37 @@ from ..._numeric.matrix import MIN_ROWS, Matrix
 from ..._numeric.shared_work import SharedWork
 from ..._numeric.work import Progress, Work
 from ...errors import UserError
+from ..columns.batches import Batches, split_notices, with_unknown_batches
+from ..columns.frame import Frame
 from ..features import ALL, Features, array_features
 from ..spec import Choice, Spec
 from ..words import counted, listed
+from .batches import BatchCorrection
 from .counts import CountComponents, negative_counts
 from .dithering import Dithering
 from .encoding import Encoding, Indicators
 from .gaps import FillGaps, Gaps, filling_notices, find_gaps, usable_rows
+from .reduction import Reduction
 from .scaling import Scaling, UnitLength
 from .step import Fit, Step
 
 _DUPLICATE_SHARE = 0.1
+_BATCH_COMPONENTS = 100
 
 
 class Fitted(NamedTuple):
     matrix: Matrix
     steps: Sequence[Step] = ()
     notices: Sequence[str] = ()
+    correction: BatchCorrection | None = None  # It comes last, and is the one step that needs more than the features.
 
 
 class Pipeline:
     """Making one takes a single pass over the values, and raises whatever that shows to be wrong."""
 
-    def __init__(self, choice: Choice, spec: Spec) -> None:
-        self.choice, self._missing = choice, spec.missing
+    def __init__(self, choice: Choice, spec: Spec, frame: Frame, batches: Batches | None) -> None:
+        """`frame` describes the rows."""
+        self.choice, self.batches, self._missing = choice, batches, spec.missing
         self._notices = list(choice.notices)
         self._gaps: Gaps | None = None  # of the usable rows. A file is not read until the work begins
         self.usable: Rows = np.arange(choice.values.n_rows)  # the rows that the matrix holds
@@ -47,7 +54,7 @@ class Pipeline:
             return
         if not choice.values.on_disk:
             self._survey(spec)
-        self.work = SharedWork(partial(_fit, self.choice, self.usable, self._gaps, spec.missing))
+        self.work = SharedWork(partial(_fit, self.choice, self.usable, self._gaps, spec.missing, frame, batches))
 
     @property
     def notices(self) -> list[str]:
@@ -68,6 +75,7 @@ class Pipeline:
         if gaps is not None and gaps.by_column is not None:
             filled = np.delete(gaps.by_column, list(_categories(choice))).sum()
             done += [f"{counted(filled, 'gap')} filled with the median"] * bool(filled)
+        done += [f"the effect of {listed(self.batches.names)} is taken out"] if self.batches else []
         return f"{'; '.join(done)}."
 
     def shares(self, matrix: Matrix, standardize: bool) -> Doubles:
@@ -105,8 +113,11 @@ class Pipeline:
         places[self.usable] = np.arange(len(self.usable))
         return (sparse.vstack([values, gap], format="csr") if matrix.is_sparse else np.vstack([values, gap]))[places]
 
-    def transform(self, new: Features) -> Any:
-        """New rows of the same features, as the matrix would have held them: a 2-D array, or CSR if it is sparse."""
+    def transform(self, new: Features, described: Frame | None) -> Any:
+        """New rows of the same features, as the matrix would have held them: a 2-D array, or CSR if it is sparse.
+
+        `described` may say which batch each is of.
+        """
         fitted, block = self.work.result(), new.read(ALL, None)
         if fitted.matrix.is_distances:
             return block
@@ -119,7 +130,12 @@ class Pipeline:
         block = canonical_csr(block) if self.choice.values.is_sparse else new.dense_rows(ALL)
         for step in fitted.steps:
             block = step.transform(block)
-        return block
+        if fitted.correction is None or self.batches is None:
+            return block
+        codes, count = self.batches.codes_of(described, new.n_rows), len(self.batches.combinations)
+        return fitted.correction.transform(
+            block, np.where(codes < count, codes, codes + len(fitted.correction.offsets))
+        )
 
     def _survey(self, spec: Spec) -> None:
         choice, values = self.choice, self.choice.values
@@ -180,7 +196,9 @@ def _plan(choice: Choice) -> list[Fit]:
     return plans[choice.preparation]
 
 
-def _fit(choice: Choice, usable: Rows, gaps: Gaps | None, missing: str) -> Work[Fitted]:
+def _fit(
+    choice: Choice, usable: Rows, gaps: Gaps | None, missing: str, frame: Frame, batches: Batches | None
+) -> Work[Fitted]:
     rows = choice.values
     yield Progress("Reading the data", 0.0)
     try:
@@ -198,12 +216,22 @@ def _fit(choice: Choice, usable: Rows, gaps: Gaps | None, missing: str) -> Work[
         for fit in _plan(choice):
             steps.append((yield from fit(rows)))
             rows = steps[-1].applied_to(rows)
+        if batches is not None and rows.is_sparse:  # Moving a row fills all its columns.
+            steps.append((yield from Reduction.fit(rows, _BATCH_COMPONENTS)))
+            rows = steps[-1].applied_to(rows)
         matrix = (yield from _scores_as_matrix(rows)) if choice.preparation and not rows.is_sparse else as_matrix(rows)
     finally:
         # A cell may have edited the data meanwhile. That is then the cause of any other error too.
         choice.values.check()
-    matrix = replace(matrix, is_weighted=choice.preparation == "table")
-    return Fitted(matrix, steps, [*(notice for step in steps for notice in step.notices), *_duplicates(matrix)])
+    correction = None
+    if batches is not None:
+        values = matrix.decoded(ALL)
+        codes = with_unknown_batches(values, batches.codes[usable], len(batches.combinations))
+        correction, values = yield from BatchCorrection.fit(values, codes, len(batches.combinations))
+        matrix = Matrix.from_array(values)
+    notices = [*(notice for step in steps for notice in step.notices), *_duplicates(matrix)]
+    notices += split_notices(frame, usable, matrix.values, batches.names if batches else ())
+    return Fitted(replace(matrix, is_weighted=choice.preparation == "table"), steps, notices, correction)
 
 
 def as_matrix(rows: Features) -> Matrix:

@@ -18,6 +18,7 @@ from ..columns.frame import Frame
 from ..columns.libraries import PandasFrame
 from ..columns.live import OTHER_ROWS, LiveFrame
 from ..features import ALL, Features, array_features, component_names, held_features
+from ..genes import symbols_in, under_symbols
 from ..prepare.profile import Profile
 from ..spec import Choice, Spec
 from ..words import Names, counted, distinct_names, listed, quoted, unknown
@@ -92,7 +93,7 @@ class AnnDataSource(Source):
         if (
             choice.are_genes
             and isinstance(rows, Frame)
-            and any(name in choice.values.names for name in rows.names[:50])
+            and any(choice.values.lookup.find(name) is not None for name in rows.names[:50])
         ):
             known = [at for at, name in enumerate(rows.names) if choice.values.lookup.find(name) is not None]
             return _by_gene(frame_features(rows, known), choice)
@@ -105,6 +106,8 @@ class AnnDataSource(Source):
 
     def measures(self, choice: Choice | None) -> Features | None:
         has_features = choice is not None and choice.distances is None
+        if choice is not None and choice.are_genes:
+            choice = replace(choice, values=under_symbols(choice.values))
         return super().measures(choice) if has_features or not self.genes(None) else None
 
     def genes(self, layer: str | None) -> dict[str, Features]:
@@ -114,7 +117,7 @@ class AnnDataSource(Source):
             raise UserError(f"The layer {quoted(layer)} is not in memory. Load it, or leave layer out.")
         places = [*([] if layer is None else [layer]), "X", *([] if self._adata.raw is None else ["raw"])]
         return {
-            where if where in ("X", "raw") else f"layer {where}": genes.apart_from(self.frame.names)
+            where if where in ("X", "raw") else f"layer {where}": under_symbols(genes).apart_from(self.frame.names)
             for where in places
             if (genes := self._genes_in(where)) is not None
         }
@@ -152,7 +155,7 @@ class AnnDataSource(Source):
 
     def _genes_named(self, wanted: list[Hashable], key: str | None) -> Features:
         matrices = ("X", *self._adata.obsm, *self.layers)
-        if key not in (None, "X") and key not in distinct_names(self._adata.var_names.tolist()):
+        if key not in (None, "X") and not ((known := self._genes_in("X")) and known.lookup.find(key) is not None):
             raise unknown(key, matrices, "obsm key or layer")
         genes = self._readable("X")
         if key == "X":
@@ -231,20 +234,21 @@ def _layer_names(adata: Any) -> list[str]:
 def _genes_in(adata: Any, where: str, open_matrix: Any) -> Features | None:
     """The genes of "X", "raw" or a layer, if they are there and can be read without a computation."""
     in_raw = where == "raw" and adata.raw is not None
-    names = distinct_names((adata.raw if in_raw else adata).var_names.tolist())
-    if where != "X" and not in_raw:
-        matrix = adata.layers.get(where)
-    elif adata.isbacked:
-        return backed_genes(adata, names, in_raw=in_raw)
+    holder, is_layer = adata.raw if in_raw else adata, where != "X" and not in_raw
+    names = distinct_names(holder.var_names.tolist())
+    if adata.isbacked and not is_layer:
+        genes = backed_genes(adata, names, in_raw=in_raw)
     else:
-        matrix = (adata.raw if in_raw else adata).X
-    return None if matrix is None or is_lazy(matrix) else open_matrix(_numbers(matrix), names)
+        matrix = adata.layers.get(where) if is_layer else holder.X
+        genes = None if matrix is None or is_lazy(matrix) else open_matrix(_numbers(matrix), names)
+    return genes and replace(genes, aliases=symbols_in(holder.var))
 
 
 def _by_gene(given: Features, choice: Choice) -> NewFeatures:
     """A gene that the new cells lack counts as its median, as a gap would."""
     names = choice.values.names
-    places = np.array([-1 if (place := given.lookup.find(name)) is None else place for name in names])
+    found = (map(given.lookup.find, each) for each in zip(names, choice.values.aliases or names, strict=True))
+    places = np.array([next((place for place in each if place is not None), -1) for each in found])
     absent = [names[at] for at in np.flatnonzero(places < 0).tolist()]
     if not absent:
         return NewFeatures(given.subset(places))

@@ -33,12 +33,17 @@ class FrameSource(Source):
 
     def choose(self, spec: Spec, taken: Collection[Hashable]) -> Choice:
         frame = self.frame
+        batch = (
+            {frame.lookup.find(name) for name in frame.lookup.as_list(spec.batch)} if spec.batch is not None else set()
+        )
         if spec.features is None:
             free = [at for at, name in enumerate(frame.names) if name in self.live.first_names and name not in taken]
-            places, left_out, notices = default_columns(frame, free, spec)
+            places, left_out, notices = default_columns(frame, free, spec, [at for at in free if at in batch])
         else:
             list(self.live.columns(frame.lookup.as_list(spec.features), slice(0), ()))  # refuses a column out of line
-            places, left_out, notices = frame.lookup.find_all(spec.features), {}, []
+            places, left_out, notices = [at for at in frame.lookup.find_all(spec.features) if at not in batch], {}, []
+            if not places:
+                raise UserError("A batch is never a feature, so none is left. Name others in features.")
         if vectors := [place for place in places if frame.stored_kinds[place] is Kind.VECTOR]:
             if len(places) > 1:
                 name = quoted(frame.names[vectors[0]])
@@ -53,13 +58,13 @@ class FrameSource(Source):
     def options(self, spec: Spec, choice: Choice | None) -> list[Option]:
         now = self.live.now()
         frames = [self.frame, *([now] if self.live.lines_up(now, self.feature_columns(choice)) else [])]
+        batch = self.frame.lookup.as_list(spec.batch) if spec.batch is not None else []
         options: dict[Hashable, Option] = {}
         for frame in frames:
             for place, name in enumerate(frame.names):
                 if name not in options:
-                    options[name] = Option(
-                        name, title_of(name), obstacle(frame, place), frame.stored_kind(place) is Kind.VECTOR
-                    )
+                    reason = "A batch is never a feature." if name in batch else obstacle(frame, place)
+                    options[name] = Option(name, title_of(name), reason, frame.stored_kind(place) is Kind.VECTOR)
         return list(options.values())
 
     def new_features(self, choice: Choice, rows: Any) -> NewFeatures:

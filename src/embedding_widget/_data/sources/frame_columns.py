@@ -67,12 +67,14 @@ class DefaultColumns(NamedTuple):
     notices: list[str]
 
 
-def default_columns(frame: Frame, free: Sequence[int], spec: Spec) -> DefaultColumns:
+def default_columns(frame: Frame, free: Sequence[int], spec: Spec, batch: Sequence[int]) -> DefaultColumns:
     """Among the `free` columns: the one column of vectors, or the numbers, and in a table also dates and categories."""
     if misread := unreadable_header(frame):
         raise UserError(f"There is no numeric column to map. {misread}")
     choosing = _Choosing(frame, free)
     choosing.leave_out([at for at in free if is_map_column(frame.names[at])], "the result of an earlier map")
+    for place in batch:
+        choosing.leave_out([place, *twins_of(frame, place, free)], "taken out as the batch")
     if not choosing.take_vectors():
         choosing.hold_out(spec.label)
         choosing.take_columns(spec)

@@ -59,7 +59,7 @@ def all_numbers(opened: Any) -> Features:
 
 def open_rows(source: Source, rows: Any) -> Any:
     """New rows, or just one, as an AnnData, a Frame, or an array or sparse matrix of two or more dimensions."""
-    if is_anndata(rows):
+    if is_anndata(rows) or isinstance(rows, Frame):
         return rows
     if isinstance(rows, Mapping) and not is_sparse(rows):
         has_vectors = source.has_feature_columns and Kind.VECTOR in source.frame.stored_kinds

@@ -10,6 +10,7 @@ from ..._numeric.arrays import Rows
 from ..._numeric.matrix import MIN_ROWS
 from ...errors import UserError, WrongType
 from ..arrays import refuse_lazy
+from ..columns.batches import Batches
 from ..columns.features import frame_features, vector_features
 from ..columns.frame import Frame
 from ..columns.kinds import NUMERIC, Kind
@@ -77,6 +78,16 @@ class Source(ABC):
             return numbers.apart_from(self.frame.names)
         numeric = [place for place, kind in enumerate(self.frame.stored_kinds) if kind in NUMERIC]
         return frame_features(self.frame, numeric) if numeric else None
+
+    def batches(self, spec: Spec) -> Batches | None:
+        """The batch of each row, by the columns as they are now."""
+        if spec.batch is None or not (names := self.frame.lookup.as_list(spec.batch)):
+            return None
+        found = list(self.live.columns(names, slice(None), ()))
+        if None in found:
+            raise unknown(names[found.index(None)], self.frame.names, "column for batch")
+        columns = {frame.names[place]: frame.stored(place).array for frame, place in filter(None, found)}
+        return Batches.of(PandasFrame(pd.DataFrame(columns)), range(len(columns)))
 
     def genes(self, layer: str | None) -> dict[str, Features]:
         """Where to look for a gene, in order, by the name that the view shows."""

@@ -13,7 +13,7 @@ from ..._numeric.arrays import Mask
 from ..._scene import palettes
 from ..._scene.formatting import MISSING_TEXT, cell_text
 from ..._scene.scales import NO_CATEGORY, ColorScale
-from ..._scene.style import NOVEL, SLICE_MARK, SLICE_NOTE
+from ..._scene.style import NOVEL, SLICE_MARK, SLICE_NOTE, UNEXPRESSED
 
 LABEL_LENGTH = 60
 DAY = 86_400_000  # This is in milliseconds.
@@ -76,7 +76,9 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
     gaps = scale.codes == NO_CATEGORY if scale.kind == "categories" else np.isnan(scale.values)
     last = [Entry(MISSING_TEXT, palettes.MISSING, count)] if (count := int((gaps & on_map).sum())) else []
     if scale.kind != "categories":
-        if scale.domain is None or scale.domain[0] < scale.domain[1]:
+        if count := int((scale.unexpressed & on_map).sum()):
+            last.insert(0, Entry("not expressed", UNEXPRESSED, count))
+        if scale.is_expression or scale.domain is None or scale.domain[0] < scale.domain[1]:
             return last
         # One value needs no colour bar.
         color = scale.palette[len(scale.palette) // 2]

@@ -32,7 +32,7 @@ def describe_points(panel: Panel) -> ColoredPoints:
     )
     layers = np.where(True if shown is None else shown, 1 + selection.astype(np.int8), 0)
     rows = np.random.default_rng(0).permutation(np.flatnonzero(on_map))
-    rows = rows[np.argsort(layers[rows], kind="stable")]
+    rows = rows[np.argsort((2 * layers - scale.unexpressed)[rows], kind="stable")]
     layers = layers[rows]
     table, places = scale.shades(len(positions))
     colors = table[places[rows]]

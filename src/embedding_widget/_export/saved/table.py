@@ -48,8 +48,8 @@ class SavedTable:
 
     @staticmethod
     def parse(entry: Entry, arrays: Arrays, version: int) -> "SavedTable":
-        known = {"features", "prepare", "missing", "layer", "coordinates", "label"}
-        reading = {name: value for name, value in entry["reading"].items() if name in known}
+        known = {"features", "prepare", "missing", "layer", "coordinates", "label", "batch"}
+        reading = {"batch": None} | {name: value for name, value in entry["reading"].items() if name in known}
         reading |= {name: arrays[name] for name in arrays.keys() & {"coordinates"}}
         features = None if entry["features"] is None else _texts(entry["features"])
         saved = SavedTable(str(entry["fingerprint"]), features, reading)
@@ -135,5 +135,6 @@ def _arguments(table: Table) -> dict[str, Any]:
         **table.arguments,
         "features": None if spec.features is None else _texts(table.features),
         "coordinates": coordinates,
+        "batch": spec.batch if isinstance(spec.batch, str | None) else _texts(table.lookup.as_list(spec.batch)),
         "label": None if spec.label is None else str(spec.label),
     }
