@@ -57,6 +57,13 @@ class Yardstick:
             "spearman": float(spearmanr(pdist(self._X[sample], self._metric), pdist(Y[sample]))[0]),
         }
 
+    def torn(self, Y: np.ndarray) -> float:
+        """The share of true neighbours that lie over five times as far away as the row's tenth nearest on the map."""
+        rows = np.random.default_rng(0).choice(len(Y), min(5 * QUERIES, len(Y)), replace=False)
+        true = self._cached(_nearest)(self._X, rows, self._metric)
+        reach = np.linalg.norm(Y[_nearest(Y, rows)[:, -1]] - Y[rows], axis=1)
+        return float((np.linalg.norm(Y[true] - Y[rows, None], axis=2) > 5 * reach[:, None]).mean())
+
     def kl(self, Y: np.ndarray) -> float | None:
         """KL(P‖Q) for scikit-learn's P on the exact neighbours, and the exact Z."""
         if len(Y) > MOST_ROWS_FOR_KL:
