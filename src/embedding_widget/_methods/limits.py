@@ -1,15 +1,34 @@
 """Which settings the data allows: what is clamped, what is refused, and how far the sliders go."""
 
+from abc import ABC, abstractmethod
 from dataclasses import replace
+from typing import ClassVar
 
 from ..errors import UserError
-from .graph.recipe import Recipe
 from .settings import Settings, Slider
 
 MAX_PAIRS = 200_000_000  # rows × neighbours
 MAX_ROWS = 2**24  # an edge's word must keep some bits for its weight
 # The lists take 8 bytes a pair, a graph 8 while it is made, and the graph that drives the map meanwhile up to 6.
 _BYTES_PER_PAIR = 22
+
+
+class NeighborhoodRule(ABC):
+    """How a method's main parameter decides the number of neighbours."""
+
+    parameter: ClassVar[str]  # the setting that decides the size of a neighbourhood
+
+    @abstractmethod
+    def bounds(self, max_neighbors: int) -> tuple[float, float]:
+        """The values of `parameter` that make sense for rows with this many others to choose from."""
+
+    @abstractmethod
+    def width(self, value: float) -> int:
+        """How many neighbours a value of `parameter` calls for."""
+
+    @abstractmethod
+    def largest_value(self, width: int) -> int:
+        """The largest whole value of `parameter` that calls for no more than `width` neighbours."""
 
 
 class Limits:
@@ -20,27 +39,27 @@ class Limits:
         """The limits once the rows are known to hold this many distinct ones."""
         return self if points == self.n else Limits(points, min(self._max_neighbors, points - 1), "distinct rows")
 
-    def width(self, recipe: Recipe, settings: Settings) -> int:
+    def width(self, recipe: NeighborhoodRule, settings: Settings) -> int:
         """How many neighbours each row gets under clamped settings."""
         return min(recipe.width(getattr(settings, recipe.parameter)), self._max_neighbors)
 
-    def generous_width(self, recipe: Recipe, settings: Settings) -> int:
+    def generous_width(self, recipe: NeighborhoodRule, settings: Settings) -> int:
         """What to search for when a slider outruns the known lists: it is likely to go further."""
         needed = self.width(recipe, settings)
         # Headroom is not worth gigabytes.
         return max(needed, min(needed * 3 // 2, self._max_neighbors, MAX_PAIRS // 4 // self.n))
 
-    def clamp(self, recipe: Recipe, settings: Settings) -> Settings:
+    def clamp(self, recipe: NeighborhoodRule, settings: Settings) -> Settings:
         low, high = recipe.bounds(self._max_neighbors)
         return replace(settings, **{recipe.parameter: min(max(getattr(settings, recipe.parameter), low), high)})
 
-    def narrow(self, recipe: Recipe, slider: Slider) -> Slider:
+    def narrow(self, recipe: NeighborhoodRule, slider: Slider) -> Slider:
         """The part of the slider for the recipe's parameter that this data allows."""
         low, high = recipe.bounds(self._max_neighbors)
         high = max(low, min(high, slider.high, recipe.largest_value(MAX_PAIRS // self.n)))
         return slider._replace(low=slider.low if high > slider.low else low, high=high)
 
-    def check(self, recipe: Recipe, settings: Settings) -> list[str]:
+    def check(self, recipe: NeighborhoodRule, settings: Settings) -> list[str]:
         """Notices of what is clamped. Raises for what cannot be done."""
         self._check_memory(recipe, self.clamp(recipe, settings))
         return self.clamping(recipe, settings)
@@ -53,7 +72,7 @@ class Limits:
                 f"Ask for {MAX_PAIRS // self.n:,} or fewer."
             )
 
-    def clamping(self, recipe: Recipe, settings: Settings) -> list[str]:
+    def clamping(self, recipe: NeighborhoodRule, settings: Settings) -> list[str]:
         """Notices of what is clamped."""
         name, clamped = recipe.parameter, self.clamp(recipe, settings)
         given, used = getattr(settings, name), getattr(clamped, name)
@@ -67,7 +86,7 @@ class Limits:
             return [f"{name} {given:g} is too large for {cause}; using {used:g}."]
         return []
 
-    def _check_memory(self, recipe: Recipe, settings: Settings) -> None:
+    def _check_memory(self, recipe: NeighborhoodRule, settings: Settings) -> None:
         if self.n > MAX_ROWS:
             raise UserError(
                 f"{self.n:,} rows are past the limit of {MAX_ROWS:,}. Fit a sample, and transform the rest."

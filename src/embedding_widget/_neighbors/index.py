@@ -234,10 +234,13 @@ class NeighborIndex:
         scores: Doubles = yield from axes.project(points, n_jobs=self._n_jobs)
         return scores
 
-    def coordinates(self, lists: Neighbors) -> Work[Points]:
-        """Dense rows whose Euclidean distances stand in for the metric's, well enough to place the means of groups."""
+    def coordinates(self, lists: Neighbors, k: int) -> Work[Points]:
+        """Dense rows whose Euclidean distances stand in for the metric's, well enough to place the means of groups.
+
+        A graph of distances is measured along the paths through each point's first k neighbours.
+        """
         if self.matrix.is_distances:
-            nodes = lists.point_of_row.astype(np.intp)
+            lists, nodes = lists.first(k), lists.point_of_row.astype(np.intp)
             return (yield from landmark_points(self.matrix.values, lists.indices, lists.distances, nodes))
         points = yield from self.points()
         if self.metric != "euclidean" and self.metric not in ANGULAR:

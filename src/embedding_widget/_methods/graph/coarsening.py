@@ -26,7 +26,7 @@ _LABEL = "Measuring large distances"
 _PATCHES, _CELLS, _PATCHES_PER_CELL = 2048, 200, 5
 # A point's shares in the cells follow a walk on the graph. With hard borders, the map would tear along them.
 _WALK_STEPS, SHARES = 6, 8
-_WALKED_EDGES = 200_000
+_WALKED_EDGES, _AVERAGED_ROWS = 200_000, 20_000
 # A row counts as at most this many times as far from the middle as 95 % of the rows, or it would decide the scale.
 _FARTHEST = 2.0
 # The variance of the distances over their squared mean, for points that fill a plane evenly; and the highest power.
@@ -44,13 +44,13 @@ class Coarsening(NamedTuple):
 def coarsen(index: NeighborIndex, lists: Neighbors, k: int, settings: Settings) -> Work[Coarsening]:
     """From each point's first k neighbours."""
     yield Progress(_LABEL, 0.0)
-    coordinates = yield from within(index.coordinates(lists.first(k)), _LABEL, 0.0, 0.4)
+    coordinates = yield from within(index.coordinates(lists, k), _LABEL, 0.0, 0.4)
     neighbors = lists.indices[:, :k]
     linked = np.isfinite(index.edge_lengths(lists.distances[:, :k], k, lists.unit))
     patch_of_point = _grow_patches(neighbors, linked, np.random.default_rng([settings.seed, 5]))
     counts = np.bincount(patch_of_point)
     yield Progress(_LABEL, 0.5)
-    means = yield from _patch_means(coordinates, lists.order, patch_of_point, counts)
+    means = yield from _patch_means(coordinates, lists.order, patch_of_point)
     cell_of_patch = yield from within(_k_means(means, settings), _LABEL, 0.7, 0.8)
     steps = _patch_graph(neighbors, linked, patch_of_point)
     cells, shares = yield from _walk(steps, _split_islands(steps, cell_of_patch))
@@ -101,8 +101,12 @@ def _grow_patches(neighbors: Indices, linked: Mask, random: np.random.Generator)
     return patch_of_point
 
 
-def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows, counts: Rows) -> Work[Doubles]:
-    """Measured from the middle of the rows, with the far ones drawn in."""
+def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows) -> Work[Doubles]:
+    """Measured from the middle of the rows, with the far ones drawn in. Of many rows a sample is enough."""
+    one_of_each = np.empty(patch_of_point.max() + 1, np.intp)
+    one_of_each[patch_of_point] = np.arange(len(rows))
+    chosen = np.union1d(one_of_each, sample_rows(len(rows), _AVERAGED_ROWS))
+    rows, patch_of_point, counts = rows[chosen], patch_of_point[chosen], np.bincount(patch_of_point[chosen])
     sample = coordinates.block(sample_rows(len(coordinates), 512))
     middle = np.median(sample, axis=0)
     radii = np.linalg.norm(sample - middle, axis=1)
@@ -149,8 +153,11 @@ def _walk(steps: Any, cell_of_patch: Rows) -> Work[tuple[Indices, Floats]]:
     for done in range(_WALK_STEPS):
         yield Progress(_LABEL, 0.8 + 0.2 * done / _WALK_STEPS)
         chances = steps @ chances
-    cells = np.argsort(-chances, axis=1, kind="stable")[:, : SHARES + 1]
-    shares = np.take_along_axis(chances, cells, axis=1)
+    every, places = np.arange(len(chances)), min(SHARES + 1, chances.shape[1])
+    cells, shares = np.empty((len(chances), places), np.intp), np.empty((len(chances), places), np.float32)
+    for place in range(places):
+        cells[:, place] = likeliest = chances.argmax(axis=1)
+        shares[:, place], chances[every, likeliest] = chances[every, likeliest], -1
     if cells.shape[1] > SHARES:  # A share fades to zero before its cell drops out of the list.
         cells, shares = cells[:, :-1], shares[:, :-1] - np.float32(0.999) * shares[:, -1:]
     # A cell in which no patch has a share is left out.

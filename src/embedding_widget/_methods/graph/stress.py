@@ -78,8 +78,8 @@ def measure_stress(s: Stress, positions: Floats) -> None:
             sums[patch, axis] = 0
         for cell in range(cells):
             centres[axis, cell] = 0
-    for i in range(n):
-        for axis in range(dimensions):
+    for axis in range(np.uint64(dimensions)):
+        for i in range(np.uint64(n)):
             sums[s.patch_of_point[i], axis] += positions[i, axis]
     spread = 0.0  # Σ w·w'·d²
     for axis in range(dimensions):
@@ -130,22 +130,21 @@ def measure_stress(s: Stress, positions: Floats) -> None:
 
 
 @inline
-def is_pulled(s: Stress, positions: Floats, i: int) -> bool:
-    """Whether the force of its patch acts on a point.
+def weight_of_force(squared: float, limit: float) -> float:
+    """1 if its patch's force acts on a point at this squared distance from its anchor, and 0 for a stray.
 
-    It does not on a stray. Attraction weakens with distance, so one loose point could fly off to move its cell's mean.
+    Attraction weakens with distance, so one loose point could otherwise fly off to move its cell's mean.
     """
-    if s.strength == 0:
-        return False
-    patch, squared = s.patch_of_point[i], single(0)
-    for axis in range(s.anchors.shape[1]):
-        squared += (positions[i, axis] - s.anchors[patch, axis]) ** 2
-    return bool(squared < s.totals[1])
+    return single(squared < limit)
 
 
 @leaf
 def subtract_forces(start: int, stop: int, s: Stress, positions: Floats, factor: float, gradient: Floats) -> None:
-    for i in range(start, stop):
-        if is_pulled(s, positions, i):
-            for axis in range(s.forces.shape[1]):
-                gradient[i, axis] -= factor * s.forces[s.patch_of_point[i], axis]
+    patch_of_point, anchors, forces, limit = s.patch_of_point, s.anchors, s.forces, single(s.totals[1])
+    for i in range(np.uint64(start), np.uint64(stop)):
+        patch, squared = patch_of_point[i], single(0)
+        for axis in range(np.uint64(anchors.shape[1])):
+            squared += (positions[i, axis] - anchors[patch, axis]) ** 2
+        weight = single(factor) * weight_of_force(squared, limit)
+        for axis in range(np.uint64(anchors.shape[1])):
+            gradient[i, axis] -= weight * forces[patch, axis]

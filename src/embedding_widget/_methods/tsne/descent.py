@@ -20,7 +20,7 @@ from .placement import TSNEPlacer
 from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
-LONGEST_STEP = 5.0
+_LONGEST_STEP = 5.0
 _HALFWAY_STRESS = 0.75
 # In a step, the global term moves a small map by at most this share of the way to where it wants the cells.
 _STRESS_STIFFNESS = 0.2
@@ -85,10 +85,19 @@ def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
     motion.momentum, motion.centre_x, motion.centre_y = plan.momentum, x, y
 
 
+@inline
+def next_step(downhill: float, step: float, gain: float, momentum: float) -> tuple[float, float]:
+    """One coordinate's step and gain. The gain grows while the coordinate keeps its direction (Jacobs, 1988)."""
+    longest = single(_LONGEST_STEP)
+    gain = larger(gain + single(0.2) if downhill * step > 0 else gain * single(0.8), single(0.01))
+    step = momentum * step + gain * downhill
+    return (step if abs(step) < longest else longest if step > 0 else -longest), gain
+
+
 @stage
 def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
-    """A gain grows while its coordinate keeps its direction (Jacobs, 1988). The mean goes to the origin."""
-    motion, longest = s.motion, single(LONGEST_STEP)
+    """Step, scale the map, and take its mean to the origin."""
+    motion = s.motion
     pull_rate, push_rate, spring_rate = motion.pull_rate, motion.push_rate, motion.spring_rate
     momentum, growth, centre_x, centre_y = motion.momentum, motion.growth, motion.centre_x, motion.centre_y
     size = s.positions.size
@@ -100,10 +109,7 @@ def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
     for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
         coordinate = coordinates[i] - (centre_y if i & np.uint64(1) else centre_x)
         downhill = push_rate * push[i] - pull_rate * pull[i] - spring_rate * coordinate
-        gain = gains[i] + single(0.2) if downhill * steps[i] > 0 else gains[i] * single(0.8)
-        gains[i] = gain = larger(gain, single(0.01))
-        step = momentum * steps[i] + gain * downhill
-        step = step if abs(step) < longest else longest if step > 0 else -longest
+        step, gains[i] = next_step(downhill, steps[i], gains[i], momentum)
         steps[i], coordinates[i] = step, (coordinate + step) * growth
 
 

@@ -11,6 +11,7 @@ from ..._numeric.jit.simd import WIDTH, larger, load, smaller, splat, total
 from ..._numeric.jit.task_graph import TaskGraph
 from ..._numeric.jit.thread_pool import run_blocks
 from ..graph.bandwidth import calibrate_rows
+from ..graph.placement import best_neighbors
 from ..settings import Settings
 from .affinities import calibrate
 from .repulsion import preparation, repulsion_at
@@ -20,6 +21,7 @@ _PERPLEXITY = 5.0
 _EXAGGERATION = 1.5
 ITERATIONS = 100
 LONGEST_STEP = 0.25
+_REACH = 2.0  # Neighbours within about this distance on the map support each other as a start.
 _BORDER = 5.0  # how far outside the fitted map a new row may go
 
 
@@ -34,6 +36,7 @@ def _descend(
     exaggeration: float,
     placed: Floats,
 ) -> None:
+    """Move each row from where `placed` has it."""
     xs, ys, ps = np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32), np.zeros(WIDTH, np.float32)
     k, fitted = neighbors.shape[1], space.positions
     for i in range(start, stop):
@@ -44,14 +47,7 @@ def _descend(
                 weights[i, rank],
             )
 
-        # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
-        x, y, best = xs[0], ys[0], single(0)
-        for rank in range(k):
-            dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
-            support = total(load(ps, 0) / (1.0 + 0.25 * (dx * dx + dy * dy)))
-            if support > best:
-                x, y, best = xs[rank], ys[rank], support
-
+        x, y = placed[i, 0], placed[i, 1]
         step_x = step_y = single(0)
         for iteration in range(ITERATIONS):
             dx, dy = x - load(xs, 0), y - load(ys, 0)
@@ -73,6 +69,10 @@ def attraction(distances: Floats, settings: Settings) -> tuple[Floats, float]:
     return weights, _EXAGGERATION * max(1.0, settings.exaggeration)
 
 
+def starts(neighbors: Indices, weights: Floats, fitted: Floats, settings: Settings) -> Floats:
+    return fitted[best_neighbors(neighbors, weights, fitted, _REACH, settings.n_jobs)]
+
+
 class TSNEPlacer:
     width = WIDTH
 
@@ -85,7 +85,7 @@ class TSNEPlacer:
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         m, settings = len(neighbors), self._settings
         weights, exaggeration = attraction(distances, settings)
-        placed = np.empty((m, 2), np.float32)
+        placed = starts(neighbors, weights, self._space.positions, settings)
         fitted = self._space, self._bounds
         run_blocks(_descend, m, neighbors, weights, *fitted, exaggeration, placed, block=1024, n_jobs=settings.n_jobs)
         return placed

@@ -13,12 +13,11 @@ from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, load, lo
 from ..._numeric.jit.thread_pool import run_blocks
 from ..graph.edges import Graph, Offsets
 from ..graph.layout import Placer, block_size
-from ..graph.placement import best_neighbors
 from ..graph.schedule import READING, Records
 from ..graph.stress import measure_stress, subtract_forces
 from ..settings import Settings
 from . import affinities, annealing, placement
-from .descent import LONGEST_STEP, TSNEAffinities
+from .descent import TSNEAffinities, next_step
 from .placement import ITERATIONS
 from .tree import AXES, Tree, build_tree, follow, list_sources, repel, repulsion_at, room_for_sources
 
@@ -57,10 +56,16 @@ def _attract(
             terms[i] = total(summed)
 
 
+@kernel("f4[::1], f4[::1], f4[::1], f8")
+def _update_steps(downhill: Floats, steps: Floats, gains: Floats, momentum: float) -> None:
+    for i in range(len(steps)):
+        steps[i], gains[i] = next_step(downhill[i], steps[i], gains[i], single(momentum))
+
+
 class TreeLayout(TSNEAffinities):
     @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
-        return affinities.calibrate, _attract
+        return affinities.calibrate, _attract, _update_steps
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:
@@ -114,9 +119,7 @@ class TreeLayout(TSNEAffinities):
         rate = 2 * factor * (self._settings.learning_rate or n / max(exaggeration, 1.0) / 4)
         spring = annealing.confinement(inward * 2 / factor, size, exaggeration) / n
         downhill = single(rate / z) * push - single(rate * exaggeration / mass) * pull - single(rate * spring) * points
-        onward = downhill * self._steps > 0
-        self._gains = np.maximum(self._gains * single(0.8) + onward * (self._gains + 1) * single(0.2), single(0.01))
-        self._steps = np.clip(single(momentum) * self._steps + self._gains * downhill, -LONGEST_STEP, LONGEST_STEP)
+        _update_steps(downhill.ravel(), self._steps.ravel(), self._gains.ravel(), momentum)
         points += self._steps
         for axis in points.T:
             axis -= axis.mean()
@@ -181,7 +184,7 @@ class TreePlacer:
     def __call__(self, neighbors: Indices, distances: Floats) -> Floats:
         settings, fitted = self._settings, self._fitted
         weights, exaggeration = placement.attraction(distances, settings)
-        placed = fitted[best_neighbors(neighbors, weights, fitted, 2.0, settings.n_jobs)]
+        placed = placement.starts(neighbors, weights, fitted, settings)
         arguments = neighbors, weights, fitted, self._tree, exaggeration, placed
         run_blocks(_place, len(placed), *arguments, block=256, n_jobs=settings.n_jobs)
         return placed[:, : settings.dimensions].copy()

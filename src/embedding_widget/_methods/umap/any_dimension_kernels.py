@@ -15,7 +15,7 @@ from ..._numeric.jit.simd import WIDTH, Vector, edge_weights, first, load, log2,
 from ..._numeric.jit.task_graph import TaskRecord, share
 from ..graph.edges import Offsets
 from ..graph.schedule import Records
-from ..graph.stress import Stress, is_pulled, measure_stress
+from ..graph.stress import Stress, measure_stress, weight_of_force
 from .forces import B1, B2, attraction, odds, repulsion
 
 WINDOW = 2  # vectors of non-edges that a point meets at a time
@@ -130,9 +130,13 @@ def move(task: TaskRecord, turn: int, s: State) -> None:
                     summed += forces[edge] * gap
                 store(gradient, axis, summed)
 
-        if is_pulled(s.stress, points, i):
+        if s.stress.strength:
+            patch, from_anchor = s.stress.patch_of_point[i], single(0)
             for axis in range(dimensions):
-                gradient[axis] -= s.stress.forces[s.stress.patch_of_point[i], axis]
+                from_anchor += (point[axis] - s.stress.anchors[patch, axis]) ** 2
+            acts = weight_of_force(from_anchor, s.stress.totals[1])
+            for axis in range(dimensions):
+                gradient[axis] -= acts * s.stress.forces[patch, axis]
 
         length = splat(0)
         for axis in range(0, stride, WIDTH):

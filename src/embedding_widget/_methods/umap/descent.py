@@ -1,4 +1,4 @@
-"""Descent on UMAP's cross-entropy. In each epoch a point feels all its edges, and a sample of the other points."""
+"""Descent on UMAP's cross-entropy. In each epoch a point meets all its edges, and a sample of the other points."""
 
 import math
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from ..._numeric.work import Work
 from ..graph.edges import Graph, Offsets
 from ..graph.layout import Layout, Placer, row_blocks, useful_threads
 from ..graph.schedule import READING, Records
-from ..graph.stress import Stress, is_pulled, measure_stress, strength, stress_term
+from ..graph.stress import Stress, measure_stress, strength, stress_term, weight_of_force
 from ..settings import Settings
 from . import affinities, supervision
 from .epochs import UMAPSchedule
@@ -77,6 +77,7 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
     log_a, b, softening, key = s.curve[0], s.curve[1], s.curve[2], mix(mix(s.seed, plan.epoch), 1)
     negatives, rate, growth = len(pool_x) - _POOL, single(s.rates[turn]), single(plan.growth)
     negative_weight = single(-s.negative_rate * plan.repulsion / negatives)
+    stress, anchors, limit = s.stress, s.stress.anchors, single(s.stress.totals[1])
     start, stop = share(task, len(positions))
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
@@ -89,6 +90,10 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
             push_y += force * dy
         weight = s.strengths[i] * negative_weight
         along_x, along_y = push_x * weight, push_y * weight
+        if stress.strength:  # Each lane takes its part of the force.
+            patch = stress.patch_of_point[i]
+            acts = weight_of_force((x - anchors[patch, 0]) ** 2 + (y - anchors[patch, 1]) ** 2, limit) / single(WIDTH)
+            along_x, along_y = along_x - acts * stress.forces[patch, 0], along_y - acts * stress.forces[patch, 1]
         while at < end:
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy = x - xs, y - ys
@@ -96,12 +101,8 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
             along_x += force * dx
             along_y += force * dy
             at += WIDTH
-        slope_x, slope_y = total(along_x), total(along_y)
-        if is_pulled(s.stress, positions, i):
-            slope_x -= s.stress.forces[s.stress.patch_of_point[i], 0]
-            slope_y -= s.stress.forces[s.stress.patch_of_point[i], 1]
-        step_x, moments[i, 0], moments[i, 2] = adam(slope_x, moments[i, 0], moments[i, 2], rate)
-        step_y, moments[i, 1], moments[i, 3] = adam(slope_y, moments[i, 1], moments[i, 3], rate)
+        step_x, moments[i, 0], moments[i, 2] = adam(total(along_x), moments[i, 0], moments[i, 2], rate)
+        step_y, moments[i, 1], moments[i, 3] = adam(total(along_y), moments[i, 1], moments[i, 3], rate)
         moved[i, 0], moved[i, 1] = (x + step_x) * growth, (y + step_y) * growth
 
 

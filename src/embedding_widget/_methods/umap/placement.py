@@ -6,6 +6,7 @@ from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.jit.compiler import kernel
 from ..._numeric.jit.simd import WIDTH, load, splat, total
 from ..._numeric.jit.thread_pool import run_blocks
+from ..graph.placement import best_neighbors
 from ..settings import Settings
 from .affinities import memberships
 from .forces import adam, adam_rate, attraction, repulsion, shape
@@ -13,7 +14,6 @@ from .forces import adam, adam_rate, attraction, repulsion, shape
 EPOCHS = 50
 _NEGATIVES = 64
 RATE = 0.1
-_MOST_STARTS = 16
 
 
 @kernel
@@ -30,6 +30,7 @@ def _descend(
     rates: Floats,
     placed: Floats,
 ) -> None:
+    """Move each row from where `placed` has it."""
     k, log_a, b, softening = neighbors.shape[1], curve[0], curve[1], curve[2]
     xs, ys, vs = np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32), np.zeros(k + WIDTH, np.float32)
     for i in range(start, stop):
@@ -42,14 +43,7 @@ def _descend(
             )
             strength += vs[rank]
 
-        # Neighbours may lie in several clusters, and their mean in none: start on the one that suits the rest best.
-        x, y, best = xs[0], ys[0], single(0)
-        for rank in range(min(k, _MOST_STARTS)):
-            dx, dy = xs[rank] - load(xs, 0), ys[rank] - load(ys, 0)
-            support = total(load(vs, 0) / (1.0 + dx * dx + dy * dy))
-            if support > best:
-                x, y, best = xs[rank], ys[rank], support
-
+        x, y = placed[i, 0], placed[i, 1]
         mean_x = mean_y = power_x = power_y = single(0)
         for epoch in range(len(rates)):
             along_x = along_y = splat(0)
@@ -85,7 +79,7 @@ class UMAPPlacer:
         m, k = neighbors.shape
         n_jobs = self._settings.n_jobs
         weights, _ = memberships(distances, k, self._settings)
-        placed = np.empty((m, 2), np.float32)
+        placed = self._positions[best_neighbors(neighbors, weights, self._positions, self._settings.spread, n_jobs)]
         fitted = self._positions, *self._pool, self._curve, float(self._settings.negative_rate), self._rates
         run_blocks(_descend, m, neighbors, weights, *fitted, placed, block=1024, n_jobs=n_jobs)
         return placed

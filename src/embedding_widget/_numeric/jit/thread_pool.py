@@ -25,12 +25,14 @@ class _Job:
         self._n, self._block = n, block
         self._next = 0
         self._helpers = 0
-        self._changed = threading.Condition(threading.Lock())
+        # Ctrl-C can leave a Condition taken, since that is Python code. These two are not.
+        self._lock = threading.Lock()
+        self._departures: SimpleQueue[None] = SimpleQueue()
         self._error: BaseException | None = None
 
     def _take_blocks(self) -> None:
         while True:
-            with self._changed:
+            with self._lock:
                 start, task = self._next, self._task
                 self._next += self._block
             if task is None or start >= self._n:
@@ -38,24 +40,24 @@ class _Job:
             task[0](start, min(start + self._block, self._n), *task[1])
 
     def help(self) -> None:
-        with self._changed:
+        with self._lock:
             self._helpers += 1
         try:
             self._take_blocks()
         except BaseException as error:
             self._error, self._task = error, None
         finally:
-            with self._changed:
-                self._helpers -= 1
-                self._changed.notify()
+            self._departures.put(None)
 
     def lead(self) -> None:
         try:
             self._take_blocks()
         finally:
-            with self._changed:
+            with self._lock:
                 self._task = None  # an idle helper still holds the job, and must not hold its arrays
-                self._changed.wait_for(lambda: self._helpers == 0)
+                helpers = self._helpers
+            for _ in range(helpers):
+                self._departures.get()
         if self._error is not None:
             raise self._error
 
