@@ -66,8 +66,7 @@ class BatchCorrection:
         for batch in np.unique(batches).tolist():
             rows = values[batches == batch] - self.mean
             corrected[batches == batch] = self._known(rows, batch) if batch < len(self.offsets) else self._new(rows)
-        corrected[:] += self.mean
-        return corrected
+        return np.asarray(corrected + self.mean)
 
     def _known(self, rows: Doubles, batch: int) -> Doubles:
         corrected = rows = rows - self.offsets[batch]
