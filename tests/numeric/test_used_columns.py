@@ -3,6 +3,7 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import decomposition
@@ -78,3 +79,19 @@ def test_memory_does_not_grow_with_the_empty_columns(model):
         tracemalloc.stop()
         assert np.isfinite(placed).all()
     assert peaks[2] < 1.2 * peaks[1]
+
+
+@pytest.mark.parametrize("width", [100_000, 2**26])
+def test_the_widget_needs_no_memory_for_the_empty_columns(make, width):
+    rows = hashed(150, width)
+    make(hashed(150, 200)).wait().place(hashed(150, 200)[-5:])  # This compiles the kernels.
+    tracemalloc.start()
+    w = make(rows[:-5], metadata=None if width > 100_000 else pd.DataFrame(index=range(145))).wait()
+    placed, table = w.place(rows[-5:]), w.to_frame()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**26
+    assert (w.prepared != rows[:-5].astype(np.float32)).nnz == 0
+    assert list(placed["nearest"] % 3) == list(np.arange(145, 150) % 3)
+    if width > 100_000:
+        assert table[rows.indices[0]].iloc[0] == rows.data[0]

@@ -10,7 +10,7 @@ from ..._numeric.arrays import Rows
 from ..._numeric.encoding import canonical_csr
 from ...errors import UserError
 from ..arrays import native
-from ..features import Features, held_features
+from ..features import ALL, Features, held_features, in_columns
 from ..spec import Choice, Spec
 from ..words import listed
 from .automatic import few_odd_columns, preparation_for
@@ -68,7 +68,11 @@ class ArraySource(Source):
         values = self.array.read(positions, None)
         if not self.array.is_sparse:
             return pd.DataFrame(native(values), index=positions)
-        frame = pd.DataFrame.sparse.from_spmatrix(canonical_csr(values), index=positions)
+        values, used = canonical_csr(values), None
+        if self.array.is_hashed:  # pandas makes an object for each column.
+            used = np.unique(self.array.read(ALL, None).tocsr().indices)
+            values = in_columns(values, used)
+        frame = pd.DataFrame.sparse.from_spmatrix(values, index=positions, columns=used)
         if frame.dtypes.iloc[0].fill_value == 0:
             return frame
         # pandas 3 takes the entries that are not stored for NaN.
