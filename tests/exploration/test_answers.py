@@ -110,7 +110,8 @@ def test_new_rows_are_placed_marked_and_follow_the_map(w, frame):
 
     new = (frame.iloc[[5, 9], :5] + np.array([[0.01], [30]])).set_axis(["near", "far"])
     placed, apart = w.place(new), np.nan_to_num(cdist(new, frame.iloc[:, :5]), nan=np.inf)
-    assert (list(placed), list(placed.index)) == (["map_x", "map_y", "nearest", "distance", "novelty"], ["near", "far"])
+    assert list(placed) == ["map_x", "map_y", "nearest", "distance", "novelty", "cluster", "cluster_name"]
+    assert list(placed.index) == ["near", "far"]
     assert placed.nearest.tolist() == apart.argmin(axis=1).tolist()
     assert placed.distance.to_numpy() == pytest.approx(apart.min(axis=1), rel=1e-3)
     assert placed.novelty["near"] < placed.novelty["far"] == 1

@@ -14,6 +14,7 @@ from .._numeric.work import Progress, Work
 _NEIGHBORS = 15
 # On sentence vectors, 2 or 3 told unseen topics from known ones best: an AUC of 0.91, where 15 gave 0.89.
 _NOVELTY_NEIGHBORS = 3
+_VOTERS = 10
 _REACH = 5  # Neighbours this many gaps apart on the map are in one place.
 # New rows are searched in pieces of this much work, which takes some tenths of a second.
 _CELLS_PER_PIECE = 1 << 32
@@ -27,6 +28,19 @@ class Placed(NamedTuple):
     nearest: Rows  # This is a number among the dataset's rows.
     distance: Doubles  # This is the distance to that row, in the data's units.
     novelty: Doubles  # This share of the dataset's rows lie closer to their neighbours.
+    voters: Rows = np.empty((0, 0), np.intp)  # These nearest rows decide its cluster and its label.
+    votes: Doubles = np.empty((0, 0))  # Their weights add up to 1, or are all 0.
+
+    def vote(self, codes: Rows) -> tuple[Rows, Doubles]:
+        """Return the code with most of each row's vote, and its share. Voters coded -1 only lower that share."""
+        theirs = codes[self.voters]
+        support = np.zeros(theirs.shape)
+        for voter in range(theirs.shape[1]):
+            support += (theirs == theirs[:, [voter]]) * self.votes[:, [voter]]
+        support[theirs < 0] = 0
+        best = np.arange(len(theirs)), support.argmax(axis=1)
+        is_known = support[best] > 0
+        return np.where(is_known, theirs[best], -1), np.where(is_known, support[best].clip(max=1), np.nan)
 
 
 def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows: Any) -> Work[Placed]:
@@ -35,6 +49,8 @@ def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows
     lists = yield from space.side_search(min(_NEIGHBORS, space.max_neighbors), repeatable=True)
     known = np.sort(_knn_distance(lists.distances)[lists.point_of_row])
     placed = Placed(np.empty((count, 2), np.float32), np.empty(count, np.intp), np.empty(count), np.empty(count))
+    voting = count, min(_VOTERS, lists.k)
+    placed = placed._replace(voters=np.zeros(voting, np.intp), votes=np.zeros(voting))
 
     step = int(np.clip(_CELLS_PER_PIECE // dataset.matrix.values.size, _FEWEST_PER_PIECE, _MOST_PER_PIECE))
     for rows in row_blocks(count, 1, step):
@@ -46,9 +62,19 @@ def place_rows(dataset: Dataset, settings: Settings, positions: Floats, new_rows
         placed.nearest[rows] = np.where(linked, neighbors[:, 0].astype(np.intp), -1)
         placed.distance[rows] = np.where(linked, distances[:, 0].astype(np.float64) * lists.unit, np.nan)
         placed.novelty[rows] = np.where(linked, known.searchsorted(_knn_distance(distances)) / len(known), np.nan)
+        placed.votes[rows] = _votes(lengths[:, : voting[1]].astype(np.float64))
+        placed.voters[rows] = np.where(placed.votes[rows] > 0, neighbors[:, : voting[1]], 0)
     if settings.method == "pca" and count:
         placed.positions[:] = yield from _projected(space, positions, new_rows)
     return placed
+
+
+def _votes(lengths: Doubles) -> Doubles:
+    """Weigh neighbours by the inverse of their distance. Copies of the row share the whole vote."""
+    shortest = lengths.min(axis=1, keepdims=True)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        weights = np.where(np.isfinite(lengths), np.where(lengths == shortest, 1, shortest / lengths), 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True).clip(1))
 
 
 def _knn_distance(distances: Floats) -> Doubles:

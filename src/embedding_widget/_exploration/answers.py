@@ -18,7 +18,7 @@ from .._scene.scales import ColorScale
 from ..errors import UserError
 from .analyses import Clusters
 from .colorings import Colorings
-from .labelings import labeling
+from .labelings import Labeling, labeling
 from .level import Level
 from .runtime.background import finish_in_background
 from .state import State
@@ -135,7 +135,7 @@ def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:
     return rows.positions, *finish_in_background(audit(dataset, level.settings, codes[rows.positions]))
 
 
-def placed_table(placed: Placed, labels: Any) -> pd.DataFrame:
+def placed_table(placed: Placed, labels: Any, clusters: Clusters, classes: Labeling | None) -> pd.DataFrame:
     lost = placed.nearest < 0
     if lost.any():
         rows = counted(int(lost.sum()), "new row")
@@ -147,4 +147,10 @@ def placed_table(placed: Placed, labels: Any) -> pd.DataFrame:
         "distance": placed.distance,
         "novelty": placed.novelty,
     }
+    codes, _ = placed.vote(clusters.codes_of_every_row)
+    columns["cluster"] = pd.arrays.IntegerArray(codes.astype(np.int64), codes < 0)
+    columns["cluster_name"] = np.array([*clusters.names, None], object)[codes]
+    if classes is not None:
+        codes, confidence = placed.vote(classes.codes)
+        columns |= {"label": classes.labels(codes).array, "confidence": confidence}
     return pd.DataFrame(columns, index=labels)

@@ -22,7 +22,10 @@ class Labeling(NamedTuple):
     levels: pd.Index
 
     def labels(self, codes: Rows) -> Any:
-        return self.levels.take(codes)
+        """The code -1 gives a gap."""
+        if (codes >= 0).all():
+            return self.levels.take(codes)
+        return pd.Index(pd.array(self.levels).take(codes, allow_fill=True))
 
 
 def column_or_values(table: Table, labels: Any, argument: str) -> Column:

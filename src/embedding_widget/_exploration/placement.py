@@ -24,7 +24,7 @@ class Placement:
         return Subject((state.new_rows, state.level.scope, state.level.run.number), moment_of_map(state.level))
 
     def work(self, state: State) -> Work[Placed]:
-        """`nearest` is given as positions in the data. Rows that lie outside a drill-down get no coordinates."""
+        """Mapped rows are given as positions in the data. New rows outside a drill-down get no place and no vote."""
         new_rows, whole, level = state.new_rows, state.levels[0], state.level
         assert new_rows is not None
         rows, dataset = level.measured
@@ -34,8 +34,10 @@ class Placement:
         if level is not whole:
             yield from whole.scope.require_features().dataset.ready()
             inputs = new_rows, whole.scope, level.scope
-            placed.positions[self._outside.get(inputs, lambda: _lie_outside(new_rows, whole, level))] = np.nan
-        return placed._replace(nearest=np.where(placed.nearest < 0, -1, rows.positions[placed.nearest]))
+            outside = self._outside.get(inputs, lambda: _lie_outside(new_rows, whole, level))
+            placed.positions[outside], placed.votes[outside] = np.nan, 0
+        nearest = np.where(placed.nearest < 0, -1, rows.positions[placed.nearest])
+        return placed._replace(nearest=nearest, voters=rows.positions[placed.voters])
 
 
 def _lie_outside(new_rows: NewRows, whole: Level, part: Level) -> Mask:

@@ -18,6 +18,7 @@ from .._exploration import answers, results
 from .._exploration.analyses import fidelity_of
 from .._exploration.arguments import read_settings
 from .._exploration.color import OWN_CLUSTERS
+from .._exploration.labelings import labeling
 from .._exploration.level import Level
 from .._exploration.runtime.background import finish_in_background
 from .._exploration.runtime.locks import SLICE_SECONDS
@@ -332,17 +333,29 @@ class EmbeddingWidget(SyncedWidget):
         """
         return answers.cluster_table(self._exploration.clusters())
 
-    def place(self, rows: Any) -> pd.DataFrame | None:
-        """Mark new rows, or one vector, on the map, until ``place(None)``.
+    def place(self, rows: Any, label: Any = None) -> pd.DataFrame | None:
+        """Mark new rows on the map, until ``place(None)``, and say where they belong.
 
-        Returns ``map_x``, ``map_y``, the position of the ``nearest`` mapped row, its ``distance``, and ``novelty``:
-        the share of mapped rows that lie closer to their neighbours than this one does.
+        Parameters
+        ----------
+        rows : rows like those of the data, one vector, or None
+        label : column name, one value per row of the data, or "map_group"
+            Carry these labels over to the new rows, by a vote of their 10 nearest rows.
+
+        Returns
+        -------
+        DataFrame
+            ``map_x``, ``map_y``, the position of the ``nearest`` mapped row, its ``distance``, ``novelty`` (the share
+            of mapped rows that lie closer to their neighbours), ``cluster`` and ``cluster_name``. With `label`, also
+            ``label`` and ``confidence``, which is its share of the vote.
         """
+        exploration, colorings = self._exploration, self._exploration.colorings
         if rows is None:
-            self._exploration.mark(None)
+            exploration.mark(None)
             return None
-        placed, new_rows = self._exploration.place(rows)
-        return answers.placed_table(placed, new_rows.labels)
+        classes = None if label is None else labeling(exploration.state, colorings, label, "label")
+        placed, new_rows = exploration.place(rows)
+        return answers.placed_table(placed, new_rows.labels, colorings.clusters.current(exploration.state), classes)
 
     def audit(self, column: Any) -> pd.DataFrame:
         """Every labelled row, those first whose neighbours in the data disagree most with their label.
