@@ -69,7 +69,8 @@ class BatchCorrection:
         return np.asarray(corrected + self.mean)
 
     def _known(self, rows: Doubles, batch: int) -> Doubles:
-        corrected = rows = rows - self.offsets[batch]
+        rows = rows - self.offsets[batch]
+        corrected: Doubles = rows
         for centres, pull, shifts in self.rounds:
             corrected = rows - exact_product(_shares(_affinities(corrected, centres), pull[batch]), shifts[batch])
         return corrected
