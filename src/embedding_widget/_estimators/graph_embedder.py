@@ -69,7 +69,7 @@ class GraphEmbedder(Embedder):
 
 def _converge(solver: Solver, name: str, verbose: bool) -> None:
     """Steps are short and run on the caller's thread, so Ctrl-C is prompt and leaves nothing running."""
-    if not verbose:  # even a disabled bar starts tqdm's monitor thread
+    if not verbose:  # Even a disabled bar starts tqdm's monitor thread.
         while not solver.converged:
             solver.step(solver.run_length)
         return

@@ -29,14 +29,17 @@ class LazyTransform:
         return _transform_frame(self, X) if hasattr(X, "map_partitions") else _transform_array(self, X)
 
     def _place_chunk(self: Any, chunk: Any) -> Any:
-        """`transform` for a part of a collection whose columns were checked as a whole."""
+        """Transform a part of a collection whose columns were checked as a whole."""
         if chunk.shape[0] == 0:
             return self.embedding_[:0]
         return self._place(check_array(chunk, estimator=self, input_name="X", **self._input_rules))
 
 
 def _as_task(estimator: Any) -> Any:
-    """One key that every chunk depends on, so a worker fetches the model once. A later fit does not reach the copy."""
+    """Return one key that every chunk depends on, so a worker fetches the model once.
+
+    A later fit does not reach the copy.
+    """
     from dask.delayed import delayed
 
     return delayed(copy.copy(estimator), name=f"fitted-map-{uuid.uuid4().hex}", traverse=False)

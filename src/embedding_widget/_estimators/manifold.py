@@ -146,13 +146,13 @@ class UMAP(LazyTransform, GraphEmbedder):
 
     _peer = UMAP_LEARN
     _method = "umap"
-    _unique_inverse_ = slice(None)  # umap-learn's helpers index `graph_` by this under `unique`; ours has every row
+    _unique_inverse_ = slice(None)  # umap-learn's helpers index `graph_` by this under `unique`. Ours has every row.
 
     n_neighbors: int = parameter("n_neighbors", default=Settings.n_neighbors, kw_only=False)
     n_components: int = parameter("dimensions", default=2, rule=Number(1, 100, whole=True), kw_only=False)
     metric: str = parameter(default=Settings.metric, kw_only=False)
     metric_kwds: dict[str, Any] | None = parameter(default=None)
-    min_dist: float = parameter("min_dist", default=Settings.min_dist, rule=Number(0))  # up to `spread`
+    min_dist: float = parameter("min_dist", default=Settings.min_dist, rule=Number(0))  # It may go up to `spread`.
     spread: float = parameter("spread", default=Settings.spread, rule=POSITIVE)
     a: float | None = parameter(default=None, rule=optional(Number(1e-4, 1e4)))
     b: float | None = parameter(default=None, rule=optional(Number(0.05, 3)))

@@ -24,7 +24,7 @@ class Refused(NamedTuple):
 
     advice: str
     default: Any
-    harmless: Callable[[Any], bool]  # for the values that ask for nothing
+    harmless: Callable[[Any], bool]  # This tells the values that ask for nothing.
 
 
 class Peer(NamedTuple):
@@ -40,7 +40,7 @@ class Peer(NamedTuple):
 
 
 def parameter(setting: str | None = None, *, default: T, rule: Rule | None = None, kw_only: bool = True) -> T:
-    """A default and its check. The checked value becomes the field of `Settings` that `setting` names.
+    """Declare an argument's default and check. The checked value becomes the field of `Settings` that `setting` names.
 
     Without a `rule`, it has the widget's for that setting, if there is one. Otherwise the value is passed on as it is,
     to be checked together with the data or with another argument.
@@ -71,7 +71,7 @@ class Declared(BaseEstimator):  # type: ignore[misc]
     _peer: ClassVar[Peer]
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The parameters, and whichever of the peer's other arguments were passed."""
+        """Return the parameters, and whichever of the peer's other arguments were passed."""
         return {**super().get_params(deep), **self._foreign()}
 
     def set_params(self, **params: Any) -> Self:
@@ -94,7 +94,7 @@ class Declared(BaseEstimator):  # type: ignore[misc]
         return {name: vars(self)[name] for name in sorted(self._peer.arguments & vars(self).keys())}
 
     def _checked(self) -> dict[str, Any]:
-        """Each parameter as a plain value. Raises for a bad one, and for what is refused."""
+        """Return each parameter as a plain value. Raise for a bad one, and for what is refused."""
         for name, value in self._foreign().items():
             if (refused := self._peer.refused.get(name)) and not refused.harmless(value):
                 raise WrongType(f"{name}={value!r} is not supported. {refused.advice}")
@@ -102,7 +102,7 @@ class Declared(BaseEstimator):  # type: ignore[misc]
         for each in fields(self):
             value = getattr(self, each.name)
             if isinstance(value, bool) and not isinstance(each.default, bool):
-                value = int(value)  # to scikit-learn, True is a number
+                value = int(value)  # To scikit-learn, True is a number.
             checked[each.name] = each.metadata["rule"](each.name, value)
         return checked
 

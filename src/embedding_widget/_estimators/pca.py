@@ -20,9 +20,9 @@ from .lazy import LazyTransform
 from .parameters import declared, parameter
 from .peers import SCIKIT_LEARN_PCA
 
-_FIRST_GUESS = 64  # of how many components a share of the variance takes
+_FIRST_GUESS = 64  # A share of the variance is first sought among this many components.
 _BY_COLUMN = ("components_", "mean_", "_scale")
-_LARGEST_FLOAT32 = 1e30  # with room for new rows, and for the smaller components
+_LARGEST_FLOAT32 = 1e30  # This leaves room for new rows, and for the smaller components.
 
 
 @declared
@@ -71,7 +71,7 @@ class PCA(LazyTransform, Embedder):
         return vars(self)[name]
 
     def inverse_transform(self, X: Any) -> Doubles:
-        """The rows, in the data's units, that lie at these coordinates."""
+        """Return the rows, in the data's units, that lie at these coordinates."""
         check_is_fitted(self)
         coordinates, count = check_array(X, dtype=np.float64, input_name="X"), len(self.components_)
         if coordinates.shape[1] != count + self._padding:
@@ -137,7 +137,7 @@ class PCA(LazyTransform, Embedder):
         return first(int(np.searchsorted(shares, wanted, side="right")) + 1)
 
     def _place(self, rows: Any) -> Any:
-        if not vars(self).keys() & _BY_COLUMN:  # nobody has seen them, so nobody has edited them
+        if not vars(self).keys() & _BY_COLUMN:  # Nobody has seen them, so nobody has edited them.
             return self._coordinates(self._axes.project(rows) * self._axes.unit)
         axes = np.asarray(self.components_, np.float64)
         if self._scale is not None:
@@ -155,7 +155,7 @@ class PCA(LazyTransform, Embedder):
 
 
 def _whitening(components: Components, scores: Doubles) -> Doubles:
-    """The factors that give each component variance 1, unless it is only the round-off of the columns that it mixes."""
+    """Return the factors that give each component variance 1, unless it is only its columns' round-off."""
     round_off = 1e-12 * (components.column_variances @ np.square(components.axes))
     variances = np.maximum(scores.var(axis=0, ddof=1), round_off)
     factors: Doubles = 1 / np.sqrt(np.where(variances > 1e-26 * variances[0], variances, variances[0]))

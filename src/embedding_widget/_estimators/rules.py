@@ -27,7 +27,7 @@ _FEW_CLASSES = 20
 
 
 def metric(value: Any, options_name: str, options: Any) -> str:
-    """Our name for a metric and its dict of options."""
+    """Return our name for a metric and its dict of options."""
     name = _METRIC_ALIASES.get(value, value) if isinstance(value, str) else None
     if name == "minkowski":
         name = "manhattan" if options == {"p": 1} else "euclidean"
@@ -77,7 +77,10 @@ def epochs(name: str, value: Any) -> Any:
 
 
 def labels(y: Any, n: int) -> Rows | None:
-    """A number for each row's class, and -1 where y has -1, None or NaN. None for a y that is not one of classes."""
+    """Return a number for each row's class, and -1 where y has -1, None or NaN.
+
+    Return None if y is not one of classes.
+    """
     y = y if hasattr(y, "shape") else np.asarray(y, dtype=object)
     if y.shape[:1] != (n,):
         raise UserError(f"y must have one label for each of the {n:,} rows, not the shape {y.shape}.")
@@ -94,7 +97,10 @@ def labels(y: Any, n: int) -> Rows | None:
 
 
 def neighbor_graph(lists: Any, n: int, n_neighbors: int) -> Any:
-    """umap-learn's `precomputed_knn` as a sparse matrix of distances, or None. In it, -1 stands for no neighbour."""
+    """Return umap-learn's `precomputed_knn` as a sparse matrix of distances, or None.
+
+    In it, -1 stands for no neighbour.
+    """
     if lists is not None and not (isinstance(lists, tuple | list) and len(lists) in (2, 3)):
         raise WrongType("precomputed_knn must be a tuple (indices, distances), with or without a search index.")
     if lists is None or (lists[0] is None and lists[1] is None):
@@ -110,6 +116,6 @@ def neighbor_graph(lists: Any, n: int, n_neighbors: int) -> Any:
     if indices.dtype.kind not in "iu" or indices.min() < -1 or indices.max() >= n:
         raise UserError(f"The indices in precomputed_knn must be whole numbers from -1 to {n - 1:,}.")
     rows, ranks = np.nonzero(indices >= 0)
-    _, once = np.unique(rows * n + indices[rows, ranks].astype(np.int64), return_index=True)  # repeats would add up
+    _, once = np.unique(rows * n + indices[rows, ranks].astype(np.int64), return_index=True)  # Repeats would add up.
     rows, ranks = rows[once], ranks[once]
     return sparse.csr_array((distances[rows, ranks], (rows, indices[rows, ranks])), shape=(n, n))

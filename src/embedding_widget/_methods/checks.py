@@ -25,7 +25,7 @@ class Number:
     def __call__(self, name: str, value: object) -> Any:
         if not isinstance(value, Real) or isinstance(value, bool):
             raise WrongType(self._complaint(name, value))
-        with suppress(OverflowError):  # an integer that no float can hold
+        with suppress(OverflowError):  # No float can hold a huge integer.
             number = float(value)
             if math.isfinite(number) and self.low <= number <= self.high and not (self.above and number == self.low):
                 if self.whole and not number.is_integer():

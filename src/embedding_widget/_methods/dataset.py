@@ -16,11 +16,11 @@ from .settings import Settings
 
 SpaceKey = tuple[str, bool]
 
-_KEPT_SPACES = 2  # enough to flip a switch and flip it back; each may hold large lists
+_KEPT_SPACES = 2  # Two allow a switch to be flipped and flipped back. Each may hold large lists.
 
 
 def space_key(settings: Settings) -> SpaceKey:
-    """The live settings that decide the distances."""
+    """Return the live settings that decide the distances."""
     return settings.metric, settings.standardize
 
 
@@ -41,7 +41,7 @@ class Dataset:
         return self._matrix
 
     def ready(self) -> Work[Matrix]:
-        """Whatever work is left before there is a matrix."""
+        """Do whatever work is left before there is a matrix."""
         yield from ()
         return self._matrix
 
@@ -89,7 +89,10 @@ class Dataset:
         return self.space(settings).search(k)
 
     def neighborhoods(self, k: int, settings: Settings) -> Work[Neighborhoods]:
-        """Each row's k nearest rows, or as many as it can have. Asking leaves the lists that runs use as they were."""
+        """Return each row's k nearest rows, or as many as it can have.
+
+        Asking leaves the lists that runs use as they were.
+        """
         space = self.space(settings)
         k = min(k, space.max_neighbors)
         self.limits.check_neighbors(k)
@@ -104,7 +107,7 @@ class Dataset:
             self._spaces, self._neighborhoods = {}, None
 
     def lend(self) -> "Dataset":
-        """For other runs, which may read the lists found so far but must not change them."""
+        """Return a dataset for other runs, which may read the lists found so far but must not change them."""
         matrix = self.matrix
         with self._lock:
             return _BorrowedDataset(matrix, copy.copy(self._spaces))

@@ -8,7 +8,7 @@ from ..errors import UserError
 from .settings import Settings, Slider
 
 MAX_PAIRS = 200_000_000  # rows × neighbours
-MAX_ROWS = 2**24  # an edge's word must keep some bits for its weight
+MAX_ROWS = 2**24  # An edge's word must keep some bits for its weight.
 # The lists take 8 bytes a pair, a graph 8 while it is made, and the graph that drives the map meanwhile up to 6.
 _BYTES_PER_PAIR = 22
 
@@ -20,15 +20,15 @@ class NeighborhoodRule(ABC):
 
     @abstractmethod
     def bounds(self, max_neighbors: int) -> tuple[float, float]:
-        """The values of `parameter` that make sense for rows with this many others to choose from."""
+        """Return the values of `parameter` that make sense for rows with this many others to choose from."""
 
     @abstractmethod
     def width(self, value: float) -> int:
-        """How many neighbours a value of `parameter` calls for."""
+        """Return how many neighbours a value of `parameter` calls for."""
 
     @abstractmethod
     def largest_value(self, width: int) -> int:
-        """The largest whole value of `parameter` that calls for no more than `width` neighbours."""
+        """Return the largest whole value of `parameter` that calls for no more than `width` neighbours."""
 
 
 class Limits:
@@ -36,15 +36,15 @@ class Limits:
         self.n, self._max_neighbors, self._counted = n, max_neighbors, counted
 
     def among(self, points: int) -> "Limits":
-        """The limits once the rows are known to hold this many distinct ones."""
+        """Return the limits once the rows are known to hold this many distinct ones."""
         return self if points == self.n else Limits(points, min(self._max_neighbors, points - 1), "distinct rows")
 
     def width(self, recipe: NeighborhoodRule, settings: Settings) -> int:
-        """How many neighbours each row gets under clamped settings."""
+        """Return how many neighbours each row gets under clamped settings."""
         return min(recipe.width(getattr(settings, recipe.parameter)), self._max_neighbors)
 
     def generous_width(self, recipe: NeighborhoodRule, settings: Settings) -> int:
-        """What to search for when a slider outruns the known lists: it is likely to go further."""
+        """Return what to search for when a slider outruns the known lists: it is likely to go further."""
         needed = self.width(recipe, settings)
         # Headroom is not worth gigabytes.
         return max(needed, min(needed * 3 // 2, self._max_neighbors, MAX_PAIRS // 4 // self.n))
@@ -54,13 +54,13 @@ class Limits:
         return replace(settings, **{recipe.parameter: min(max(getattr(settings, recipe.parameter), low), high)})
 
     def narrow(self, recipe: NeighborhoodRule, slider: Slider) -> Slider:
-        """The part of the slider for the recipe's parameter that this data allows."""
+        """Return the part of the slider for the recipe's parameter that this data allows."""
         low, high = recipe.bounds(self._max_neighbors)
         high = max(low, min(high, slider.high, recipe.largest_value(MAX_PAIRS // self.n)))
         return slider._replace(low=slider.low if high > slider.low else low, high=high)
 
     def check(self, recipe: NeighborhoodRule, settings: Settings) -> list[str]:
-        """Notices of what is clamped. Raises for what cannot be done."""
+        """Return notices of what is clamped, and raise for what cannot be done."""
         self._check_memory(recipe, self.clamp(recipe, settings))
         return self.clamping(recipe, settings)
 
@@ -73,7 +73,7 @@ class Limits:
             )
 
     def clamping(self, recipe: NeighborhoodRule, settings: Settings) -> list[str]:
-        """Notices of what is clamped."""
+        """Return notices of what is clamped."""
         name, clamped = recipe.parameter, self.clamp(recipe, settings)
         given, used = getattr(settings, name), getattr(clamped, name)
         if given < used:

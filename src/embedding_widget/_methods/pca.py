@@ -20,7 +20,7 @@ _LARGEST = 1e15
 
 
 def _map_unit(axes: PrincipalAxes, scores: Doubles) -> float:
-    """The factor from scores to map coordinates: to the data's units, unless those are extreme."""
+    """Return the factor from scores to map coordinates: to the data's units, unless those are extreme."""
     peak = float(np.abs(scores).max())
     return axes.unit if 1 / _LARGEST <= peak * axes.unit <= _LARGEST else min(1.0, _LARGEST / peak)
 
@@ -73,7 +73,7 @@ class PCASolver:
     def step(self, most: int = 1) -> None:
         if self.converged:
             return
-        work, self._work = self._work or self._solve(self._settings), None  # kept only if the work goes on
+        work, self._work = self._work or self._solve(self._settings), None  # It is kept only if the work goes on.
         try:
             self._progress, self._work = next(work), work
         except StopIteration as done:
@@ -112,7 +112,7 @@ class PCASolver:
 
     def _solve(self, settings: Settings) -> Work[_Fit]:
         axes, scores = yield from self._space_for(settings).principal_axes()
-        missing = 2 - scores.shape[1]  # a single column has no second axis, and lies on a line
+        missing = 2 - scores.shape[1]  # A single column has no second axis, and lies on a line.
         positions = to_float32(np.pad(scores * _map_unit(axes, scores), ((0, 0), (0, missing))))
         first, second = map(float, np.pad(axes.variance_shares, (0, missing)))
         return _Fit(settings.standardize, positions, max(0.0, 1 - first - second), (first, second))

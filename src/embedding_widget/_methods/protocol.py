@@ -61,19 +61,19 @@ class Solver(Protocol):
         """Do a bounded piece of work: some preparation, at most `most` iterations, or both."""
 
     def positions(self) -> Floats | None:
-        """An (n, 2) copy in input order; None until the start is known."""
+        """Return an (n, 2) copy in input order, or None until the start is known."""
 
     def loss(self) -> float | None:
-        """The loss at the current positions; None until it is defined. Asking changes nothing."""
+        """Return the loss at the current positions, or None until it is defined. Asking changes nothing."""
 
     def update(self, settings: Settings) -> None:
         """Go on from the current positions under new settings. The work is left to `step`."""
 
     def bookmark(self) -> dict[str, Any]:
-        """Where the run stands in its schedule, as JSON."""
+        """Return where the run stands in its schedule, as JSON."""
 
     def adopt(self, saved: Checkpoint) -> None:
-        """Before the first step: go on from a saved map. If it had converged, nothing is computed until an update."""
+        """Go on from a saved map, before the first step. If it had converged, nothing is computed until an update."""
 
     def release(self) -> None:
         """Give up the memory of whatever `step` can make again. An unfinished run still ends on the same map."""

@@ -40,30 +40,30 @@ class Method(ABC):
     recipe: Recipe | None = None  # how it weighs a row's neighbours, if it does
     # A method without iterations has nothing to pause: it follows its settings at once.
     iterates: ClassVar[bool] = False
-    is_given: ClassVar[bool] = False  # it shows the user's coordinates
+    is_given: ClassVar[bool] = False  # It shows the user's coordinates.
 
     @abstractmethod
     def solver(self, dataset: Dataset, settings: Settings, start: Floats | None = None, borrow: bool = False) -> Solver:
         """`start` replaces `settings.init`. `borrow` allows neighbour lists that another run has found."""
 
     def obstacle(self, dataset: Dataset) -> str | None:
-        """Why this data rules the method out, whatever the settings."""
+        """Return why this data rules the method out, whatever the settings."""
         return None
 
     def check(self, dataset: Dataset, settings: Settings) -> list[str]:
-        """Notices of what would be clamped. Raises, with what to change, for what cannot be done."""
+        """Return notices of what would be clamped. Raise, with what to change, for what cannot be done."""
         dataset.check(settings)
         if obstacle := self.obstacle(dataset):
             raise UserError(obstacle)
         return matrix.notices if (matrix := dataset.known_matrix) else []
 
     def variant(self, settings: Settings) -> str:
-        """What a caption must add, because the map is not that of the published method. Empty if it is."""
+        """Return what a caption must add because the map is not that of the published method, or else no text."""
         weight = settings.live_values().get("global_weight")
         return f"global weight {weight:g}" if weight else ""
 
     def most_neighbors(self, dataset: Dataset) -> int:
-        """How many neighbours it weighs at the high end of its slider."""
+        """Return how many neighbours it weighs at the high end of its slider."""
         if (recipe := self.recipe) is None or (slider := PARAMETERS[recipe.parameter].slider) is None:
             return 0
         return min(recipe.width(dataset.limits.narrow(recipe, slider).high), dataset.limits.n - 1)
@@ -78,7 +78,7 @@ class Method(ABC):
         rows, distances = rows[linked].astype(np.intp), distances[linked]
         if len(rows) == 0:
             return Neighborhood(rows, distances, np.empty(0), 0.0, recipe.rho(distances), recipe.symbol)
-        unit = float(distances[-1]) or 1.0  # the data's units may not fit in float32
+        unit = float(distances[-1]) or 1.0  # The data's units may not fit in float32.
         scaled = (distances[None] / unit).astype(np.float32)
         weights, sigmas = recipe.layout().calibrate(scaled, len(rows), settings)
         sigma = float(sigmas[0]) * unit

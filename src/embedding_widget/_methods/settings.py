@@ -32,14 +32,14 @@ class Slider(NamedTuple):
 class Parameter:
     label: str
     rule: Rule
-    methods: tuple[str, ...]  # those that read it
+    methods: tuple[str, ...]  # These methods read it.
     help: str
     slider: Slider | None = None
-    place: Literal["bar", "settings", "data", "clusters"] = "settings"  # of its control in the view
+    place: Literal["bar", "settings", "data", "clusters"] = "settings"  # Its control goes here in the view.
 
 
 def live(default: T, *declaration: Any, **options: Any) -> T:
-    """A default, and the arguments of a `Parameter`."""
+    """Declare a live parameter by its default and the arguments of a `Parameter`."""
     return field(default=default, metadata={"parameter": Parameter(*declaration, **options)})
 
 
@@ -101,12 +101,13 @@ class Settings:
     negative_rate: float = 5.0
     curve: tuple[float, float] | None = None  # a and b, in place of those that suit `min_dist` and `spread`
     local_connectivity: float = 1.0  # how many of a row's nearest rows get the full weight
-    union_share: float = 1.0  # of an edge's weight; the rest is the product of its two directions
+    # The union has this share of an edge's weight, and the product of its two directions the rest.
+    union_share: float = 1.0
     labels: Rows | None = field(default=None, compare=False)  # a number for each row's class, or -1
     label_weight: float = 0.5
 
     def live_values(self) -> dict[str, Any]:
-        """The parameters that the method reads. Settings that agree in these ask for the same map."""
+        """Return the parameters that the method reads. Settings that agree in these ask for the same map."""
         return {name: getattr(self, name) for name, each in PARAMETERS.items() if self.method in each.methods}
 
 

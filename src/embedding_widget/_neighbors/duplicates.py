@@ -40,7 +40,7 @@ class Distinct:
 
     @staticmethod
     def shuffled(n: int) -> "Distinct":
-        """Every row as a point of its own."""
+        """Return every row as a point of its own."""
         return Distinct.by_hash(_factors(n))
 
     def __len__(self) -> int:
@@ -52,13 +52,13 @@ class Distinct:
         return np.bincount(self.point_of_row)
 
     def renumbered(self, rows: Indices) -> "Distinct":
-        """The same points, in the order of one row of each."""
+        """Return the same points, in the order of one row of each."""
         numbers = np.empty(len(rows), np.uint32)
         numbers[self.point_of_row[rows]] = np.arange(len(rows))
         return Distinct(rows, numbers[self.point_of_row])
 
     def rows_near(self, rows: Rows, near: NDArray[Any], k: int) -> tuple[Rows, Rows]:
-        """For each of `rows`, k other rows: its own copies, and then those of its line of `near` points.
+        """Return k other rows for each of `rows`: its own copies, and then those of its line of `near` points.
 
         Also gives the place of each in that line, counted from 1, or 0 for an own copy.
         """
@@ -86,7 +86,7 @@ class Distinct:
 
 
 def hash_rows(block: Any) -> Hashes:
-    """Of float64 rows, dense or CSR. Zeros add nothing, stored or not."""
+    """Hash float64 rows, dense or CSR. Zeros add nothing, stored or not."""
     factors = _factors(block.shape[1])
     if not is_sparse(block):
         return np.asarray(np.einsum("ij,j->i", _mixed((block + 0.0).view(np.uint64)), factors))
@@ -95,12 +95,12 @@ def hash_rows(block: Any) -> Hashes:
 
 
 def _factors(count: int) -> Hashes:
-    """Odd numbers that look random."""
+    """Return odd numbers that look random."""
     return _mixed(np.arange(1, count + 1, dtype=np.uint64)) | np.uint64(1)
 
 
 def _mixed(bits: Hashes) -> Hashes:
-    """Spreads each bit over the word, in place. Zero stays zero."""
+    """Spread each bit over the word, in place. Zero stays zero."""
     for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits ^= bits >> np.uint64(32)
         bits *= np.uint64(factor)
@@ -109,7 +109,7 @@ def _mixed(bits: Hashes) -> Hashes:
 
 
 def distinct_points(points: Points) -> Work[Distinct]:
-    """The rows that the metric can tell apart."""
+    """Return the rows that the metric can tell apart."""
     # The coordinates of sparse rows leave out the shift, so with one, only equal rows are known to be parallel.
     by_direction = points.metric in ANGULAR and not (points.is_sparse and points.shift.any())
 

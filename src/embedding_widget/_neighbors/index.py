@@ -40,7 +40,7 @@ class _Geometry:
     points: Points
     encoding: Encoding
     reduction: PrincipalAxes | None
-    unit: float  # of Neighbors, in the points' coordinate steps
+    unit: float  # This is the unit of `Neighbors`, in the points' coordinate steps.
 
 
 class NeighborIndex:
@@ -110,7 +110,10 @@ class NeighborIndex:
         return notices
 
     def search(self, k: int) -> Work[Neighbors]:
-        """Lists k wide, or of all other points if there are fewer. They depend on the data, the options and k alone."""
+        """Find lists k wide, or of all other points if there are fewer.
+
+        They depend on the data, the options and k alone.
+        """
         found = yield from self.side_search(k, repeatable=True)
         if self._widest is None or self._widest.k < found.k:
             self._widest = found
@@ -120,16 +123,16 @@ class NeighborIndex:
         return found
 
     def edge_lengths(self, distances: Any, k: int, unit: float = 1.0) -> Any:
-        """Lists of distances, with inf where one of the k nearest is no neighbour."""
+        """Return lists of distances, with inf where one of the k nearest is no neighbour."""
         return cut_zero_overlap(distances, k, unit) if self.metric in WITH_ZERO_OVERLAP else distances
 
     def known(self, k: int) -> Neighbors | None:
-        """The widest lists so far, if they are wide enough for k."""
+        """Return the widest lists so far, if they are wide enough for k."""
         widest = self._widest
         return widest if widest is not None and widest.covers(k) else None
 
     def side_search(self, k: int, *, repeatable: bool = False) -> Work[Neighbors]:
-        """Lists as wide as those of `search`, for another thread. It leaves `search` and `known` as they were.
+        """Find lists as wide as those of `search`, from another thread. This leaves `search` and `known` as they were.
 
         Unless they are to be `repeatable`, they may be the start of wider approximate lists.
         """
@@ -139,14 +142,17 @@ class NeighborIndex:
         return (yield from self._find(k))
 
     def neighborhoods(self, k: int) -> Work[Neighborhoods]:
-        """Every row's k nearest rows, with their ties. For another thread, like `side_search`."""
+        """Find every row's k nearest rows, with their ties. Another thread may ask, as with `side_search`."""
         lists = yield from self.side_search(min(k + 1, self.max_neighbors))
         if self.matrix.is_distances:
             return Neighborhoods.of(lists, k, partial(given_between, self.matrix.values))
         return Neighborhoods.of(lists, k, (yield from self.points()).distances)
 
     def nearest_to(self, row: int, k: int) -> tuple[Rows, Doubles]:
-        """One row's true neighbours among all rows, and their distances in the data's units. A graph may have fewer."""
+        """Return one row's true neighbours among all rows, and their distances in the data's units.
+
+        A graph may have fewer.
+        """
         one = np.array([row], np.uint32)
         if self.matrix.is_distances:
             every = np.arange(self.matrix.shape[0], dtype=np.uint32)
@@ -162,7 +168,7 @@ class NeighborIndex:
         return others[by_distance], distances[by_distance]
 
     def radii(self, rows: Rows, k: int) -> Work[Doubles]:
-        """How far each of these rows' true kth nearest row is, in the units of `between`. It needs no lists."""
+        """Return how far each of these rows' true kth nearest row is, in the units of `between`. It needs no lists."""
         asking = rows.astype(np.uint32)
         if self.matrix.is_distances:
             every = np.arange(self.matrix.shape[0], dtype=np.uint32)
@@ -176,13 +182,13 @@ class NeighborIndex:
         return np.asarray(distances.reshape(-1, k).max(axis=1))
 
     def between(self, rows: Rows, others: Rows) -> Work[Doubles]:
-        """The distances of pairs of rows, in some unit. Infinite where a graph has no edge."""
+        """Return the distances of pairs of rows, in some unit. One is infinite where a graph has no edge."""
         if self.matrix.is_distances:
             return given_between(self.matrix.values, rows, others)
         return (yield from self.points()).distances(rows, others)
 
     def query(self, rows: Any, k: int) -> tuple[Indices, Floats]:
-        """For new rows, an input row of each of the k nearest points, or of all, and distances as in `Neighbors`.
+        """Find for each new row an input row of each of its k nearest points, and distances as in `Neighbors`.
 
         It is exact where `search` is, and a row's answer never depends on its batch. Under a precomputed metric, a new
         row is its distances to the fitted ones.
@@ -212,7 +218,7 @@ class NeighborIndex:
         return geometry.unit * geometry.points.unit
 
     def distinct(self) -> Work[Distinct]:
-        """The points of a map. That takes two, so rows that are all alike stay apart."""
+        """Return the points of a map. That takes two, so rows that are all alike stay apart."""
         if self._distinct is None and self.matrix.is_distances:
             self._distinct = yield from distinct_given(self.matrix.values)
         elif self._distinct is None:
@@ -220,11 +226,11 @@ class NeighborIndex:
         return self._distinct if len(self._distinct) > 1 else Distinct.shuffled(self.matrix.shape[0])
 
     def points(self) -> Work[Points]:
-        """The rows as the metric sees them, after `pca_components`."""
+        """Return the rows as the metric sees them, after `pca_components`."""
         return (yield from self._prepare()).points
 
     def sketch(self, count: int) -> Work[Doubles]:
-        """Up to `count` rough principal components of the rows as the metric sees them."""
+        """Return up to `count` rough principal components of the rows as the metric sees them."""
         points = yield from self.points()
         # For dense rows, more axes cost little more, and the search will want them.
         if is_grouped_by_sketch(points) and not points.is_sparse and count <= GROUPING_WIDTH:
@@ -235,7 +241,7 @@ class NeighborIndex:
         return scores
 
     def coordinates(self, lists: Neighbors, k: int) -> Work[Points]:
-        """Dense rows whose Euclidean distances stand in for the metric's, well enough to place the means of groups.
+        """Return dense rows whose Euclidean distances follow the metric's well enough to place the means of groups.
 
         A graph of distances is measured along the paths through each point's first k neighbours.
         """
@@ -251,7 +257,7 @@ class NeighborIndex:
         return Points.from_coordinates((yield from axes.project(points, dtype=np.float32, n_jobs=self._n_jobs)))
 
     def principal_axes(self) -> Work[tuple[PrincipalAxes, Doubles]]:
-        """The features' first two principal axes, standardized if asked, whatever the metric; and the rows on them."""
+        """Return the features' first two principal axes, whatever the metric, and the rows on them."""
         return PrincipalAxes.fit(self.matrix, min(2, self.matrix.shape[1]), standardize=self.standardize)
 
     @property
@@ -311,7 +317,7 @@ class NeighborIndex:
         return cells.order[found], distances
 
     def _group(self, points: Points, distinct: Distinct) -> Work["Cells | None"]:
-        """The cells of an approximate search, if an exact one would take too long."""
+        """Return the cells of an approximate search, if an exact one would take too long."""
         from .search.approximate import is_worthwhile
         from .search.cells import make_cells
 
@@ -326,7 +332,10 @@ class NeighborIndex:
 
 
 def _typical_distance(points: Points) -> float:
-    """A power of two, in coordinate steps. Dividing by it keeps distances and their squares well inside float32."""
+    """Return a power of two near a usual distance, in coordinate steps.
+
+    Dividing by it keeps distances and their squares well inside float32.
+    """
     rows = sample_rows(len(points), 16)
     distances = points.distances(np.repeat(rows[:3], len(rows)), np.tile(rows, len(rows[:3]))) / points.unit
     return float(power_of_two(np.median(distances[distances > 0]))) if distances.any() else 1.0

@@ -19,7 +19,7 @@ _FROM_PATHS = 64, 10
 
 
 def landmark_points(distances: Any, indices: Indices, lengths: Floats, node_of_row: Rows) -> Work[Points]:
-    """From a full table of distances where there is one, and else from the shortest paths among the nodes' lists."""
+    """Embed the rows from a full table of distances, or else from the shortest paths among the nodes' lists."""
     if not is_sparse(distances):
         landmarks = sample_rows(len(node_of_row), _FROM_TABLE[0])
         reach = distances[landmarks]
@@ -32,7 +32,7 @@ def landmark_points(distances: Any, indices: Indices, lengths: Floats, node_of_r
 
 
 def landmark_points_of(points: Points, n_jobs: int) -> Work[Points]:
-    """For rows under a metric that is not Euclidean in their own coordinates."""
+    """Embed rows whose metric is not Euclidean in their own coordinates."""
     from .search.scan import nearest
 
     landmarks, every = sample_rows(len(points), _FROM_FEATURES[0]), np.arange(len(points), dtype=np.uint32)

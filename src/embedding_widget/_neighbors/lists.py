@@ -19,9 +19,10 @@ class Neighbors:
 
     points: Distinct
     indices: Indices
-    distances: Floats  # times `unit` for the data's units; inf, with a meaningless index, where a graph has no more
+    # Times `unit`, these are in the data's units. Where a graph has no more, one is inf and its index means nothing.
+    distances: Floats
     unit: float
-    recall: float  # measured on a sample; 1.0 for an exact search
+    recall: float  # It is measured on a sample, and 1.0 for an exact search.
     exact: bool = True
 
     @property
@@ -43,7 +44,7 @@ class Neighbors:
         return self.points.copies.astype(np.float32)
 
     def covers(self, k: int) -> bool:
-        """Whether a search for k would give no wider lists."""
+        """Return whether a search for k would give no wider lists."""
         return self.k >= min(k, len(self.order) - 1)
 
     def first(self, k: int) -> "Neighbors":
@@ -52,7 +53,7 @@ class Neighbors:
         return replace(self, indices=self.indices[:, :k].copy(), distances=self.distances[:, :k].copy())
 
     def of_all_rows(self, k: int) -> "Neighbors":
-        """Lists k wide in which every input row is a point of its own, with its copies first."""
+        """Return lists k wide in which every input row is a point of its own, with its copies first."""
         n = len(self.point_of_row)
         every = np.arange(n, dtype=np.uint32)
         indices, distances = np.empty((n, k), np.uint32), np.empty((n, k), np.float32)
@@ -68,20 +69,20 @@ class Neighborhoods:
     """Each row's k nearest rows, and whichever others are as near as the last of them."""
 
     rows: Indices
-    tied: Mask  # where there may be such others
+    tied: Mask  # These rows may have such others.
     point_of_row: Indices
     measure: Callable[[Rows, Rows], Doubles]  # the distances between pairs of rows
 
     @staticmethod
     def of(lists: Neighbors, k: int, measure: Callable[[Rows, Rows], Doubles]) -> "Neighborhoods":
-        """From lists that are wider than k, if the data allows."""
+        """Make neighbourhoods from lists that are wider than k, if the data allows."""
         spread = lists.of_all_rows(k + 1 if lists.covers(k + 1) and k + 1 < len(lists.point_of_row) else k)
         last, following = spread.distances[:, k - 1], spread.distances[:, -1]
         tied = np.isfinite(last) & (following <= last * np.float32(1 + _LISTED_ROUND_OFF))
         return Neighborhoods(spread.indices[:, :k], tied, lists.point_of_row, measure)
 
     def contain(self, part: slice, others: Rows) -> Mask:
-        """For a run of rows and a line of other rows for each, whether those are in its neighbourhood."""
+        """Tell, for a run of rows and a line of other rows for each, whether those are in its neighbourhood."""
         rows, listed = np.arange(part.start, part.stop, dtype=np.int64), self.rows[part]
         # By points, since a copy is as near as the row that is listed. Tagged with its row, each is in one sorted list.
         tags = rows[:, None] * len(self.rows)

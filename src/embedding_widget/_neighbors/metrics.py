@@ -59,7 +59,7 @@ def refuse_negative(lowest: float) -> None:
 
 
 def recast(rows: Any, metric: str) -> Any:
-    """In float32: for Jaccard sparse ones, and for Hellinger the square roots of each row's shares."""
+    """Return the rows in float32: as sparse ones for Jaccard, and as the square roots of their shares for Hellinger."""
     from scipy import sparse
 
     if metric == "jaccard":
@@ -103,7 +103,7 @@ def _has_zero_overlap(distances: NDArray[Any], unit: float) -> Mask:
 
 
 def cut_zero_overlap(distances: NDArray[Any], k: int, unit: float = 1.0) -> NDArray[Any]:
-    """The lists with inf, which means no edge, for a tie of zero overlap that reaches the kth place."""
+    """Return the lists with inf, which means no edge, for a tie of zero overlap that reaches the kth place."""
     tied = _has_zero_overlap(distances[:, k - 1 : k], unit)
     if not tied.any():
         return distances
@@ -111,5 +111,5 @@ def cut_zero_overlap(distances: NDArray[Any], k: int, unit: float = 1.0) -> NDAr
 
 
 def isolated_rows(distances: NDArray[Any], unit: float) -> Mask:
-    """Which rows have zero overlap with every row in their list."""
+    """Return which rows have zero overlap with every row in their list."""
     return _has_zero_overlap(distances[:, 0], unit) & _has_zero_overlap(distances[:, -1], unit)

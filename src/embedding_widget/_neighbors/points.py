@@ -45,7 +45,7 @@ class Points:
     row_terms: Doubles
     unit: float
     plain: bool
-    columns: UsedColumns | None = None  # those that are stored, if not all are
+    columns: UsedColumns | None = None  # Only these are stored, unless it is None.
 
     @staticmethod
     def of(matrix: Matrix, metric: str, standardize: bool) -> Work["Points"]:
@@ -86,7 +86,7 @@ class Points:
         )
 
     def like(self, rows: Any, encoding: Encoding) -> "Points":
-        """New rows in the same coordinates: encoded as the matrix was, and sparse or dense alike."""
+        """Return new rows in the same coordinates: encoded as the matrix was, and sparse or dense alike."""
         if self.columns is not None:
             rows = self.columns.narrow(rows)
         if self.metric != "jaccard":
@@ -102,7 +102,7 @@ class Points:
         return replace(self, values=self.values[rows], row_terms=terms)
 
     def thinned(self, step: int) -> "Points":
-        """Every so many of the coordinates of dense rows."""
+        """Keep one in `step` of the coordinates of dense rows."""
         weights, shift, origin = self.weights[::step], self.shift[::step], self.origin[::step]
         return replace(self, values=self.values[:, ::step], weights=weights, shift=shift, origin=origin)
 
@@ -121,7 +121,10 @@ class Points:
 
     @property
     def _squared_shift(self) -> float:
-        """Over the full width. The columns that are not stored have the shift of the last, which is empty too."""
+        """The squared length of `shift` over the full width.
+
+        Columns that are not stored have the shift of the last, which is empty too.
+        """
         return float(np.square(self.shift).sum() + (self.full_width - self.shape[1]) * self.shift[-1] ** 2)
 
     @property
@@ -138,7 +141,7 @@ class Points:
         return np.flatnonzero(np.bincount(self.values.indices)) if self.is_sparse else None
 
     def block(self, rows: slice | Rows) -> Any:
-        """Float64 coordinates. To stay sparse, sparse rows get only their weights and scale."""
+        """Return the rows' float64 coordinates. To stay sparse, sparse rows get only their weights and scale."""
         if self.is_sparse:
             block = self.weighted(rows)
             block.data *= np.repeat(self.row_terms[rows, SCALE], np.diff(block.indptr))
@@ -146,7 +149,7 @@ class Points:
         return self._coordinates(self.weighted(rows), rows)
 
     def distances(self, rows: Rows, others: Rows) -> Doubles:
-        """Between pairs of rows, in the data's units, by the plain formula in float64."""
+        """Measure pairs of rows in the data's units, by the plain formula in float64."""
         result = np.empty(len(rows))
         for part in row_blocks(len(rows), self.row_cost):
             result[part] = self.to_distances(self._sums(rows[part], others[part])) * self.unit
@@ -172,7 +175,7 @@ class Points:
         return np.maximum(sums, 0) + ((ours[SCALE] == 0) != (theirs[SCALE] == 0))
 
     def to_distances(self, sums: Any) -> Any:
-        """The metric's distances in coordinate steps, from what the kernels sum."""
+        """Return the metric's distances in coordinate steps, from what the kernels sum."""
         if self.metric in ANGULAR:
             sums = sums / 2
         return np.sqrt(sums) if self.metric in ("euclidean", "hellinger") else sums
@@ -238,7 +241,7 @@ def _inverse_length(squares: Doubles, round_off: Doubles) -> Doubles:
 
 
 def _typical_difference(values: Any, weights: Doubles) -> float:
-    """A power of two near the largest coordinate difference of two ordinary rows, whatever the outliers."""
+    """Return a power of two near the largest coordinate difference of two ordinary rows, whatever the outliers."""
     sample = values[sample_rows(values.shape[0])].astype(np.float64)
     gaps = (abs(sample[1:] - sample[:-1]) * weights).max(axis=1)
     gaps = gaps.toarray() if is_sparse(gaps) else gaps

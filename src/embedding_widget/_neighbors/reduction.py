@@ -26,7 +26,7 @@ class PrincipalAxes:
     def fit(
         matrix: Matrix, count: int, *, standardize: bool, rough: bool = False
     ) -> Work[tuple["PrincipalAxes", Doubles]]:
-        """The axes, and the rows' coordinates along them in coordinate steps."""
+        """Return the axes, and the rows' coordinates along them in coordinate steps."""
         points = yield from Points.of(matrix, "euclidean", standardize)
         components = yield from principal_components(points, count, rough=rough)
         scores = yield from components.project(points)
@@ -41,7 +41,7 @@ class PrincipalAxes:
         return np.asarray(np.minimum(self.components.variances / self.components.column_variances.sum(), 1.0))
 
     def project(self, rows: Any) -> Doubles:
-        """New rows along the axes, in coordinate steps. A row's result does not depend on its batch."""
+        """Return new rows along the axes, in coordinate steps. A row's result does not depend on its batch."""
         scores = np.empty((rows.shape[0], self.components.axes.shape[1]))
         for part in batches(rows, dense=not self.frame.is_sparse):
             scores[part] = finish(self.components.project(self.frame.like(rows[part], self.encoding), row_by_row=True))
@@ -49,6 +49,6 @@ class PrincipalAxes:
 
 
 def batches(rows: Any, *, dense: bool) -> list[slice]:
-    """Runs of new rows that are small enough to copy, in dense form if need be."""
+    """Return runs of new rows that are small enough to copy, in dense form if need be."""
     n, width = rows.shape
     return row_blocks(n, width if dense or not is_sparse(rows) else rows.nnz // max(1, n), 1 << 23)

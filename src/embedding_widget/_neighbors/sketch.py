@@ -20,12 +20,15 @@ _GROUPED_ROWS = 30_000
 
 
 def is_grouped_by_sketch(points: Points) -> bool:
-    """Sparse rows are, since their means would be dense. So are many wide rows, for speed."""
+    """Return whether rows are grouped by a sketch.
+
+    Sparse rows are, since their means would be dense, and so are many wide rows, for speed.
+    """
     return points.is_sparse or (points.shape[1] > 2 * GROUPING_WIDTH and len(points) >= _GROUPED_ROWS)
 
 
 def sketch_axes(points: Points, count: int) -> Work[Components]:
-    """Up to `count` principal axes of the rows as the metric sees them.
+    """Return up to `count` principal axes of the rows as the metric sees them.
 
     Outliers have no say in the axes, since each would take one for itself.
     """

@@ -18,7 +18,7 @@ single: Callable[[Any], float] = np.float32  # type: ignore[assignment]
 
 
 def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
+    """Return zeros that start on a cache line, so that no vector load straddles two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     raw = np.zeros(size + 64, np.uint8)
     skip = -raw.ctypes.data % 64

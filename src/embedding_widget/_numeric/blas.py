@@ -17,7 +17,7 @@ _EXACT_TERMS = 1 << 13
 
 
 def steady_product(rows: Doubles, factors: Doubles, *, row_by_row: bool = False) -> Doubles:
-    """`rows @ factors`. Rows at the edge of a tile round differently, which the slower `row_by_row` avoids."""
+    """Return `rows @ factors`. Rows at the edge of a tile round differently, which the slower `row_by_row` avoids."""
     (n, depth), width = rows.shape, factors.shape[1]
     height = 1 if row_by_row else max(1, min(n, _TILE_ROWS))
     whole = n - n % height
@@ -36,7 +36,10 @@ def steady_product(rows: Doubles, factors: Doubles, *, row_by_row: bool = False)
 
 
 def steady_inner(ours: Doubles, theirs: Doubles) -> Doubles:
-    """`ours.T @ theirs` for tall matrices. It is steady up to 32 columns; past that, tiles grow to save memory."""
+    """Return `ours.T @ theirs` for tall matrices.
+
+    It is steady up to 32 columns; past that, tiles grow to save memory.
+    """
     (n, left), right = ours.shape, theirs.shape[1]
     height = max(256, left * right // 4)
     tiles = n // height
@@ -47,7 +50,7 @@ def steady_inner(ours: Doubles, theirs: Doubles) -> Doubles:
 
 
 def exact_product(left: NDArray[Any], right: NDArray[Any]) -> Doubles:
-    """`left @ right` at the full speed of BLAS, for factors that need only six digits.
+    """Return `left @ right` at the full speed of BLAS, for factors that need only six digits.
 
     Each is rounded to 20 bits of its largest value. Sums of 2¹³ such products are exact in float64, in any order.
     """

@@ -38,4 +38,4 @@ class Daemon(threading.Thread):
         try:
             self._work()
         finally:
-            del self._work  # a finished thread must not keep its owner alive
+            del self._work  # A finished thread must not keep its owner alive.

@@ -6,7 +6,7 @@ from ..errors import WrongType
 
 
 def is_dask_collection(data: Any) -> bool:
-    """By Dask's own protocol, so that Dask need not be imported."""
+    """Tell a Dask collection by Dask's own protocol, so that Dask need not be imported."""
     return hasattr(type(data), "__dask_graph__") and data.__dask_graph__() is not None
 
 

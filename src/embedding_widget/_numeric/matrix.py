@@ -42,7 +42,7 @@ class Matrix:
 
     @staticmethod
     def from_rows(shape: tuple[int, int], read: Callable[[int, int], NDArray[Any]]) -> "Matrix":
-        """From `read(start, stop)`, which gives those rows as finite numbers of any real type and is called twice."""
+        """Make a matrix from `read(start, stop)`, which gives those rows as finite real numbers and is called twice."""
         _check_shape(shape)
         blocks = row_blocks(*shape, cells=_READ_CELLS)
         sampled = sample_rows(shape[0])
@@ -62,7 +62,7 @@ class Matrix:
 
     @staticmethod
     def from_array(data: Any) -> "Matrix":
-        """From a finite 2-D array, or any scipy sparse matrix."""
+        """Make a matrix from a finite 2-D array, or any scipy sparse matrix."""
         if not is_sparse(data):
             array = np.asarray(data)
             return Matrix.from_rows(array.shape, lambda start, stop: array[start:stop])
@@ -83,7 +83,7 @@ class Matrix:
 
     @staticmethod
     def from_distances(data: Any) -> "Matrix":
-        """From a square or condensed matrix of distances, or a sparse graph of them."""
+        """Make a matrix from square or condensed distances, or a sparse graph of them."""
         values, unit = read_distances(data)
         return _distance_matrix(values, unit)
 
@@ -106,7 +106,7 @@ class Matrix:
         ]
 
     def decoded(self, rows: slice | Rows) -> Any:
-        """Rows in the data's units, not to be written to. A zero comes back as exactly zero."""
+        """Return rows in the data's units, not to be written to. A zero comes back as exactly zero."""
         return self.columns.widen(self._decoded(rows)) if self.columns else self._decoded(rows)
 
     def _decoded(self, rows: slice | Rows) -> Any:
@@ -131,7 +131,7 @@ class Matrix:
         return float(row.decoded(slice(None)).min())
 
     def take(self, rows: Rows) -> "Matrix":
-        """These rows as a matrix of their own."""
+        """Return these rows as a matrix of their own."""
         rows = np.asarray(rows)
         if self.is_distances:
             among = self.values[rows][:, rows] if self.is_sparse else self.values[np.ix_(rows, rows)]
@@ -146,14 +146,14 @@ class Matrix:
         return replace(self, values=values)
 
     def fingerprint(self) -> str:
-        """The same for the same values in the same order, on any machine."""
+        """Return a digest that is the same for the same values in the same order, on any machine."""
         digest = hashlib.sha256(repr((self.shape, self.is_distances)).encode())
         for array, dtype in self._fingerprinted():
             digest.update(np.ascontiguousarray(array, dtype).data)
         return digest.hexdigest()
 
     def _fingerprinted(self) -> Iterator[tuple[Any, str]]:
-        """The arrays as they would be with every column stored, since saved files hold their digest."""
+        """Yield the arrays as they would be with every column stored, since saved files hold their digest."""
         for by_column in (self.encoding.offsets, self.encoding.scales):
             for part in row_blocks(self.shape[1], 1):
                 yield self.columns.expand(by_column, part.start, part.stop) if self.columns else by_column[part], "<f8"
@@ -193,14 +193,14 @@ class Matrix:
         return mean, np.sqrt(squares / n)
 
     def variance_shares(self) -> Doubles:
-        """Each column's share of the total variance."""
+        """Return each column's share of the total variance."""
         spread = self.moments[1] * self.encoding.scales
         variance: Doubles = (spread / spread.max()) ** 2
         return variance / float(variance.sum())
 
 
 def _is_blurred(originals: Any, rounded: Any) -> bool:
-    """Judged from a sample of rows, dense or sparse. Rows that differ only by float64's own round-off do not count."""
+    """Judge from a sample of rows whether float32 lost their differences. Those of float64's round-off do not count."""
 
     def largest(block: Any, axis: int) -> Any:
         sizes = abs(block).max(axis=axis)
@@ -212,7 +212,7 @@ def _is_blurred(originals: Any, rounded: Any) -> bool:
     worst = (worst.toarray() if is_sparse(worst) else worst).ravel()
     order = np.argsort(worst)
     if (by_column.max() / 2 > _BLUR * np.diff(worst[order] / 2)).sum() < _BLURRED_ROWS:
-        return False  # that column alone keeps the rows apart
+        return False  # That column alone keeps the rows apart.
     halves = originals[order] / 2
     gaps, moves = largest(halves[1:] - halves[:-1], 1), largest(errors, 1)[order[1:]] / 2
     return int(((moves > _BLUR * gaps) & (gaps > 1e-14 * largest(halves[1:], 1))).sum()) >= _BLURRED_ROWS

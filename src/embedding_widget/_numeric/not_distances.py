@@ -19,7 +19,7 @@ _FEWEST_CORRELATED_EDGES = 400
 
 
 def refuse_other_tables(square: Floats, unit: float) -> None:
-    """Of a dense matrix, in multiples of `unit`."""
+    """Raise if a dense matrix, in multiples of `unit`, is plainly not one of distances."""
     n = len(square)
     if n < 3:
         return
@@ -54,7 +54,10 @@ def _differ(square: Floats, one: int, other: int) -> bool:
 
 
 def refuse_similar_edges(graph: Any, diagonal: Doubles, unit: float) -> None:
-    """Of a CSR graph with no diagonal, in multiples of `unit`. Edges of one length are a plain list of neighbours."""
+    """Raise if a CSR graph with no diagonal, in multiples of `unit`, holds similarities.
+
+    Edges of one length are a plain list of neighbours.
+    """
     rows = sample_rows(graph.shape[0], _ROWS)
     rows = rows[np.diff(graph.indptr)[rows] > 0]
     sample = graph[rows]

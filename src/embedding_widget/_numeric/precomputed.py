@@ -18,19 +18,19 @@ _FARTHEST = 2.0**55
 
 
 def is_sparse(data: Any) -> bool:
-    """Whether this is a scipy sparse matrix, without importing scipy."""
+    """Return whether this is a scipy sparse matrix, without importing scipy."""
     return hasattr(data, "tocsr")
 
 
 def rows_among(distances: Any) -> int:
-    """How many rows a square or condensed matrix is about."""
+    """Return how many rows a square or condensed matrix is about."""
     if distances.ndim == 1:
         return (1 + math.isqrt(1 + 8 * distances.shape[0])) // 2
     return int(distances.shape[0])
 
 
 def read_distances(data: Any) -> tuple[Any, float]:
-    """Distances among n rows as float32 (square with an infinite diagonal, or CSR without one), and their unit."""
+    """Return float32 distances (square with an infinite diagonal, or CSR without one), and their unit."""
     if not is_sparse(data):
         data = _numeric_array(data)
         if data.ndim == 1:
@@ -54,7 +54,7 @@ def read_distances(data: Any) -> tuple[Any, float]:
 
 
 def scale_distances(data: Any, unit: float) -> Any:
-    """Checked distances from some rows to the n fitted ones, as float32 multiples of the unit."""
+    """Return checked distances from some rows to the n fitted ones, as float32 multiples of the unit."""
     if is_sparse(data):
         return _graph(data.tocoo(), unit, slice(None))
     data = _numeric_array(data)

@@ -21,13 +21,19 @@ class UsedColumns:
 
     @staticmethod
     def of(rows: Any) -> "UsedColumns | None":
-        """For CSR rows. None if a number for each column would cost little beside the rows themselves."""
+        """Find the used columns of CSR rows.
+
+        Return None if a number for each column would cost little beside the rows.
+        """
         if rows.shape[1] <= 2 * (rows.nnz + SPARE_COLUMNS):
             return None
         return UsedColumns(np.unique(rows.indices).astype(np.intp), int(rows.shape[1]))
 
     def narrow(self, rows: Any) -> Any:
-        """Rows of the full width as canonical CSR rows of the narrow one. Values in other columns move to the spare."""
+        """Return rows of the full width as canonical CSR rows of the narrow one.
+
+        Values in other columns move to the spare.
+        """
         from scipy import sparse
 
         rows = canonical_csr(rows)
@@ -40,16 +46,16 @@ class UsedColumns:
         return canonical_csr(sparse.csr_array((rows.data, columns, rows.indptr), shape=shape))
 
     def widen(self, rows: Any) -> Any:
-        """Narrow CSR rows that leave the spare columns empty, at the full width."""
+        """Return narrow CSR rows that leave the spare columns empty, at the full width."""
         from scipy import sparse
 
         return sparse.csr_array((rows.data, self.kept[rows.indices], rows.indptr), shape=(rows.shape[0], self.width))
 
     def expand(self, values: Doubles, start: int = 0, stop: int | None = None) -> Doubles:
-        """From a value for each narrow column, along the last axis, to one for each column from `start` to `stop`."""
+        """Turn a value for each narrow column, along the last axis, into one for each column from `start` to `stop`."""
         stop = self.width if stop is None else min(stop, self.width)
         full = np.zeros((*values.shape[:-1], stop - start))
-        if values[..., -1].any():  # writing zeros would make the system commit their memory
+        if values[..., -1].any():  # Writing zeros would make the system commit their memory.
             full[:] = values[..., -1:]
         first, last = np.searchsorted(self.kept, (start, stop))
         full[..., self.kept[first:last] - start] = values[..., first:last]

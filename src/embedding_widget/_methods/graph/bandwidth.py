@@ -14,12 +14,12 @@ from ..._numeric.jit.thread_pool import run_blocks
 SLOWEST, FASTEST = -20.0, 100.0
 MAX_ROUNDS = 60
 _LONGEST_STEP = 4.0
-_PAIRS_PER_BLOCK = 1_000_000  # each block ends by taking the GIL
+_PAIRS_PER_BLOCK = 1_000_000  # Each block ends by taking the GIL.
 
 
 @inline
 def next_guess(guess: float, excess: float, slope: float, low: float, high: float) -> tuple[float, float, float]:
-    """A Newton step towards the zero of a falling function, or a bisection where that would leave the bracket."""
+    """Take a Newton step towards the zero of a falling function, or bisect where that would leave the bracket."""
     if excess > 0:
         low = guess
     else:
@@ -31,7 +31,7 @@ def next_guess(guess: float, excess: float, slope: float, low: float, high: floa
 def calibrate_rows(
     calibrate: Callable[..., None], distances: Floats, k: int, target: float, n_jobs: int, *options: float
 ) -> tuple[Floats, Doubles]:
-    """Weights for each row's first k distances, and each row's σ."""
+    """Return weights for each row's first k distances, and each row's σ."""
     weights, sigmas = np.empty((len(distances), k), np.float32), np.empty(len(distances))
     distances = np.ascontiguousarray(distances, np.float32)
 

@@ -42,7 +42,7 @@ class Coarsening(NamedTuple):
 
 
 def coarsen(index: NeighborIndex, lists: Neighbors, k: int, settings: Settings) -> Work[Coarsening]:
-    """From each point's first k neighbours."""
+    """Make the cells from each point's first k neighbours."""
     yield Progress(_LABEL, 0.0)
     coordinates = yield from within(index.coordinates(lists, k), _LABEL, 0.0, 0.4)
     neighbors = lists.indices[:, :k]
@@ -102,7 +102,10 @@ def _grow_patches(neighbors: Indices, linked: Mask, random: np.random.Generator)
 
 
 def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows) -> Work[Doubles]:
-    """Measured from the middle of the rows, with the far ones drawn in. Of many rows a sample is enough."""
+    """Return each patch's mean, measured from the middle of the rows and with the far ones drawn in.
+
+    Of many rows a sample is enough.
+    """
     one_of_each = np.empty(patch_of_point.max() + 1, np.intp)
     one_of_each[patch_of_point] = np.arange(len(rows))
     chosen = np.union1d(one_of_each, sample_rows(len(rows), _AVERAGED_ROWS))
@@ -131,7 +134,7 @@ def _k_means(means: Doubles, settings: Settings) -> Work[Rows]:
 
 
 def _patch_graph(neighbors: Indices, linked: Mask, patch_of_point: Rows) -> Any:
-    """The chances of a step from one patch to another, along an edge in either direction."""
+    """Return the chances of a step from one patch to another, along an edge in either direction."""
     k, count = max(3, _WALKED_EDGES // len(neighbors)), patch_of_point.max() + 1
     points, ranks = np.nonzero(linked[:, :k])
     ends = patch_of_point[points], patch_of_point[neighbors[points, ranks]]
@@ -148,7 +151,7 @@ def _split_islands(steps: Any, cell_of_patch: Rows) -> Rows:
 
 
 def _walk(steps: Any, cell_of_patch: Rows) -> Work[tuple[Indices, Floats]]:
-    """The cells in which a walk from each patch most likely ends, and its shares in them."""
+    """Return the cells in which a walk from each patch most likely ends, and its shares in them."""
     chances = np.eye(cell_of_patch.max() + 1, dtype=np.float32)[cell_of_patch]
     for done in range(_WALK_STEPS):
         yield Progress(_LABEL, 0.8 + 0.2 * done / _WALK_STEPS)

@@ -24,8 +24,8 @@ from ..._numeric.work import Progress, Work
 Offsets = NDArray[np.int64]
 
 _LIGHTEST = 2.0**-30
-_PAIRS_PER_PIECE = 2_000_000  # for each thread: some tens of milliseconds
-_PAIRS_PER_THREAD, _MOST_THREADS = 300_000, 8  # each needs a number for every point
+_PAIRS_PER_PIECE = 2_000_000  # A piece takes a thread some tens of milliseconds.
+_PAIRS_PER_THREAD, _MOST_THREADS = 300_000, 8  # Each needs a number for every point.
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Graph:
 
     @staticmethod
     def from_csr(matrix: Any) -> "Graph":
-        """From a scipy matrix with weights of at most 1. Its columns may be other points than its rows."""
+        """Make a graph from a scipy matrix with weights of at most 1. Its columns may be other points than its rows."""
         index_mask = (1 << (matrix.shape[1] - 1).bit_length()) - 1
         kept = matrix.data >= _LIGHTEST
         bits = matrix.data[kept].astype(np.float32).view(np.uint32) << np.uint32(DROPPED_BITS)
@@ -60,7 +60,7 @@ class Graph:
         return Graph(offsets, np.pad(words, (0, WIDTH)), index_mask, strengths)
 
     def to_csr(self, order: Indices) -> Any:
-        """As a scipy matrix, in which point i becomes row and column `order[i]`."""
+        """Return the graph as a scipy matrix, in which point i becomes row and column `order[i]`."""
         words = self.edges[: self.offsets[-1]]
         mask = np.uint32(self.index_mask)
         weights = ((words & ~mask) >> np.uint32(DROPPED_BITS) | np.uint32(DROPPED_VALUE)).view(np.float32)
@@ -146,7 +146,7 @@ KERNELS = (_count_incoming, _file_both_ways, _merge_pairs)
 
 
 def as_csr(indices: Indices, weights: Floats, points: int) -> Any:
-    """Each row's weights for its first neighbours, which are among this many points."""
+    """Return each row's weights for its first neighbours, which are among this many points."""
     n, k = weights.shape
     values = weights.astype(np.float64).ravel(), indices[:, :k].astype(np.int64).ravel(), np.arange(n + 1) * k
     matrix = sparse.csr_array(values, shape=(n, points))
@@ -157,7 +157,7 @@ def as_csr(indices: Indices, weights: Floats, points: int) -> Any:
 def symmetrize(
     indices: Indices, k: int, weigh: Callable[[int, int], Floats], overlap: float, label: str, n_jobs: int = 1
 ) -> Work[Graph]:
-    """The graph with weight a + b - overlap·a·b, where a and b weigh an edge's two directions.
+    """Return the graph with weight a + b - overlap·a·b, where a and b weigh an edge's two directions.
 
     `weigh(start, stop)` gives those rows' weights for their first k neighbours, and any thread may call it. No result
     may be above 1. Each thread has a range of rows, and the graph is the same for any number of them.

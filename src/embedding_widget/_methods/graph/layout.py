@@ -36,21 +36,21 @@ class Layout(ABC):
     overlap: ClassVar[float]
 
     positions: Floats
-    coarsening: Coarsening | None = None  # what `global_weight` needs; `retarget` takes up a new one
+    coarsening: Coarsening | None = None  # `global_weight` needs this, and `retarget` takes up a new one.
 
     @staticmethod
     @abstractmethod
     def kernels(n: int) -> tuple[object, ...]:
-        """What a fit of n rows has to compile, other than in `compiling`."""
+        """Return what a fit of n rows has to compile, other than in `compiling`."""
 
     @staticmethod
     @abstractmethod
     def calibrate(distances: Floats, k: int, settings: Settings) -> tuple[Floats, Doubles]:
-        """Weights for each row's first k distances, and each row's σ."""
+        """Return weights for each row's first k distances, and each row's σ."""
 
     @classmethod
     def join(cls, lists: Neighbors, k: int, weigh: Callable[[int, int], Floats], settings: Settings) -> Work[Graph]:
-        """The graph of each point's first k neighbours. `weigh(start, stop)` gives those points' weights."""
+        """Return the graph of each point's first k neighbours. `weigh(start, stop)` gives those points' weights."""
         return symmetrize(lists.indices, k, weigh, cls.overlap, "Weighing neighbours", settings.n_jobs)
 
     @staticmethod
@@ -59,7 +59,7 @@ class Layout(ABC):
 
     @abstractmethod
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
-        """Takes `positions` for its own."""
+        """The layout takes `positions` for its own."""
 
     def compiling(self) -> Work[None]:
         """Compile what can only be compiled for the layout's own arrays."""
@@ -78,16 +78,19 @@ class Layout(ABC):
 
 
 def row_blocks(n: int) -> int:
-    """Into how many blocks a pass over the points is split. It depends on n alone, so sums round the same."""
+    """Count the blocks of a pass over the points. The count depends on n alone, so sums round the same."""
     return min(max(n // _BLOCK_ROWS, 1), _MOST_BLOCKS)
 
 
 def useful_threads(n: int, n_jobs: int) -> int:
-    """How many threads a map of n points can keep busy."""
+    """Return how many threads a map of n points can keep busy."""
     return 1 if n < _SHARED_ROWS else min(thread_count(n_jobs), row_blocks(n) // 4)
 
 
 def block_size(n: int, n_jobs: int) -> int:
-    """Rows to hand out at a time, for a layout that is driven from Python. Each block ends by taking the GIL."""
+    """Return how many rows to hand out at a time, for a layout driven from Python.
+
+    Each block ends by taking the GIL.
+    """
     threads = useful_threads(n, n_jobs)
     return n if threads == 1 else -(-n // (4 * threads))

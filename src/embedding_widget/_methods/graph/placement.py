@@ -28,7 +28,7 @@ def _choose(
 
 
 def best_neighbors(neighbors: Indices, weights: Floats, fitted: Floats, reach: float, n_jobs: int) -> Indices:
-    """Each row's neighbour that has the most weight within about `reach` on the map.
+    """Return each row's neighbour that has the most weight within about `reach` on the map.
 
     Neighbours may lie in several clusters, and their mean in none.
     """

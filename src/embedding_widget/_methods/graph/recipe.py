@@ -16,13 +16,16 @@ class Recipe(NeighborhoodRule):
 
     start_scale: ClassVar[float]  # the standard deviation of the start's first axis
     schedule: ClassVar[type[Schedule]]
-    symbol: ClassVar[str]  # for the weight that a row gives a neighbour
+    symbol: ClassVar[str]  # This stands for the weight that a row gives a neighbour.
     sums_to_one: ClassVar[bool] = False  # whether the graph's weights are probabilities
 
     def rho(self, distances: Doubles) -> float | None:
-        """Of a row's distances, nearest first, the one up to which weights do not fall; if the method has one."""
+        """Return the distance up to which a row's weights do not fall, if the method has one.
+
+        `distances` are ascending.
+        """
         return None
 
     @abstractmethod
     def layout(self, dimensions: int = 2) -> "type[Layout]":
-        """The compiled part. This imports numba."""
+        """Return the class of the compiled layout. This imports numba."""

@@ -28,7 +28,7 @@ FOLLOWING, GATHERING, ARRANGING, SETTLING, DONE = "following", "gathering", "arr
 _REST = 40
 # After a larger change, clusters would have to pass through each other.
 _NEAR_GLOBAL_WEIGHT = 0.055
-GATHERING_RATE = 0.05  # of the size, in each iteration
+GATHERING_RATE = 0.05  # The map shrinks by this share of its size in each iteration.
 
 
 @dataclass
@@ -36,7 +36,7 @@ class Schedule(ABC):
     """The fields after `settings` are the whole state, and plain JSON values."""
 
     plan_type: ClassVar[np.dtype[Any]]
-    gathered_size: ClassVar[float]  # a map is drawn in to this size before it is arranged anew
+    gathered_size: ClassVar[float]  # A map is drawn in to this size before it is arranged anew.
 
     settings: Settings
     n: int
@@ -57,7 +57,7 @@ class Schedule(ABC):
 
     @classmethod
     def resumed(cls, settings: Settings, bookmark: dict[str, Any]) -> Self | None:
-        """The schedule that a bookmark describes, or None if its fields are not those of this schedule."""
+        """Return the schedule that a bookmark describes, or None if its fields are not those of this schedule."""
         # Files of versions 1 and 2 have another name for one field, and lack those of the global term.
         bookmark = {"least_global": 0.0, "most_global": 0.0} | bookmark
         bookmark = {"needs_reheat" if name == "tangled" else name: value for name, value in bookmark.items()}
@@ -75,7 +75,7 @@ class Schedule(ABC):
         return self.phase == DONE
 
     def finish(self) -> None:
-        """For a map that is known to be final."""
+        """End the schedule, for a map that is known to be final."""
         self.phase, self.left, self.budget = DONE, 0, 0
 
     def change(self, settings: Settings, *, other_distances: bool = False) -> None:
@@ -98,7 +98,7 @@ class Schedule(ABC):
             self.change(self.settings)
 
     def plan(self, most: int) -> Records:
-        """For the next iterations, at least one and at most `most`. The layout's readings go to `record`."""
+        """Plan the next iterations, at least one and at most `most`. The layout's readings go to `record`."""
         plan = np.zeros(min(most, self.left), self.plan_type)
         for turn in range(len(plan)):
             plan[turn] = (*self._next(), self.left == 1)
@@ -132,7 +132,10 @@ class Schedule(ABC):
 
     @abstractmethod
     def _begin(self) -> tuple[int, int]:
-        """Note the settings that the map is arranged for. Gives the length of the early phase, and of the whole run."""
+        """Note the settings that the map is arranged for.
+
+        Return the length of the early phase, and of the whole run.
+        """
 
     @abstractmethod
     def _follow(self) -> None:
@@ -140,12 +143,12 @@ class Schedule(ABC):
 
     @abstractmethod
     def _strayed(self) -> bool:
-        """Whether the settings have been too far from those that the map was arranged for."""
+        """Return whether the settings have been too far from those that the map was arranged for."""
 
     @abstractmethod
     def _settle(self, reading: Records) -> int:
-        """At the end of a stretch: the length of the next, or 0 if the map is final."""
+        """At the end of a stretch, return the length of the next, or 0 if the map is final."""
 
     @abstractmethod
     def _next(self) -> tuple[float, ...]:
-        """The next iteration's record, without its last field, `measure`."""
+        """Return the next iteration's record, without its last field, `measure`."""

@@ -29,8 +29,8 @@ _STARTING = Progress("Starting", 0.0)
 LOSS_EVERY = 10
 # A step does no more iterations than visit this many edges, which takes about a fifth of a second on one thread.
 _EDGES_PER_STEP, _REPULSION_IN_EDGES = 250_000_000, 100
-_COARSENING_WIDTH = 10  # neighbours; it is the same for most graphs, so a drag does not make it again
-_SAME_ROW = 1e-6  # a distance this small beside the longest in its list is round-off
+_COARSENING_WIDTH = 10  # Most graphs have this many neighbours, so a drag does not make the cells again.
+_SAME_ROW = 1e-6  # A distance this small beside the longest in its list is round-off.
 
 
 class _Job:
@@ -72,7 +72,7 @@ class GraphSolver:
         self._loss: float | None = None
         self._placer: Placer | None = None
         self._final_for: Settings | None = None
-        self._schedule = recipe.schedule.fresh(self._wanted, self._limits.n)  # its settings are what drives the map
+        self._schedule = recipe.schedule.fresh(self._wanted, self._limits.n)  # Its settings are what drives the map.
         self.samples: list[tuple[int, float]] = []
         self.iteration = 0
         self.scrubbed = start is not None
@@ -115,7 +115,10 @@ class GraphSolver:
         self._wanted = self._limits.clamp(self._recipe, settings)
 
     def bookmark(self) -> dict[str, Any]:
-        """The schedule's state. It is saved beside the wanted settings, so a change that is still due is applied."""
+        """Return the schedule's state.
+
+        It is saved beside the wanted settings, so a change that is still due is applied.
+        """
         schedule = copy(self._schedule)
         if not self._same_map(schedule.settings, self._wanted):
             schedule.change(self._wanted, other_distances=space_key(schedule.settings) != space_key(self._wanted))
@@ -131,7 +134,7 @@ class GraphSolver:
             self._schedule = resumed
         elif saved.iteration > 0:
             self._schedule.finish()
-            if not saved.converged:  # it may be in its early phase, or its last change may have been to the distances
+            if not saved.converged:  # It may be in its early phase, or its last change may have been to the distances.
                 unarranged = saved.scrubbed or saved.iteration < self.run_length / 2
                 self._schedule.change(self._wanted, other_distances=unarranged)
 
@@ -148,16 +151,19 @@ class GraphSolver:
         if self.converged:
             return
         if self._job is not None and not self._worth_finishing(self._job):
-            self._job.work.close()  # frees its arrays now
+            self._job.work.close()  # This frees its arrays now.
             self._job = None
         if not self._has_wanted_graph():
             self._prepare()
-            most = 1  # neither the new graph nor its first frame should wait for a batch
+            most = 1  # Neither the new graph nor its first frame should wait for a batch.
         if self._run is not None:
             self._iterate(self._run, most)
 
     def graph(self) -> Any:
-        """P or v(i,j), as a scipy CSR matrix in input order. Every row is in it, and its copies are its nearest."""
+        """Return P or v(i,j), as a scipy CSR matrix in input order.
+
+        Every row is in it, and its copies are its nearest.
+        """
         if self._run is not None and self._has_wanted_graph() and len(self._run.points) == self._limits.n:
             graph = self._run.graph.to_csr(self._run.points.rows)
         else:
@@ -170,7 +176,10 @@ class GraphSolver:
         return graph
 
     def place(self, rows: Any, unmapped: Mask | None = None) -> Floats:
-        """New rows' coordinates. NaN for one that has no edge, or whose nearest fitted row is among the `unmapped`."""
+        """Return new rows' coordinates.
+
+        They are NaN for a row that has no edge, or whose nearest fitted row is `unmapped`.
+        """
         positions = self.positions()
         if positions is None or not self.converged:
             raise ValueError("New rows can only be placed on a map that has converged.")
@@ -190,7 +199,7 @@ class GraphSolver:
         return placed
 
     def __getstate__(self) -> dict[str, Any]:
-        """The map without its machinery, which `step` rebuilds if it is ever needed."""
+        """Return the map without its machinery, which `step` rebuilds if it is ever needed."""
         return vars(self) | {
             "_still": self.positions(),
             "_loss": self.loss(),
@@ -225,14 +234,14 @@ class GraphSolver:
         if space_key(job.settings) != space_key(self._wanted) or self._has_wanted_graph():
             return False
         needed = self._width(self._wanted)
-        if self.iteration == 0:  # the run must equal one that began with the wanted settings
+        if self.iteration == 0:  # The run must equal one that began with the wanted settings.
             return job.searching == needed
-        if job.searching is None:  # it is weighing: starting over for each new value would freeze a drag
+        if job.searching is None:  # It is weighing: starting over for each new value would freeze a drag.
             return True
         return self._dataset.known(self._wanted, needed) is None and job.searching <= 4 * needed
 
     def _prepare(self) -> None:
-        job, self._job = self._job or _Job(self._wanted, self._make_graph), None  # kept only if the work goes on
+        job, self._job = self._job or _Job(self._wanted, self._make_graph), None  # It is kept only if the work goes on.
         progress = next(job.work, None)
         if progress is not None:
             job.progress, self._job = progress, job
@@ -243,11 +252,11 @@ class GraphSolver:
         if first_run:
             picture = yield from first_picture(space, self._with_start(job.settings))
             self._still = picture * np.float32(self._recipe.start_scale)
-            yield _STARTING  # let the picture out before numba is imported
+            yield _STARTING  # Let the picture out before numba is imported.
 
         lists = yield from self._find_neighbors(job)
         if space_key(self._wanted) == space_key(job.settings) and lists.covers(self._width(self._wanted)):
-            job.settings = self._wanted  # the slider may have moved during the search
+            job.settings = self._wanted  # The slider may have moved during the search.
         graph = yield from self._weigh(lists, job.settings)
 
         if first_run:
@@ -265,7 +274,7 @@ class GraphSolver:
     def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
         settings, k = job.settings, self._width(job.settings)
         if self._parked is not None and self._same_graph(self._parked.graph_settings, settings):
-            k = self._parked.searched  # the very same graph again
+            k = self._parked.searched  # This makes the very same graph again.
         elif self.iteration > 0 or self._borrow:
             if (lists := self._dataset.known(settings, k)) is not None:
                 return lists

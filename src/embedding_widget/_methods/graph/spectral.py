@@ -53,7 +53,7 @@ def spectral_layout(graph: Any, hint: Doubles, seed: int) -> Work[Doubles]:
 
 
 def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doubles]:
-    """The leading eigenvectors of a component's normalised adjacency, after the trivial one."""
+    """Return the leading eigenvectors of a component's normalised adjacency, after the trivial one."""
     n, wanted = graph.shape[0], guess.shape[1] - _SPARE_VECTORS
     parts, degrees = [], []
     for rows in row_blocks(len(members), graph.nnz // n, _PIECE_EDGES):
@@ -84,13 +84,13 @@ def _eigenmap(graph: Any, members: Any, guess: Doubles, steps: int) -> Work[Doub
 
 
 def _turned_towards(layout: Doubles, target: Doubles) -> Doubles:
-    """The rotation or reflection of a centred layout that is most like the target: the picture does not flip."""
+    """Return the rotation or reflection of a centred layout that is most like the target: the picture does not flip."""
     left, _, right = np.linalg.svd(steady_inner(layout, target))
     return steady_product(layout, left @ right)
 
 
 def _spread_out(centres: Doubles, sizes: Doubles) -> Doubles:
-    """A box for each component, with room for its share of the rows, by halving a cube where the centres divide."""
+    """Give each component a box with room for its share of the rows, by halving a cube where the centres divide."""
     placed, dimensions = np.empty_like(centres), centres.shape[1]
     boxes = [(np.arange(len(centres)), np.full(dimensions, -1.0), np.full(dimensions, 1.0))]
     while boxes:

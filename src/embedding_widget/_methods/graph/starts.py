@@ -20,13 +20,13 @@ _THINNEST = 1e-2
 
 
 def is_spectral(settings: Settings) -> bool:
-    """Whether the start needs the neighbour graph."""
+    """Return whether the start needs the neighbour graph."""
     init = settings.init
     return isinstance(init, str) and (init == "spectral" or (init == "pca" and settings.metric == "precomputed"))
 
 
 def first_picture(space: NeighborIndex, settings: Settings) -> Work[Floats]:
-    """The start, or something to look at until a spectral start is known."""
+    """Return the start, or something to look at until a spectral start is known."""
     n, dimensions = space.matrix.shape[0], settings.dimensions
     if not isinstance(settings.init, str):
         layout = np.asarray(settings.init, np.float64)
@@ -39,7 +39,10 @@ def first_picture(space: NeighborIndex, settings: Settings) -> Work[Floats]:
 
 
 def starting_positions(picture: Floats, settings: Settings, graph: Callable[[], Any]) -> Work[Floats]:
-    """The start that follows a first picture. `graph` gives the affinities as CSR, for a spectral start alone."""
+    """Return the start that follows a first picture.
+
+    `graph` gives the affinities as CSR, for a spectral start alone.
+    """
     if not is_spectral(settings):
         return picture
     layout = yield from spectral_layout(graph(), picture.astype(np.float64), settings.seed)
@@ -47,7 +50,7 @@ def starting_positions(picture: Floats, settings: Settings, graph: Callable[[], 
 
 
 def as_start(layout: Doubles, seed: int) -> Floats:
-    """Any finite layout at the start's scale, with its outliers pulled in and no axis flat."""
+    """Return any finite layout at the start's scale, with its outliers pulled in and no axis flat."""
     layout = layout / (np.abs(layout).max() or 1.0)
     sampled = sample_rows(len(layout), 4096)
     layout -= np.sort(layout[sampled], axis=0)[len(sampled) // 2]

@@ -15,11 +15,11 @@ from ..._numeric.arrays import Doubles, Floats, Indices, single
 from ..._numeric.jit.compiler import inline, leaf
 from .coarsening import Coarsening
 
-_STRAY = 0.5  # of the root mean square distance between cells
+_STRAY = 0.5  # This is a share of the root mean square distance between cells.
 
 
 def strength(global_weight: float, halfway: float) -> float:
-    """The factor on the stress.
+    """Return the factor on the stress.
 
     What a factor x gains goes about as x / (x + halfway). This is the inverse, so the gain is even along the slider.
     It ends at 125 times `halfway`, beyond which maps only tear.
@@ -31,7 +31,7 @@ class Stress(NamedTuple):
     """A coarsening, with the arrays that `measure_stress` works in. With a `strength` of 0 none is to be read."""
 
     strength: float
-    softening: float  # a squared size, below which a map is pulled less, so that its steps stay stable
+    softening: float  # Below this squared size a map is pulled less, so that its steps stay stable.
     patch_of_point: Indices
     cells: Indices
     shares: Floats
@@ -112,7 +112,7 @@ def measure_stress(s: Stress, positions: Floats) -> None:
                 summed += squares[other] * (own - centre[other])
             directions[axis, cell] = summed
 
-    scale = agreement / (spread + 1e-30)  # from the map's distances to the data's
+    scale = agreement / (spread + 1e-30)  # This takes the map's distances to the data's.
     s.totals[0], s.totals[1] = s.strength * (1 - agreement * scale), _STRAY**2 * spread
     factor = 4 * s.strength * agreement / (spread + s.softening)
     for axis in range(dimensions):
@@ -131,7 +131,7 @@ def measure_stress(s: Stress, positions: Floats) -> None:
 
 @inline
 def weight_of_force(squared: float, limit: float) -> float:
-    """1 if its patch's force acts on a point at this squared distance from its anchor, and 0 for a stray.
+    """Return 1 if its patch's force acts on a point at this squared distance from its anchor, and 0 for a stray.
 
     Attraction weakens with distance, so one loose point could otherwise fly off to move its cell's mean.
     """

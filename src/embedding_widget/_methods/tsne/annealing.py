@@ -32,7 +32,7 @@ _NEGLIGIBLE_LOSS = 0.05
 # Settling after a change of perplexity by this factor stays within about 2 % of a fresh run's KL. Beyond it the gap
 # was up to 38 % on the way down, and 7 % on the way up from a perplexity so low that it breaks clusters apart.
 _NEAR, _BREAKS_CLUSTERS = 1.25, 25.0
-_CONFINING = 0.9  # a lower exaggeration closes the gaps between clusters, and settling hardly opens them again
+_CONFINING = 0.9  # A lower exaggeration closes the gaps between clusters, and settling hardly opens them again.
 
 
 class Effort(NamedTuple):
@@ -51,7 +51,7 @@ _LATE_GLOBAL_ROWS, _EARLY_GLOBAL_ROWS = 2000, 10_000
 
 
 def growth(pull: float, push: float, size: float, exaggeration: float, least: float, most: float) -> float:
-    """The factor on the map's size for one iteration, with its logarithm between `least` and `most`.
+    """Return the factor on the map's size for one iteration, with its logarithm between `least` and `most`.
 
     `pull` is Σ p·w·r² and `push` is Σ q·w·r². The objective falls by 2·(push - exaggeration·pull) for each factor of e.
     """
@@ -61,7 +61,10 @@ def growth(pull: float, push: float, size: float, exaggeration: float, least: fl
 
 
 def confinement(pull: float, size: float, exaggeration: float) -> float:
-    """The strength of a spring to the centre. Below an exaggeration of 1 the map would otherwise grow without end."""
+    """Return the strength of a spring to the centre.
+
+    Below an exaggeration of 1 the map would otherwise grow without end.
+    """
     return max(1 - exaggeration, 0.0) * pull / (2 * size**2 + 1e-30)
 
 
@@ -78,7 +81,7 @@ class TSNESchedule(Schedule):
     )
     gathered_size = 3.0
 
-    exaggeration: float = 0.0  # in force, on its way to the one that is wanted; 0 before the first iteration
+    exaggeration: float = 0.0  # This is in force, on its way to the wanted one. It is 0 before the first iteration.
     # The range of perplexities since the map was arranged.
     lowest: float = 0.0
     highest: float = 0.0

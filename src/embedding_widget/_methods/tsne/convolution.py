@@ -37,7 +37,7 @@ _LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)
 
 @inline
 def fast_size(needed: int) -> int:
-    """At least BAND, a multiple of half of it, and 1, 3, 5 or 7 times a power of two."""
+    """Return a size of at least BAND that is a multiple of half of it, and 1, 3, 5 or 7 times a power of two."""
     step = BAND // 2
     while 8 * step < needed:
         step *= 2
@@ -56,7 +56,7 @@ def fill_table(table: Floats, length: int) -> None:
 
 @inline
 def _hartley(buffer: Floats, at: int, spare: int, length: int, table: Floats) -> int:
-    """Transform the `length` lines from `at`. Gives the start of the result, which is `at` or `spare`.
+    """Transform the `length` lines from `at`. Return the start of the result, which is `at` or `spare`.
 
     A line's two halves go through Stockham's FFT as one complex number, and are then told apart by their symmetry.
     """
@@ -94,7 +94,7 @@ def _hartley(buffer: Floats, at: int, spare: int, length: int, table: Floats) ->
 
 @stage
 def convolve(task: TaskRecord, _turn: int, s: Workspace) -> None:
-    """One of the PASSES, which is the task's mode, over the task's bands."""
+    """Do one of the PASSES, which is the task's mode, over the task's bands."""
     grid, layers, buffer = s.grid, s.layers, s.buffers[task.block]
     rows, columns, stride, room = grid.rows, grid.columns, grid.stride, layers.shape[1]
     across = task.mode == _KERNEL_ACROSS
@@ -120,7 +120,8 @@ def convolve(task: TaskRecord, _turn: int, s: Workspace) -> None:
                         values = load(layers, _PRODUCT * room + line * width + at)
                     elif step == _DENSITY_ACROSS and line < columns:
                         values = load(layers, _WAVES * room + line * width + at)
-                    elif step == _DENSITY_DOWN and line < rows:  # from its own strip, and from the one below
+                    # Points reach it from its own strip, and from the one below.
+                    elif step == _DENSITY_DOWN and line < rows:
                         at += DENSITY * room + (line + (line // REACH + 1) * REACH) * width
                         values = load(layers, at + REACH * width) + load(layers, at)
                     store(buffer, line * BAND + half, values)

@@ -30,7 +30,7 @@ _growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 
 @stage
 def _attract(task: TaskRecord, turn: int, s: Workspace) -> None:
-    """Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
+    """Compute Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
     positions, edges, index_mask, measure = s.positions, s.edges, s.terms.index_mask, s.plan[turn].measure
     start, stop = share(task, len(positions))
     inward = divergence = 0.0
@@ -87,7 +87,7 @@ def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
 
 @inline
 def next_step(downhill: float, step: float, gain: float, momentum: float) -> tuple[float, float]:
-    """One coordinate's step and gain. The gain grows while the coordinate keeps its direction (Jacobs, 1988)."""
+    """Return one coordinate's step and gain. The gain grows while the coordinate keeps its direction (Jacobs, 1988)."""
     longest = single(_LONGEST_STEP)
     gain = larger(gain + single(0.2) if downhill * step > 0 else gain * single(0.8), single(0.01))
     step = momentum * step + gain * downhill
@@ -156,7 +156,7 @@ class TSNELayout(TSNEAffinities):
         self._n_jobs = settings.n_jobs
         terms = self._space.terms
         terms["mass"], terms["index_mask"] = max(graph.mass, 1e-30), graph.index_mask
-        terms["rate"] = 4 * (settings.learning_rate or 0)  # our gradient lacks the factor 4 that scikit-learn's keeps
+        terms["rate"] = 4 * (settings.learning_rate or 0)  # Our gradient lacks the factor 4 that scikit-learn's keeps.
 
     def advance(self, plan: Records) -> Records:
         return self._run(self._iterating, plan)
@@ -166,7 +166,7 @@ class TSNELayout(TSNEAffinities):
         return float(self._run(self._measuring, plan)["loss"][0])
 
     def forces(self) -> tuple[Floats, Floats, float]:
-        """Σⱼ weight·w·(yᵢ - yⱼ), Σⱼ w²·(yᵢ - yⱼ) and Z."""
+        """Return Σⱼ weight·w·(yᵢ - yⱼ), Σⱼ w²·(yᵢ - yⱼ) and Z."""
         self.loss()
         return self._space.pull, self._space.push, float(self._space.tallies["nearness"].sum())
 

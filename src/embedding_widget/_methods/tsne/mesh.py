@@ -22,10 +22,10 @@ _DOWN = np.repeat(_PIECES, 4, axis=1).ravel()
 
 _MARGIN = 5  # nodes that a grid needs beyond the cells that the points span
 _NODES_PER_POINT = 0.7
-_RESOLVED = 2**-1.5  # at this spacing or finer the mesh alone resolves the peak of w
+_RESOLVED = 2**-1.5  # At this spacing or finer the mesh alone resolves the peak of w.
 _FEWEST_CELLS = 24
 _CROWDED = 100  # pairs in one bin, for each node of the grid, at which a finer grid is cheaper
-_SAMPLED = 4  # times √n points are enough to count those pairs
+_SAMPLED = 4  # This many times √n points are enough to count those pairs.
 
 
 @inline
@@ -35,7 +35,7 @@ def _spline(a: Vector, b: Vector, c: Vector, d: Vector, t: float) -> tuple[Vecto
 
 @inline
 def stencil(u: float, v: float) -> tuple[int, int, Vector, Vector, Vector]:
-    """For a point at (u, v) in cells: its column and row, its patch's weights, and their slopes along u and v."""
+    """Return the column and row of a point at (u, v) in cells, its patch's weights, and their two slopes."""
     column, row = np.int32(u), np.int32(v)
     s, t = u - single(column), v - single(row)
     wide, wide_slope = _spline(load(_ACROSS, 0), load(_ACROSS, 16), load(_ACROSS, 32), load(_ACROSS, 48), s)
@@ -50,13 +50,13 @@ def bin_stride(columns: int) -> int:
 
 @inline
 def strip_of(row: int | np.int32) -> int:
-    """The strip that a row of the grid lies in. Strip 0 is the empty one below the points."""
+    """Return the strip that a row of the grid lies in. Strip 0 is the empty one below the points."""
     return int(np.uint32(row) // np.uint32(REACH)) + 1
 
 
 @stage
 def _choose_grid(_task: TaskRecord, _turn: int, s: Workspace) -> None:
-    """About one node for each point; finer where points crowd, and coarser if the workspace has no room."""
+    """Choose about one node for each point: more where points crowd, and fewer if the workspace has no room."""
     grid, positions, bins, n = s.grid, s.positions, s.bins, len(s.positions)
     left = bottom = single(np.inf)
     right = top = single(-np.inf)
@@ -104,7 +104,7 @@ def _choose_grid(_task: TaskRecord, _turn: int, s: Workspace) -> None:
 
 @stage
 def _sort_by_strip(task: TaskRecord, _turn: int, s: Workspace) -> None:
-    """A counting sort in two passes: mode 0 counts each block's points in each strip, and mode 1 puts them in place.
+    """Sort by counting, in two passes: mode 0 counts each block's points in each strip, and mode 1 puts them in place.
 
     `strips` has a line of counts for each block, then a line of next places for each, then the strips' starts.
     """
@@ -151,7 +151,7 @@ def _bin_and_spread(task: TaskRecord, _turn: int, s: Workspace) -> None:
         for column in range(width):
             end += bins[column]
             bins[column] = end
-        for place in range(start, stop):  # filling each bin from its end leaves `bins` at the starts
+        for place in range(start, stop):  # Filling each bin from its end leaves `bins` at the starts.
             i = by_strip[np.uint64(place)]
             x, y = positions[i, 0], positions[i, 1]
             its_bin = np.uint64(np.int32((x - left) * scale) + REACH)
@@ -161,7 +161,7 @@ def _bin_and_spread(task: TaskRecord, _turn: int, s: Workspace) -> None:
 
 
 def mesh_groups(tasks: int) -> list[list[Task]]:
-    """The stages in their order, to follow the survey of the points' bounds."""
+    """Return the stages in their order, to follow the survey of the points' bounds."""
     return [
         [Task(_choose_grid)],
         *(split(_sort_by_strip, tasks, mode) for mode in (0, 1)),

@@ -63,7 +63,7 @@ def _descend(
 
 
 def attraction(distances: Floats, settings: Settings) -> tuple[Floats, float]:
-    """New rows' p(j|i), and its exaggeration."""
+    """Return new rows' p(j|i), and its exaggeration."""
     perplexity = min(_PERPLEXITY, settings.perplexity)
     weights, _ = calibrate_rows(calibrate, distances, distances.shape[1], perplexity, settings.n_jobs)
     return weights, _EXAGGERATION * max(1.0, settings.exaggeration)

@@ -35,7 +35,7 @@ def _survey(task: TaskRecord, _turn: int, s: Workspace) -> None:
 
 @inline
 def repulsion_at(s: Workspace, x: float, y: float) -> tuple[Vector, Vector, Vector]:
-    """Vector that total Σw at a place on the map, and Σw²·(y - yⱼ) along x and y, which is -½ of its gradient."""
+    """Return vectors that total Σw at a place, and Σw²·(y - yⱼ) along x and y, which is -½ of its gradient."""
     grid, xs, ys, n = s.grid, s.xs, s.ys, len(s.positions)
     weights = along_x = along_y = splat(0)
     if n <= EXACT_ROWS:
@@ -86,5 +86,5 @@ def repel(task: TaskRecord, _turn: int, s: Workspace) -> None:
 
 
 def preparation(s: Workspace) -> list[list[Task]]:
-    """The groups of stages after which `repulsion_at` can be asked."""
+    """Return the groups of stages after which `repulsion_at` can be asked."""
     return [split(_survey, len(s.tallies)), *(mesh_groups(len(s.buffers)) if len(s.positions) > EXACT_ROWS else [])]

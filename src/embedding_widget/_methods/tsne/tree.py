@@ -16,8 +16,8 @@ from ..._numeric.arrays import Floats, Indices, single
 from ..._numeric.jit.compiler import inline, kernel
 from ..._numeric.jit.simd import WIDTH, load, splat, sqrt, store, total
 
-AXES = 3  # a map with fewer has zeros on the others
-_COUNT, _VARIANCE, _REACH = 3, 4, 5  # after the axes, in a node. A list of sources has all but the last
+AXES = 3  # A map with fewer axes has zeros on the others.
+_COUNT, _VARIANCE, _REACH = 3, 4, 5  # In a node these follow the axes. A list of sources has all but the last.
 _START, _STOP, _SKIP = range(3)
 # A node is far when its radius is below this share of its distance. w is flat within about one unit of the map, so
 # that much is added to the distance, and a crowd of points costs no more than a sparse one.
@@ -55,7 +55,7 @@ def build_tree(positions: Floats, dimensions: int, accuracy: float = 1.0) -> Tre
 
 @inline
 def _select(tree: Tree, axis: int, low: int, high: int, middle: int) -> None:
-    """Hoare's selection: among places `low` to `high`, both included, put the smallest before `middle`."""
+    """Put the smallest among places `low` to `high`, both included, before `middle`, by Hoare's selection."""
     order, coordinates = tree.order, tree.coordinates
     while low < high:
         pivot, left, right = coordinates[axis, middle], low, high
@@ -108,7 +108,7 @@ def room_for_sources(tree: Tree) -> Floats:
 
 @inline
 def list_sources(tree: Tree, low: Floats, high: Floats, sources: Floats) -> int:
-    """List what is felt anywhere in a box, and give the length of the list."""
+    """List the sources that act anywhere in a box, and return the length of the list."""
     nodes, spans, node, length = tree.nodes, tree.spans, np.uint64(0), 0
     while node < len(nodes):
         squared = single(0)
@@ -137,7 +137,7 @@ def list_sources(tree: Tree, low: Floats, high: Floats, sources: Floats) -> int:
 def repulsion_at(
     tree: Tree, sources: Floats, length: int, x: float, y: float, z: float
 ) -> tuple[float, float, float, float]:
-    """Σ w·t·(y - yⱼ) along each axis, and Σ w.
+    """Return Σ w·t·(y - yⱼ) along each axis, and Σ w.
 
     A node counts as a round cloud, to second order in its variance. As a mere point it would always repel too little.
     """
@@ -160,7 +160,7 @@ def repulsion_at(
 
 @kernel
 def repel(first_leaf: int, last_leaf: int, tree: Tree, push: Floats, nearness: Floats) -> None:
-    """The sums over all other points, for each point of these leaves."""
+    """Compute the sums over all other points, for each point of these leaves."""
     coordinates, sources = tree.coordinates, room_for_sources(tree)
     low, high = np.empty(AXES, np.float32), np.empty(AXES, np.float32)
     for leaf in range(first_leaf, last_leaf):

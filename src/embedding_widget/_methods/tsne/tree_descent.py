@@ -22,7 +22,7 @@ from .placement import ITERATIONS
 from .tree import AXES, Tree, build_tree, follow, list_sources, repel, repulsion_at, room_for_sources
 
 _RESORT_EVERY = 4
-_LOSS_ACCURACY = 3.0  # the tree that moves the points may be off by 0.004 in log Z, which shows in a small loss
+_LOSS_ACCURACY = 3.0  # The tree that moves the points may be off by 0.004 in log Z, which shows in a small loss.
 _ROAMING = 0.5  # how far a new row may move before its sources are listed again
 _PLACING_STEP = placement.LONGEST_STEP
 
@@ -39,7 +39,10 @@ def _attract(
     pull: Floats,
     terms: Floats,
 ) -> None:
-    """Σⱼ weight·t·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) unless `terms` is empty. `pairs` is (x, y) and (z, 0)."""
+    """Compute Σⱼ weight·t·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) unless `terms` is empty.
+
+    `pairs` is (x, y) and (z, 0).
+    """
     level, upright, scale, power = pairs[0], pairs[1], single(1) / freedom, (freedom + single(1)) / single(2)
     for i in range(start, stop):
         along_x = along_y = along_z = summed = splat(0)
@@ -82,7 +85,7 @@ class TreeLayout(TSNEAffinities):
         self._stress = self._stress_term(settings)
 
     def _forces(self, tree: Tree, measure: bool) -> tuple[Floats, Floats, float, float]:
-        """Σⱼ weight·t·(yᵢ - yⱼ), Σⱼ w·t·(yᵢ - yⱼ) and Z; and if asked to `measure`, the loss less log Z."""
+        """Return Σⱼ weight·t·(yᵢ - yⱼ), Σⱼ w·t·(yᵢ - yⱼ) and Z; and if asked to `measure`, the loss less log Z."""
         points, n, n_jobs = self._points, len(self._points), self._settings.n_jobs
         pull, push, nearness = np.empty_like(points), np.empty_like(points), np.empty(n, np.float32)
         pairs, terms = np.zeros((2, n, 2), np.float32), np.empty(n if measure else 0, np.float32)
@@ -109,7 +112,7 @@ class TreeLayout(TSNEAffinities):
     ) -> tuple[float, float, float]:
         points, n, mass, freedom = self._points, len(self._points), self._mass, float(self._tree.freedom)
         pull, push, z, attraction = self._forces(self._tree, measure)
-        factor = (freedom + 1) / freedom  # twice this is the gradient's own factor, which scikit-learn's rate expects
+        factor = (freedom + 1) / freedom  # Twice this is the gradient's own factor, which scikit-learn's rate expects.
         inward, outward = factor * _inner(points, pull) / mass, factor * _inner(points, push) / z
         size = math.sqrt(_inner(points, points) / n)
 
@@ -148,7 +151,10 @@ def _place(
     exaggeration: float,
     placed: Floats,
 ) -> None:
-    """From where `placed` has them. P and Q are normalised for each row, and only the fitted points repel it."""
+    """Move each row from where `placed` has it.
+
+    P and Q are normalised for each row, and only fitted points repel it.
+    """
     ends, sources = np.zeros((AXES + 1, WIDTH), np.float32), room_for_sources(tree)
     low, high, steps = np.empty(AXES, np.float32), np.empty(AXES, np.float32), np.empty(AXES, np.float32)
     for i in range(start, stop):

@@ -12,7 +12,7 @@ from ..graph.schedule import READING, Records
 from ..graph.stress import Stress, stress_term
 from .annealing import TSNESchedule
 
-EXACT_ROWS = 1500  # up to here every pair is summed, and there is no mesh
+EXACT_ROWS = 1500  # Up to here every pair is summed, and there is no mesh.
 REACH = 3  # the cutoff between near pairs and the mesh, in cells
 BAND = 2 * WIDTH  # columns that are transformed together
 _MOST_NODES = 2048**2
@@ -63,7 +63,7 @@ class Workspace(NamedTuple):
 
 
 def workspace(positions: Floats, tasks: int) -> Workspace:
-    """Without a graph so far. The mesh's stages may be split into up to `tasks` blocks.
+    """Allocate a workspace that has no graph yet. The mesh's stages may be split into up to `tasks` blocks.
 
     The mesh gets room for a far finer grid than usual, which costs no memory until a crowded map uses it.
     """

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class UMAPRecipe(Recipe):
-    parameter = "n_neighbors"  # counts the point itself, as in umap-learn
+    parameter = "n_neighbors"  # It counts the point itself, as in umap-learn.
     start_scale = 3.0
     schedule = UMAPSchedule
     symbol = "v(j|i)"

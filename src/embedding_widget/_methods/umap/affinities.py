@@ -33,7 +33,7 @@ def calibrate(
         count, rho, longest, summed, unmet = 0, 0.0, 1e-37, 1e-37, connectivity
         while count < k and distances[i, count] < np.inf:
             distance = np.float64(distances[i, count])
-            if distance > 0 and unmet > 0:  # a fraction of a neighbour takes ρ that much of the way to it
+            if distance > 0 and unmet > 0:  # A fraction of a neighbour takes ρ that much of the way to it.
                 rho, unmet = rho + smaller(unmet, 1.0) * (distance - rho), unmet - 1
             longest = larger(longest, distance)
             summed += distance

@@ -21,8 +21,8 @@ from .descent import RATE, SMALL_ROWS, UMAPAffinities
 from .epochs import UMAPSchedule
 from .forces import adam_rate, shape
 
-_POOL_VALUES, _POOL_SIZES = 32_768, (1024, 4096)  # small enough to stay in the cache, yet a fair sample
-_VALUES_PER_CALL = 1 << 24  # about a fifth of a second, for which Ctrl-C has to wait
+_POOL_VALUES, _POOL_SIZES = 32_768, (1024, 4096)  # The pool is small enough to stay in the cache, yet a fair sample.
+_VALUES_PER_CALL = 1 << 24  # This takes about a fifth of a second, for which Ctrl-C has to wait.
 
 
 def _padded(positions: Floats, sides: int) -> Floats:
@@ -33,7 +33,7 @@ def _padded(positions: Floats, sides: int) -> Floats:
 
 
 def _draw(points: int, size: int, seed: int, purpose: int, epochs: Iterable[int]) -> Indices:
-    """For each epoch, the points of its pool."""
+    """Draw the points of each epoch's pool."""
     return np.array(
         [np.random.default_rng([seed, purpose, epoch]).integers(points, size=size) for epoch in epochs], np.uint32
     )
@@ -50,11 +50,11 @@ class _Descent:
         self._scratch = aligned((row_blocks(n), 4, stride * WIDTH), np.float32)
 
     def positions(self, epochs_ago: int = 0) -> Floats:
-        """Now, or one epoch ago."""
+        """Return the positions now, or one epoch ago."""
         return self._sides[(self._steps - epochs_ago) % 2, :, : self._dimensions]
 
     def run(self, graph: Graph, settings: Settings, epochs: Records, drawn: Indices, stress: Stress) -> Doubles:
-        """Gives Σ of the loss for each epoch that is to `measure`."""
+        """Run the epochs, and return the summed loss of each that is to `measure`."""
         n, blocks = self._sides.shape[1], len(self._scratch)
         epochs["rate"] = [adam_rate(rate, step) for step, rate in enumerate(epochs["rate"].tolist(), self._steps + 1)]
         pool = aligned((drawn.shape[1] // WIDTH, self._dimensions, WIDTH), np.float32)
@@ -109,7 +109,7 @@ class AnyDimensionLayout(UMAPAffinities):
         return readings
 
     def loss(self) -> float:
-        """For each unit of edge weight."""
+        """Return the loss for each unit of edge weight."""
         plan = np.ones(1, UMAPSchedule.plan_type)
         plan["epoch"] = 0
         return float(self._run(_Descent(self.positions, self._windows), plan)[0])

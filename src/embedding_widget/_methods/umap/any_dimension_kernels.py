@@ -29,7 +29,7 @@ class State(NamedTuple):
     """What the stages of an epoch share."""
 
     sides: Floats  # [side, point, axis]: an epoch reads one side and writes the other
-    side: int  # that the first of `epochs` reads
+    side: int  # The first of `epochs` reads this side.
     targets: Floats  # [side, point, axis]: where edges and non-edges lead; `sides`, or one side of fitted points
     means: Floats
     powers: Floats
@@ -49,7 +49,7 @@ class State(NamedTuple):
 
 @inline
 def _quarters(rows: Floats, at: int) -> Vector:
-    """Four rows of WIDTH values, each summed down to four."""
+    """Return four rows of WIDTH values, each summed down to four."""
     return pair_sums(
         pair_sums(load(rows, at), load(rows, at + WIDTH)),
         pair_sums(load(rows, at + 2 * WIDTH), load(rows, at + 3 * WIDTH)),
@@ -58,7 +58,7 @@ def _quarters(rows: Floats, at: int) -> Vector:
 
 @inline
 def _totals(rows: Floats, at: int) -> Vector:
-    """The sums of WIDTH rows of WIDTH values, for a third of the work of summing each by itself."""
+    """Return the sums of WIDTH rows of WIDTH values, for a third of the work of summing each by itself."""
     return pair_sums(
         pair_sums(_quarters(rows, at), _quarters(rows, at + 4 * WIDTH)),
         pair_sums(_quarters(rows, at + 8 * WIDTH), _quarters(rows, at + 12 * WIDTH)),

@@ -25,9 +25,10 @@ from .placement import UMAPPlacer
 
 # Non-edges that a point meets in an epoch. Twice as many add about 0.004 to recall, which only a small map can afford.
 _NEGATIVES, _NEGATIVES_WHEN_SMALL, SMALL_ROWS = 64, 128, 10_000
-_POOL = 4096  # points drawn in each epoch, of which each point meets a window; 32 kB, so they stay in the L1 cache
-RATE = 1.5  # at 1 the final loss was about 2 % higher; at 2 banking77 lost 0.01 of recall
-_HALFWAY_STRESS = 0.57
+# Each epoch draws this many points, of which each point meets a window. At 32 kB they stay in the L1 cache.
+_POOL = 4096
+RATE = 1.5  # At 1 the final loss was about 2 % higher, and at 2 banking77 lost 0.01 of recall.
+_HALFWAY_STRESS = 0.53
 _FOR_MOVING, _FOR_MEASURING = 0, 1  # the two pools
 
 
@@ -35,7 +36,7 @@ class _State(NamedTuple):
     """What the stages of an epoch share."""
 
     sides: Floats  # [side, point, axis]: an epoch reads one side and writes the other
-    side: int  # that the first epoch of the plan reads
+    side: int  # The first epoch of the plan reads this side.
     moments: Floats
     offsets: Offsets
     edges: Indices
@@ -108,7 +109,7 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
 
 @stage
 def _measure(task: TaskRecord, turn: int, s: _State) -> None:
-    """Σⱼ -v·log₂ w over each point's edges and -log₂(1 - w) over its share of non-edges, and the points' moments."""
+    """Sum -v·log₂ w over each point's edges, -log₂(1 - w) over its share of non-edges, and the points' moments."""
     if not s.plan[turn].measure:
         return
     positions, edges, index_mask, log_a, b = s.sides[(s.side + turn) & 1], s.edges, s.index_mask, s.curve[0], s.curve[1]
@@ -151,7 +152,7 @@ class UMAPAffinities(Layout):
         return supervision.mixed_graph(lists.indices, weigh(0, len(lists.indices)), lists.point_of_row, settings)
 
     def _stress_term(self, graph: Graph, settings: Settings) -> Stress:
-        """In the units of the kernels' gradient, which is that of the loss times the graph's mass, over 4b."""
+        """Make the term in the kernels' units. Their gradient is that of the loss times the graph's mass, over 4b."""
         units = graph.mass / len(graph.strengths) / (4 * float(shape(settings)[1]))
         factor = strength(settings.global_weight, _HALFWAY_STRESS) * units
         return stress_term(self.coarsening, settings.dimensions, factor, settings.spread**2)
@@ -198,7 +199,7 @@ class UMAPLayout(UMAPAffinities):
         return readings
 
     def loss(self) -> float:
-        """For each unit of edge weight."""
+        """Return the loss for each unit of edge weight."""
         return float(self._run(self._measuring, np.ones(1, UMAPSchedule.plan_type))["loss"][0])
 
     def _state(self, plan: Records) -> _State:

@@ -31,11 +31,11 @@ class UMAPSchedule(Schedule):
     )
     gathered_size = 4.0
 
-    epoch: int = 0  # never repeats, since it decides which pairs are sampled
+    epoch: int = 0  # It never repeats, since it decides which pairs are sampled.
     pace: float = 1.0
-    repulsion: float = 0.0  # in force, on its way to the one that is wanted; 0 before the first epoch
+    repulsion: float = 0.0  # This is in force, on its way to the wanted one. It is 0 before the first epoch.
     growth: float = 1.0
-    size: float = 0.0  # that the map is held to; 0 while it is free
+    size: float = 0.0  # The map is held to this size, or free if it is 0.
     # What the map was arranged for.
     n_neighbors: float = 0.0
     min_dist: float = 0.0

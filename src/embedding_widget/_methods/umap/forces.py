@@ -16,24 +16,24 @@ B1, B2 = 0.5, 0.9
 
 @lru_cache(maxsize=64)
 def curve(min_dist: float, spread: float) -> tuple[float, float]:
-    """The a and b for which w is closest to 1 up to `min_dist`, and to an exponential decay beyond it."""
+    """Return the a and b for which w is closest to 1 up to `min_dist`, and to an exponential decay beyond it."""
     from scipy.optimize import curve_fit
 
-    r = np.linspace(0, 3, 300)[1:]  # in units of `spread`, so that the fit is equally easy for any
+    r = np.linspace(0, 3, 300)[1:]  # In units of `spread`, the fit is equally easy for any.
     target = np.exp(-np.maximum(r - min_dist / spread, 0))
     (a, b), _ = curve_fit(lambda r, a, b: 1 / (1 + a * r ** (2 * b)), r, target, bounds=(0, np.inf))
     return float(a / spread ** (2 * b)), float(b)
 
 
 def shape(settings: Settings) -> Floats:
-    """(log₂ a, b, softening), as the kernels take them."""
+    """Return (log₂ a, b, softening), as the kernels take them."""
     a, b = settings.curve or curve(settings.min_dist, settings.spread)
     return np.array([np.log2(a), b, _SOFTENING * settings.spread**2], np.float32)
 
 
 @inline
 def odds(squared: Vector, log_a: float, b: float) -> Vector:
-    """a·r^2b, which is (1 - w) / w."""
+    """Return a·r^2b, which is (1 - w) / w."""
     return exp2(log_a + b * log2(squared))
 
 
@@ -54,12 +54,12 @@ def repulsion(squared: Vector, log_a: float, b: float, softening: float) -> Vect
 
 @inline
 def adam(gradient: float, mean: float, power: float, rate: float) -> tuple[float, float, float]:
-    """A step of Adam (Kingma and Ba, 2015) for one coordinate, and its two new moments."""
+    """Return a step of Adam (Kingma and Ba, 2015) for one coordinate, and its two new moments."""
     mean += single(1 - B1) * (gradient - mean)
     power += single(1 - B2) * (gradient * gradient - power)
     return -rate * mean / np.sqrt(power + single(1e-12)), mean, power
 
 
 def adam_rate(rate: float, steps: int) -> float:
-    """The rate with both moments' bias towards their zero start divided out, after this many steps."""
+    """Return the rate with both moments' bias towards their zero start divided out, after this many steps."""
     return float(rate * (1 - B2**steps) ** 0.5 / (1 - B1**steps))

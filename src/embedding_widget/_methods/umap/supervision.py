@@ -19,7 +19,7 @@ def is_plain(settings: Settings) -> bool:
 
 
 def mixed_graph(indices: Indices, weights: Floats, point_of_row: Indices, settings: Settings) -> Graph:
-    """From v(j|i) for each point's first neighbours."""
+    """Make the graph from v(j|i) for each point's first neighbours."""
     n = len(weights)
     graph = _joined(as_csr(indices, weights, n), settings.union_share)
     if settings.labels is not None:

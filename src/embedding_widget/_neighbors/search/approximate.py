@@ -39,11 +39,11 @@ _SURE_CELLS = 3
 _MISSED_BY_RANK = 0.3
 # With a shortlist, this share of the misses may come from it, and the rest from the cells.
 _MISSED_BY_SHORTLIST = 0.5
-_LONGEST_SHORTLIST = 8  # times k
+_LONGEST_SHORTLIST = 8  # This is a multiple of k.
 
 
 def is_worthwhile(points: Points, n: int) -> bool:
-    """Whether an exact search among n of these rows would take too long."""
+    """Return whether an exact search among n of these rows would take too long."""
     return n > _EXACT_ROWS and n * n * pair_cost(points) > (_EXACT_SPARSE_COST if points.is_sparse else _EXACT_COST)
 
 
@@ -54,7 +54,7 @@ class Plan:
     k: int
     ranked: int  # the most cells that a query meets
     reach: float
-    candidates: float  # for an average query
+    candidates: float  # An average query meets this many.
     sample: Indices  # positions in the cells' order
     radii: Floats  # the sample's true distances to its kth neighbours
     shortlist: Shortlist | None = None
@@ -77,13 +77,13 @@ class Plan:
 
 
 def _stretches(squares: Floats) -> Floats:
-    """Squared distances to ranked centres, as multiples of that to the last sure one."""
+    """Return squared distances to ranked centres, as multiples of that to the last sure one."""
     with np.errstate(over="ignore"):
         return np.asarray(squares / np.maximum(squares[:, :_SURE_CELLS][:, -1:], np.float32(1e-30)))
 
 
 def _are_met(cells: Cells, ranking: Indices, stretches: Floats, reach: float, k: int) -> np.ndarray:
-    """The cells within reach, and more if they hold too few rows."""
+    """Return the cells within reach, and more if they hold too few rows."""
     sizes = np.diff(cells.bounds).astype(np.int32)[ranking]
     return np.asarray((stretches <= reach) | (sizes.cumsum(axis=1, dtype=np.int32) - sizes < 2 * (k + 1)))
 
@@ -91,7 +91,7 @@ def _are_met(cells: Cells, ranking: Indices, stretches: Floats, reach: float, k:
 def make_plan(
     points: Points, cells: Cells, k: int, *, unit: float, n_jobs: int, for_new_rows: bool = False
 ) -> Work[Plan]:
-    """The cheapest search that finds the aimed share of a sample's true neighbours."""
+    """Return the cheapest search that finds the aimed share of a sample's true neighbours."""
     yield from compiling(kernels_for(points).scan)
     order, count, aim = cells.order, len(cells.centres), _QUERY_AIM if for_new_rows else _AIM
     sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
@@ -129,7 +129,7 @@ def make_plan(
 def _shortlist(
     cells: Cells, sample: Indices, true_indices: Indices, missed: float, n_jobs: int
 ) -> Work[Shortlist | None]:
-    """The shortest that misses only this share of the sample's true neighbours. None if the sketch is too poor."""
+    """Return the shortest list that misses only this share of true neighbours, or None if the sketch is too poor."""
     sketch, order, k = cells.guide, cells.order, true_indices.shape[1]
     longest = min(_LONGEST_SHORTLIST * k, len(order) - 1)
     listed, _ = yield from nearest(sketch, order[sample], sketch, longest, order=order, selves=sample, n_jobs=n_jobs)
@@ -142,7 +142,7 @@ def _shortlist(
 def search_cells(
     points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats, float]]:
-    """Neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
+    """Return neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
     order, route = cells.order, plan.route(cells, cells.guide)
     every = np.arange(len(order), dtype=np.uint32)
     searching = nearest(points, order, points, plan.k, order=order, route=route, selves=every, unit=unit, n_jobs=n_jobs)
@@ -154,7 +154,7 @@ def search_cells(
 def query_cells(
     new: Points, points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats]]:
-    """The same for new rows."""
+    """Find the neighbours of new rows among the cells."""
     guide = cells.guide_for(new, n_jobs)
     homes, _ = yield from nearest(guide, np.arange(len(new), dtype=np.uint32), cells.centres, 1, n_jobs=n_jobs)
     # Queries that are searched together should want the same cells.

@@ -33,12 +33,12 @@ class Cells:
     bounds: Rows
 
     def guide_for(self, new: Points, n_jobs: int) -> Points:
-        """New rows as the centres see them."""
+        """Return new rows as the centres see them."""
         return finish(_guide(new, self.axes, n_jobs, row_by_row=True))
 
 
 def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int, n_jobs: int) -> Work[Cells]:
-    """Cells of these rows, by their coordinates along the axes if there are any."""
+    """Return cells of these rows, by their coordinates along the axes if there are any."""
     guide = yield from within(_guide(points, axes, n_jobs), LABEL, 0.0, 0.0)
     yield from compiling(dense.scan)
     # Cells of this size keep the cost of meeting the centres in step with that of meeting the rows.
@@ -60,7 +60,7 @@ def _guide(points: Points, axes: Components | None, n_jobs: int, *, row_by_row: 
 
 
 def _coordinates(guide: Points, rows: Indices) -> Floats:
-    """Rows as the kernel sees them."""
+    """Return rows as the kernel sees them."""
     if guide.plain:
         return np.asarray(guide.values[rows])
     block = np.clip(guide.block(rows.astype(np.intp)), -dense.FARTHEST, dense.FARTHEST)
@@ -68,7 +68,7 @@ def _coordinates(guide: Points, rows: Indices) -> Floats:
 
 
 def train_centres(guide: Points, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
-    """Lloyd's algorithm on a sample."""
+    """Run Lloyd's algorithm on a sample, and return the centres."""
     sample = rows[np.random.default_rng([seed, 3]).permutation(len(rows))[: count * _TRAINING_ROWS]]
     centres = _coordinates(guide, sample[:count])
     for done in range(_ROUNDS):
@@ -79,7 +79,7 @@ def train_centres(guide: Points, rows: Indices, count: int, seed: int, n_jobs: i
 
 
 def _means(guide: Points, rows: Indices, cells: Indices) -> Floats:
-    """The mean row of each cell that has any."""
+    """Return the mean row of each cell that has any."""
     from scipy import sparse
 
     sizes = np.bincount(cells)
@@ -90,7 +90,7 @@ def _means(guide: Points, rows: Indices, cells: Indices) -> Floats:
 
 
 def _tour(centres: Floats, n_jobs: int) -> Work[list[int]]:
-    """An order in which each centre is the nearest one left, so that rows with close numbers are near each other."""
+    """Order the centres so that each is the nearest one left. Rows with close numbers are then near each other."""
     points, every = Points.from_coordinates(centres), np.arange(len(centres), dtype=np.uint32)
     choices = (yield from nearest(points, every, points, min(_TOUR_CHOICES, len(every)), n_jobs=n_jobs))[0].tolist()
     tour, left = [0], set(range(1, len(centres)))

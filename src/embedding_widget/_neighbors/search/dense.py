@@ -36,12 +36,12 @@ _SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1]))"
 
 
 def operands(points: Points) -> tuple[Any, ...]:
-    """Points as the kernel takes them. Plain ones have no row terms."""
+    """Return points as the kernel takes them. Plain ones have no row terms."""
     return points.values, np.stack([points.weights, points.shift, points.origin]), points.row_terms
 
 
 def scratch(points: Points, queries: int) -> tuple[Any, ...]:
-    """A thread's panel; the coordinates of its queries, the panel's rows and the origin; gaps; squared lengths."""
+    """Allocate a thread's panel, the coordinates of its queries and of the panel's rows, gaps and squared lengths."""
     width = -(-(points.shape[1] + (not points.plain)) // STEP) * STEP
     panel, coordinates, gaps = (aligned((rows, width), np.float32) for rows in (PANEL, queries + PANEL + 1, STRIP))
     return panel, coordinates, gaps, np.zeros(PANEL + TILE, np.float32)
@@ -126,7 +126,7 @@ def scan(
 
 @kernel(f"{_POINTS}, u4[::1], u4[:, ::1], f4[:, ::1]")
 def measure_pairs(points: Any, rows: Any, others: Any, sums: Any) -> None:
-    """The squared distance from each of `rows` to each row in its line of `others`."""
+    """Compute the squared distance from each of `rows` to each row in its line of `others`."""
     values, columns, terms = points
     plain, pair = terms.shape[0] == 0, np.zeros((2, values.shape[1] + 1), np.float32)
     for line in range(len(rows)):

@@ -15,7 +15,7 @@ _NO_EDGE = np.uint64(0x7F800000 << 32)
 
 
 def usual_degree(distances: Any) -> int:
-    """How many neighbours the median row has. A few isolated rows should not clamp the whole map."""
+    """Return how many neighbours the median row has. A few isolated rows should not clamp the whole map."""
     if is_sparse(distances):
         degrees = np.diff(distances.indptr)
     else:
@@ -26,7 +26,10 @@ def usual_degree(distances: Any) -> int:
 def nearest_given(
     distances: Any, rows: Indices, points: Distinct, k: int, *, own: bool = False
 ) -> Work[tuple[Indices, Floats]]:
-    """The k nearest points of each of these rows. If they are the points' `own`, a filler never names the row's."""
+    """Return the k nearest points of each of these rows.
+
+    If they are the points' `own`, a filler never names the row's.
+    """
     indices, lengths = np.empty((len(rows), k), np.uint32), np.empty((len(rows), k), np.float32)
     width = max(k, int(np.diff(distances.indptr).max(initial=0))) if is_sparse(distances) else distances.shape[1]
     for part in row_blocks(len(rows), width, _PIECE_CELLS):
@@ -39,7 +42,7 @@ def nearest_given(
 
 
 def given_between(distances: Any, rows: Rows, others: Rows) -> Doubles:
-    """The entries for pairs of rows. Infinite where a graph has no edge."""
+    """Return the entries for pairs of rows. One is infinite where a graph has no edge."""
     if not is_sparse(distances):
         return np.asarray(distances[rows, others], np.float64)
     lengths, edges = np.full(len(rows), np.inf), distances[rows].tocoo()
@@ -49,7 +52,7 @@ def given_between(distances: Any, rows: Rows, others: Rows) -> Doubles:
 
 
 def _keys(block: Any, points: Distinct, k: int) -> Any:
-    """Each distance's bits above its point, so that ties fall the same way for any k."""
+    """Return each distance's bits above its point, so that ties fall the same way for any k."""
     if not is_sparse(block):
         bits = block.take(points.rows, axis=1).view(np.uint32).astype(np.uint64)
         return bits << np.uint64(32) | np.arange(len(points), dtype=np.uint64)

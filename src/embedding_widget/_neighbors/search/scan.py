@@ -27,7 +27,7 @@ _FEW_QUERIES, _LONGEST_BLOCK = 192, 3 << 32
 # Less work than this is not worth waking another thread.
 _SHARED_COST = 1 << 29
 _COST_OF_A_NEIGHBOR = 2000
-_LONE_PAIR = 5  # a pair that is measured alone costs as much as this many in a panel
+_LONE_PAIR = 5  # A pair that is measured alone costs as much as this many in a panel.
 _TERMS = {"manhattan": ABSOLUTE, "hamming": UNEQUAL, "jaccard": sparse.UNSHARED}
 
 # Lines of (start, stop, first, end), and `visitors`: the candidates start:stop meet the queries visitors[first:end].
@@ -39,7 +39,7 @@ class Route:
     """Which candidates some queries meet. `visits(rows)` numbers these rows from 0."""
 
     visits: Callable[[Indices], Visits]
-    candidates: float  # about how many, for an average query
+    candidates: float  # An average query meets about this many.
     shortlist: "Shortlist | None" = None
 
 
@@ -56,17 +56,20 @@ class Shortlist:
 
 
 def kernels_for(points: Points) -> Any:
-    """The module with `scan`, `operands` and `scratch` for this kind of rows."""
+    """Return the module with `scan`, `operands` and `scratch` for this kind of rows."""
     return sparse if points.is_sparse else dense
 
 
 def pair_cost(points: Points) -> int:
-    """Lane operations to measure one candidate. A stored sparse value is float64 and looked up, so it counts 8-fold."""
+    """Count the lane operations to measure one candidate.
+
+    A sparse value is float64 and looked up, so it counts 8-fold.
+    """
     return 8 * points.row_cost + 64 if points.is_sparse else points.row_cost + 16
 
 
 def query_cost(points: Points, candidates: float, k: int, shortlist: Shortlist | None = None) -> float:
-    """Lane operations to find one query's k nearest."""
+    """Count the lane operations to find one query's k nearest."""
     if shortlist is None:
         return candidates * pair_cost(points) + _COST_OF_A_NEIGHBOR * k
     measuring = shortlist.length * pair_cost(points) * (_LONE_PAIR if points.plain else 2 * _LONE_PAIR)
@@ -95,7 +98,7 @@ class Scanner:
     def __call__(
         self, rows: Indices, k: int, selves: Indices | None = None, visits: Visits | None = None
     ) -> tuple[Indices, Floats]:
-        """The positions of the k nearest, and their sums. Without `visits`, every query meets every point."""
+        """Return the positions of the k nearest, and their sums. Without `visits`, every query meets every point."""
         selves = np.full(len(rows), NOBODY, np.uint32) if selves is None else selves
         meetings = visits or (
             np.array([[0, len(self.order), 0, len(rows)]], np.int64),
@@ -125,7 +128,7 @@ class _ShortlistScanner:
 
 
 def _nearest_keys(keys: NDArray[np.uint64], k: int) -> tuple[Indices, Floats]:
-    """The numbers and the sums in each line's k smallest keys."""
+    """Return the numbers and the sums in each line's k smallest keys."""
     keys.sort(axis=1)
     return keys.view(np.uint32)[:, : 2 * k : 2], keys.view(np.float32)[:, 1 : 2 * k : 2]
 
@@ -142,7 +145,7 @@ def nearest(
     selves: Indices | None = None,
     unit: float = 1.0,
 ) -> Work[tuple[Indices, Floats]]:
-    """For these rows of `queries`, the k nearest `points` as positions in `order`, and their distances over `unit`.
+    """Find the k nearest `points` of these `queries`, as positions in `order`, and their distances over `unit`.
 
     Without a route, every point is a candidate. `selves` is each query's own position, which is left out.
     """

@@ -20,7 +20,7 @@ SELECTION = "Tuple((u8[:, ::1], i8[::1], i4[::1], u4[::1], u4[:, ::1], i8))"
 
 
 def selection(selves: Any, k: int) -> tuple[Any, ...]:
-    """Each query's buffer, its fill, its limit and the candidate that it leaves out; two tiles of sums; and k.
+    """Allocate each query's buffer, fill, limit and the candidate that it leaves out, with two tiles of sums and k.
 
     Distances are held as their float32 bits. In the end, the k smallest keys anywhere in a buffer are the nearest.
     """
@@ -57,7 +57,7 @@ def keep_nearest(keys: Any, query: Any, count: int, k: int) -> None:
 
 @inline
 def passing(sums: Any, slot: int, used: int, limit: Any) -> Any:
-    """A bit for each used lane whose distance, in `sums[slot]`, is below the limit."""
+    """Return a bit for each used lane whose distance, in `sums[slot]`, is below the limit."""
     return lanes_below(address_of(sums) + slot * PANEL * 4, limit) & ~(-2 << (used - 1))
 
 

@@ -25,14 +25,14 @@ _SCRATCH = "Tuple((f8[:, ::1], i4[::1], i8[::1], f8[::1], f8[:, ::1], f8[::1]))"
 
 
 def operands(points: Points) -> tuple[Any, ...]:
-    """Points as the kernel takes them."""
+    """Return points as the kernel takes them."""
     rows = points.values
     columns, starts = np.asarray(rows.indices, np.int32), rows.indptr.astype(np.int64)
     return rows.data, columns, starts, points.weights, points.row_terms, points.full_width
 
 
 def scratch(points: Points, _queries: int) -> tuple[Any, ...]:
-    """A thread's panel, each column's line in it, a query's lines and values, and the lanes' terms and sums."""
+    """Allocate a thread's panel, the columns' lines in it, a query's lines and values, and the lanes' sums."""
     width, fullest = points.shape[1], np.sort(np.diff(points.values.indptr))[-PANEL:]
     return (
         aligned((min(width, int(fullest.sum())) + 1, PANEL), np.float64),
@@ -63,7 +63,7 @@ def _fill_panel(points: Any, rows: Any, panel: Any, line_of: Any, lane_terms: An
 
 @inline
 def _clear_panel(points: Any, rows: Any, panel: Any, line_of: Any) -> None:
-    """Value by value, since most of a panel is zero already."""
+    """Clear the panel value by value, since most of it is zero already."""
     columns, starts = points[1], points[2]
     for last in range(2):
         for lane in range(len(rows)):

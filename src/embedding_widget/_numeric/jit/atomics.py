@@ -13,7 +13,7 @@ def _slot(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def peek(_: Any, counters: Any, index: Any) -> Any:
-    """counters[index]. Whatever a thread wrote before it raised that counter is visible from here on."""
+    """Read counters[index]. Whatever a thread wrote before it raised that counter is visible from here on."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load_atomic(_slot(context, builder, signature, arguments), "acquire", 8)

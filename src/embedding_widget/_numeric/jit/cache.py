@@ -8,7 +8,7 @@ from typing import Any
 
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[bytes]:
-    """The source of every helper, and the value of every constant, that compiling bakes into a function."""
+    """Return the source of every helper, and the value of every constant, that compiling bakes into a function."""
     for name in function.__code__.co_names:
         value = function.__globals__.get(name)
         if isinstance(value, int | float):
@@ -21,7 +21,7 @@ def _ingredients(function: Any, seen: set[Any]) -> Iterator[bytes]:
 
 
 def digest_of_ingredients(function: Any) -> str:
-    """numba stamps a kernel with its own file alone. This also changes with an edit to a helper elsewhere."""
+    """Hash all that a kernel is compiled from, since numba would miss an edit to a helper in another file."""
     return hashlib.sha256(b"".join(_ingredients(function, set()))).hexdigest()
 
 

@@ -75,12 +75,12 @@ stage = _Compiler(no_cfunc_wrapper=False, no_cpython_wrapper=True, **NO_REFERENC
 
 
 def inline(function: F) -> F:
-    """A helper that only kernels call. LLVM inlines it, which compiles faster than numba's own inlining."""
+    """Compile a helper that only kernels call. LLVM inlines it, which compiles faster than numba's own inlining."""
     return cast(F, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
 
 
 def compiling(*kernels: Any) -> Work[None]:
-    """Compile kernels that name their argument types, or load them from the cache. Silent once they are ready."""
+    """Compile kernels that name their argument types, or load them from the cache. Ready ones yield no progress."""
     missing = [each for each in kernels if not each.overloads]
     for done, each in enumerate(missing):
         yield Progress("Compiling", done / len(missing))

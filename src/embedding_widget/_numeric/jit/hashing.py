@@ -12,7 +12,10 @@ from .simd import primitive
 
 @primitive(types.uint64, types.uint64, types.uint64)
 def mix(builder: Any, key: Any, value: Any) -> Any:
-    """64 well-mixed bits from two integers; nest it for more. The finaliser is SplitMix64's (Steele et al., 2014)."""
+    """Return 64 well-mixed bits from two integers; nest it for more.
+
+    The finaliser is SplitMix64's (Steele et al., 2014).
+    """
     word = key.type
     counted = builder.mul(builder.add(value, word(1)), word(0x9E3779B97F4A7C15))
     bits = builder.add(builder.mul(key, word(0xD1342543DE82EF95)), counted)
@@ -23,5 +26,5 @@ def mix(builder: Any, key: Any, value: Any) -> Any:
 
 @primitive(types.int64, types.uint64, types.uint64)
 def below(builder: Any, bits: Any, n: Any) -> Any:
-    """A hash as an integer in [0, n), for n below 2³²."""
+    """Return a hash as an integer in [0, n), for n below 2³²."""
     return builder.lshr(builder.mul(builder.lshr(bits, n.type(32)), n), n.type(32))

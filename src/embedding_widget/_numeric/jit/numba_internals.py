@@ -34,7 +34,7 @@ def declare_function(function: Any, result_for: Callable[[tuple[Any, ...]], Any]
 
 
 def compiled_address(dispatcher: Any, argument_types: tuple[Any, ...]) -> int:
-    """Where a compiled kernel can be called as a C function."""
+    """Return where a compiled kernel can be called as a C function."""
     return int(numba.types.CompileResultWAP(dispatcher.overloads[argument_types]).address)
 
 
@@ -46,7 +46,7 @@ def add_cache(dispatcher: Any, function: Any) -> None:
 
 @cache
 def cache_class() -> Any:
-    """numba's cache of machine code, made safe against stale and damaged files."""
+    """Return numba's cache of machine code, made safe against stale and damaged files."""
     from numba.core.caching import FunctionCache, IndexDataCacheFile
 
     class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]

@@ -34,7 +34,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
 
 
 VECTOR = _VectorType()
-ARRAY = types.Array  # as an argument of a primitive: the address of a contiguous array's first value
+ARRAY = types.Array  # A primitive gets such an argument as the address of a contiguous array's first value.
 
 
 @register_model(_VectorType)
@@ -120,7 +120,7 @@ def _patch_rows(builder: Any, grid: Any, corner: Any, stride: Any) -> list[Any]:
 
 @primitive(VECTOR, ARRAY, types.intp, types.intp)
 def load_patch(builder: Any, grid: Any, corner: Any, stride: Any) -> Any:
-    """A 4 × 4 square of a grid, row by row."""
+    """Load a 4 × 4 square of a grid, row by row."""
     a, b, c, d = (builder.load(row, align=4) for row in _patch_rows(builder, grid, corner, stride))
     return shuffle(builder, shuffle(builder, a, b, range(8)), shuffle(builder, c, d, range(8)), range(WIDTH))
 
@@ -138,7 +138,7 @@ def transposed(builder: Any, patch: Any) -> Any:
 
 @primitive(VECTOR, ARRAY, types.intp, types.uint32)
 def edge_weights(builder: Any, edges: Any, at: Any, index_mask: Any) -> Any:
-    """The weights of WIDTH edges."""
+    """Return the weights of WIDTH edges."""
     words = builder.load(address(builder, edges, at, INTEGERS), align=4)
     bits = builder.lshr(builder.and_(words, broadcast(builder, builder.not_(index_mask))), INTEGERS(DROPPED_BITS))
     return builder.bitcast(builder.or_(bits, INTEGERS(DROPPED_VALUE)), FLOATS)
@@ -146,7 +146,7 @@ def edge_weights(builder: Any, edges: Any, at: Any, index_mask: Any) -> Any:
 
 @primitive(types.UniTuple(VECTOR, 2), ARRAY, types.intp, types.uint32, ARRAY)
 def edge_ends(builder: Any, edges: Any, at: Any, index_mask: Any, positions: Any) -> Any:
-    """The x and the y of the points that WIDTH edges lead to, each pair fetched by one 8-byte load."""
+    """Return the x and the y of the points that WIDTH edges lead to, each pair fetched by one 8-byte load."""
     points = builder.bitcast(positions, ir.DoubleType().as_pointer())
     pairs = ir.VectorType(ir.DoubleType(), WIDTH)(ir.Undefined)
     for lane in range(WIDTH):
@@ -167,13 +167,13 @@ def total(builder: Any, values: Any) -> Any:
 
 @primitive(VECTOR, VECTOR, VECTOR)
 def pair_sums(builder: Any, a: Any, b: Any) -> Any:
-    """The sum of each two adjacent values: eight from `a`, then eight from `b`."""
+    """Return the sum of each two adjacent values: eight from `a`, then eight from `b`."""
     return builder.fadd(*(shuffle(builder, a, b, range(start, 2 * WIDTH, 2)) for start in (0, 1)))
 
 
 @primitive(VECTOR, VECTOR, types.int32)
 def first(builder: Any, values: Any, count: Any) -> Any:
-    """The first `count` values, then zeros: for the last piece of a row."""
+    """Keep the first `count` values and zero the rest, as the last piece of a row needs."""
     inside = builder.icmp_signed("<", INTEGERS(list(range(WIDTH))), broadcast(builder, count))
     return builder.select(inside, values, FLOATS(None))
 
@@ -207,7 +207,7 @@ smaller, larger = _chooser("<"), _chooser(">")
 
 @primitive(types.uint32, types.float32)
 def bits_of(builder: Any, number: Any) -> Any:
-    """What `view` gives, which numba would compile as a function of its own."""
+    """Return a float's bits. numba would compile `view` as a function of its own."""
     return builder.bitcast(number, INTEGER)
 
 
@@ -240,7 +240,7 @@ def _whole_power_and_rest(builder: Any, values: Any) -> Any:
 
 @inline
 def log2(values: Vector) -> Vector:
-    """To within 2e-5, for positive values."""
+    """Return the binary logarithm of positive values, to within 2e-5."""
     exponent, mantissa = _exponent_and_mantissa(values)
     t = mantissa - 1.0
     return exponent + t * (1.44187978 + t * (-0.70886388 + t * (0.41524096 + t * (-0.19351039 + t * 0.04526550))))
@@ -248,6 +248,9 @@ def log2(values: Vector) -> Vector:
 
 @inline
 def exp2(values: Vector) -> Vector:
-    """To within 4e-6 of itself, below 2¹²⁸. Never under 2⁻⁶⁰, so that products stay clear of slow subnormals."""
+    """Return 2 to the power of x, to within 4e-6 of itself, below 2¹²⁸.
+
+    It is never under 2⁻⁶⁰, so that products stay clear of slow subnormals.
+    """
     power, t = _whole_power_and_rest(maximum(values, -60.0))
     return power * (1.0 + t * (0.69304399 + t * (0.24128287 + t * (0.05224052 + t * 0.01342679))))

@@ -52,7 +52,7 @@ def split(stage: Any, blocks: int, mode: int = 0) -> list[Task]:
 
 @inline
 def share(task: TaskRecord, n: int) -> tuple[int, int]:
-    """The start and stop of a task's block of range(n)."""
+    """Return the start and stop of a task's block of range(n)."""
     return n * task.block // task.blocks, n * (task.block + 1) // task.blocks
 
 
@@ -87,7 +87,7 @@ class TaskGraph:
         self._tasks: Any = None
 
     def compiling(self) -> Work[None]:
-        """Compile the stages, or load them from the cache. Silent once they are ready."""
+        """Compile the stages, or load them from the cache. Ready ones yield no progress."""
         task, state = numba.from_dtype(_TASK), self._state_type
         stages = dict.fromkeys((each.stage for group in self._groups for each in group), (task, numba.i8, state))
         needed: dict[Any, tuple[Any, ...]] = dict(stages)

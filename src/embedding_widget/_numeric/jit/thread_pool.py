@@ -54,7 +54,7 @@ class _Job:
             self._take_blocks()
         finally:
             with self._lock:
-                self._task = None  # an idle helper still holds the job, and must not hold its arrays
+                self._task = None  # An idle helper still holds the job, and must not hold its arrays.
                 helpers = self._helpers
             for _ in range(helpers):
                 self._departures.get()
@@ -75,7 +75,7 @@ class _Pool:
             while self._size < helpers:
                 try:
                     Daemon("pool", self._serve).start()
-                except RuntimeError:  # the interpreter is exiting, or out of threads: the caller does the work
+                except RuntimeError:  # The interpreter is exiting, or out of threads: the caller does the work.
                     break
                 self._size += 1
         for _ in range(min(helpers, self._size)):
@@ -113,7 +113,10 @@ def on_this_thread() -> Iterator[None]:
 
 
 def thread_count(n_jobs: int) -> int:
-    """Threads for an `n_jobs` in scikit-learn's convention: -1 is every core this process may use, -2 all but one."""
+    """Count the threads for `n_jobs`.
+
+    As in scikit-learn, -1 is every core that the process may use, and -2 all but one.
+    """
     if _alone.get():
         return 1
     if n_jobs > 0:
@@ -126,7 +129,7 @@ def thread_count(n_jobs: int) -> int:
 
 @cache
 def _granted_cores() -> int:
-    """The cores that the process's affinity and its container's CPU quota allow."""
+    """Return the cores that the process's affinity and its container's CPU quota allow."""
     from joblib import cpu_count
 
     return int(cpu_count())

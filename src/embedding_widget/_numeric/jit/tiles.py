@@ -29,7 +29,7 @@ _FLOAT, _DOUBLE, _INT, _LONG = ir.FloatType(), ir.DoubleType(), ir.IntType(32), 
 
 
 def _register_shape(context: Any) -> tuple[int, int]:
-    """Floats in a vector register, and how many registers of sums each query of a tile may have."""
+    """Return floats in a vector register, and how many registers of sums each query of a tile may have."""
     triple, _, features = context.codegen().magic_tuple()
     if "+avx512f" in features:
         return 16, 2
@@ -121,7 +121,7 @@ def subtract(_: Any, row: Any, other: Any, width: Any, gaps: Any) -> Any:
 
 
 def _from_dot_product(builder: Any, dot: Any, lengths: Any, slack: Any) -> tuple[Any, Any]:
-    """The squared distance, and infinity. Where too much cancels, a lower bound in place of both."""
+    """Return the squared distance and infinity. Where too much cancels, return a lower bound in place of both."""
     squared = _math(builder, "fmuladd", dot, dot.type(-2.0), lengths)
     sure = builder.fcmp_ordered(">", squared, builder.fmul(lengths, dot.type(_SURE)))
     bound = _math(builder, "fmuladd", lengths, slack, squared)
@@ -211,7 +211,7 @@ def sparse_row(_: Any, panel: Any, used: Any, lines: Any, values: Any, count: An
 
 @intrinsic  # type: ignore[untyped-decorator]
 def lanes_below(_: Any, sums: Any, limit: Any) -> Any:
-    """A bit for each lane in which sums[PANEL] is below a limit. Distances order like their bits, as signed."""
+    """Return a bit for each lane in which sums[PANEL] is below a limit. Distances order like their bits, as signed."""
 
     def emit(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(_INT, PANEL)
@@ -245,7 +245,7 @@ def prefetch(_: Any, address: Any, size: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def address_of(_: Any, array: Any) -> Any:
-    """`array.ctypes.data`, without the reference counting."""
+    """Return `array.ctypes.data`, without the reference counting."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.ptrtoint(context.make_array(signature.args[0])(context, builder, arguments[0]).data, _LONG)
