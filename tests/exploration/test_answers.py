@@ -10,9 +10,9 @@ from support.waiting import until
 
 
 @pytest.fixture
-def w(make, frame):
+def w(plain, frame):
     frame.iloc[1, 0] = np.nan
-    return make(frame, method="pca", color="kind", resolution=0.3).wait()
+    return plain(frame, method="pca", color="kind", resolution=0.3).wait()
 
 
 def test_clusters_are_listed_named_and_in_the_table_once_asked_for(w, frame):

@@ -10,9 +10,9 @@ from embedding_widget._neighbors.index import NeighborIndex
 
 
 @pytest.fixture
-def w(make, frame):
+def w(plain, frame):
     frame.iloc[1, 0] = np.nan
-    return make(frame, color="kind", init="random").wait()
+    return plain(frame, color="kind", init="random").wait()
 
 
 @pytest.fixture
