@@ -15,7 +15,7 @@ from .words import listed, quoted
 PREPARATIONS = ("auto", "table", "counts")
 POLICIES = ("drop", "impute", "raise")
 # These are the arguments of the widget, and the rest of a spec comes from elsewhere.
-ARGUMENTS = ("features", "prepare", "missing", "layer", "coordinates", "batch")
+ARGUMENTS = ("features", "prepare", "missing", "layer", "coordinates", "batch", "encoder")
 
 # "direction" scales vectors to unit length, and "sets" is a table as yes-or-no columns.
 Preparation: TypeAlias = Literal["table", "sets", "counts", "direction"] | None
@@ -31,6 +31,7 @@ class Spec:
     layer: str | None = None
     coordinates: Any = None
     batch: Any = None
+    encoder: Any = "auto"
     metric: str = "euclidean"
     label: Hashable | None = None  # a column that is held out of the default features, with its twins
     # A saved map keeps its rows, even where today's rules would put others on the map.

@@ -129,6 +129,7 @@ class EmbeddingWidget(SyncedWidget):
         coordinates: Any = None,
         layer: str | None = None,
         batch: Any = None,
+        encoder: Any = "auto",
         metadata: Any = None,
         color: Any = OWN_CLUSTERS,
         hover: Any = None,
@@ -180,6 +181,7 @@ class EmbeddingWidget(SyncedWidget):
                 coordinates=coordinates,
                 layer=layer,
                 batch=batch,
+                encoder=encoder,
             )
             settings = read_settings(table, live, pca_components, init, random_state, n_jobs)
         details = partial(RowDetails, hover=hover, images=images)

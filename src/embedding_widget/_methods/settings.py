@@ -80,6 +80,7 @@ class Settings:
         1.0, "Resolution", Number(0, 1000, above=True), (), "Modularity's resolution: higher gives more clusters.",
         slider=Slider(0.05, 10), place="clusters",
     )  # fmt: skip
+    n_clusters: int | None = None  # None leaves their number to `resolution`.
 
     # Fixed for the life of a solver.
     pca_components: int | None = None
