@@ -4,16 +4,26 @@ import numpy as np
 
 from ..._numeric.arrays import Rows
 from ..._numeric.work import Work
-from .neighbor_graph import NEIGHBORS, ClusterGraph
+from .neighbor_graph import ClusterGraph
 
 
-def find_clusters(graph: ClusterGraph, resolution: float, seed: int) -> Work[Rows]:
-    """Return each row's cluster, numbered from 0 with the largest first. Each is connected."""
+def find_clusters(graph: ClusterGraph, resolution: float, seed: int, within: Rows | None = None) -> Work[Rows]:
+    """Return each row's cluster, numbered from 0 with the largest first. Each is connected.
+
+    `within` has a code for each row, and no cluster then holds rows of two codes.
+    """
     from .leiden import leiden
 
-    # Identical rows are one node. They count as an edge from it to itself, so that many of them can be a cluster alone.
-    strengths = graph.weights.sum(axis=1) * (1 + (graph.copies - 1) / NEIGHBORS)
-    codes = (yield from leiden(graph.weights, strengths, resolution, seed))[graph.node_of_row]
+    weights = graph.weights
+    if within is not None:
+        weights, parts = weights.copy(), within[graph.row_of_node]
+        weights.data[np.repeat(parts, np.diff(weights.indptr)) != parts[weights.indices]] = 0
+        weights.eliminate_zeros()
+    return largest_first((yield from leiden(weights, graph.strengths, resolution, seed))[graph.node_of_row])
+
+
+def largest_first(codes: Rows) -> Rows:
+    """Number the clusters by their sizes, and those of one size by their first rows."""
     sizes = np.bincount(codes)
     first_rows = np.full(len(sizes), len(codes))
     np.minimum.at(first_rows, codes, np.arange(len(codes)))

@@ -44,6 +44,12 @@ class ClusterNamer:
                 described[cluster] = terms
         return _distinct_names(described)
 
+    def broad_names(self, codes: Rows, names: list[str], of_cluster: Rows) -> Work[list[str]]:
+        """Return a name for each broad cluster. One that holds a single cluster has that one's name."""
+        if of_cluster.max() + 1 == len(names):
+            return names
+        return (yield from self.names(of_cluster[codes]))
+
     def _choose_describer(self) -> Work[_Describer | None]:
         """Names come from what the map was made from, so that they never give away a label that was held out."""
         table, rows, descriptive = self._table, self._rows, descriptive_columns(self._table)

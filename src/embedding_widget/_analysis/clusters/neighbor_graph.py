@@ -1,6 +1,7 @@
 """Build the weighted graph behind clusters and audits, which no method or slider changes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,7 +11,7 @@ from ..._methods.dataset import Dataset
 from ..._methods.settings import Settings
 from ..._neighbors.index import NeighborIndex
 from ..._neighbors.landmarks import landmark_points
-from ..._numeric.arrays import Floats, Indices, Rows
+from ..._numeric.arrays import Doubles, Floats, Indices, Rows
 from ..._numeric.encoding import row_blocks
 from ..._numeric.work import Progress, Work
 
@@ -37,6 +38,11 @@ class ClusterGraph:
     def copies(self) -> Rows:
         """Return how many rows each node stands for."""
         return np.bincount(self.node_of_row)
+
+    @cached_property
+    def strengths(self) -> Doubles:
+        """Return each node's sum of weights. Copies count as an edge to itself, so many can be a cluster alone."""
+        return np.asarray(self.weights.sum(axis=1) * (1 + (self.copies - 1) / NEIGHBORS))
 
 
 def cluster_graph(dataset: Dataset, settings: Settings) -> Work[ClusterGraph]:

@@ -4,7 +4,7 @@ Looking for a valley on the line between two clusters is the idea of ISO-SPLIT (
 """
 
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,29 +12,18 @@ from ..._numeric.arrays import Doubles, Mask, Rows
 from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.precomputed import is_sparse
 from ..._numeric.work import Progress, Work
+from .centres import Sample, cluster_sample, squared_distances
 from .neighbor_graph import NEIGHBORS, ClusterGraph
 
 # About 1 in 100 clusters of pure noise passes, and Gaussians of 50 rows, five deviations apart, do.
 SEPARATE_FROM = 0.2
 _LABEL = "Checking clusters"
 _ADJACENT_CLUSTERS = 3
-_SAMPLE_ROWS = 1000
-_SAMPLE_CELLS = 1 << 20
-_FEWEST_SAMPLED = 200
 _NEARBY_ROWS = 60
 # The density is smoothed over this share of the gap between two clusters, and read at these stops along it.
 _BANDWIDTH = 1 / 10
 _STOPS = np.linspace(0, 1, 21)
 _CHANCE = 1.0  # Densities are moved towards each other by this many standard errors.
-# A row this many times farther from the mean than is usual would turn the line towards itself.
-_OUTLIER = 5
-
-
-class _Sample(NamedTuple):
-    coordinates: Any
-    mean: Doubles
-    spreads: Doubles  # These are the rows' squared distances from the mean.
-    weight: float  # Each sampled row stands for this many of the cluster's rows.
 
 
 def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
@@ -50,8 +39,8 @@ def separations(graph: ClusterGraph, codes: Rows) -> Work[tuple[Doubles, Mask]]:
     members = np.split(graph.row_of_node[nodes[np.argsort(groups[nodes], kind="stable")]], np.cumsum(sizes)[:-1])
 
     @lru_cache(maxsize=16)
-    def sample(cluster: int) -> _Sample:
-        return _sample(graph.points, members[cluster])
+    def sample(cluster: int) -> Sample:
+        return cluster_sample(graph.points, members[cluster])
 
     @cache
     def depth(first: int, second: int) -> float:
@@ -83,53 +72,32 @@ def edge_weights_between(weights: Any, groups: Rows) -> Work[Any]:
     return contacts
 
 
-def _sample(points: Any, rows: Rows) -> _Sample:
-    count = int(np.clip(_SAMPLE_CELLS // max(1, points.row_cost), _FEWEST_SAMPLED, _SAMPLE_ROWS))
-    coordinates = points.block(rows[sample_rows(len(rows), count)])
-    weight = len(rows) / coordinates.shape[0]
-    spreads = _squared_distances(coordinates, coordinates.mean(axis=0))
-    return _described(coordinates[spreads <= _OUTLIER**2 * np.median(spreads)], weight)
-
-
-def _where_nearest(first: _Sample, second: _Sample) -> list[_Sample]:
+def _where_nearest(first: Sample, second: Sample) -> list[Sample]:
     """Return the rows around the place where two clusters come closest. No one line runs between two curved shapes."""
     left, right = (side.coordinates[sample_rows(len(side.spreads))] for side in (first, second))
     products, origin = left @ right.T, np.zeros_like(first.mean)
-    squares = _squared_distances(left, origin)[:, None] + _squared_distances(right, origin)
+    squares = squared_distances(left, origin)[:, None] + squared_distances(right, origin)
     i, j = np.unravel_index(
         np.argmin(squares - 2 * (products.toarray() if is_sparse(products) else products)), squares.shape
     )
     middle = (left[[i]] + right[[j]]).sum(axis=0) / 2
     nearby = []
     for side in (first, second):
-        nearest = np.argsort(_squared_distances(side.coordinates, middle), kind="stable")[:_NEARBY_ROWS]
-        nearby.append(_described(side.coordinates[nearest], side.weight))
+        nearest = np.argsort(squared_distances(side.coordinates, middle), kind="stable")[:_NEARBY_ROWS]
+        nearby.append(Sample.of(side.coordinates[nearest], side.weight))
     return nearby
 
 
-def _described(coordinates: Any, weight: float) -> _Sample:
-    mean = coordinates.mean(axis=0)
-    return _Sample(coordinates, mean, _squared_distances(coordinates, mean), weight)
-
-
-def _squared_distances(coordinates: Any, centre: Doubles) -> Doubles:
-    if is_sparse(coordinates):
-        squares = coordinates.power(2).sum(axis=1) - 2 * (coordinates @ centre) + np.square(centre).sum()
-        return np.asarray(np.maximum(squares, 0))
-    gaps = coordinates - centre
-    return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
-
-
-def _projections(own: _Sample, other: _Sample) -> Doubles:
+def _projections(own: Sample, other: Sample) -> Doubles:
     """Project a cluster's rows on the line through the two means: 0 is midway, and their own side is positive.
 
     Each row is left out of its own mean. In many dimensions, its pull on that mean alone would open a gap.
     """
     count = len(own.spreads)
-    return _squared_distances(own.coordinates, other.mean) - own.spreads * (count / (count - 1)) ** 2
+    return squared_distances(own.coordinates, other.mean) - own.spreads * (count / (count - 1)) ** 2
 
 
-def _valley_depth(first: _Sample, second: _Sample) -> float:
+def _valley_depth(first: Sample, second: Sample) -> float:
     """Return 1 - (the lowest density between the two medians) / (the density at the lower of them), less chance."""
     if min(len(first.spreads), len(second.spreads)) < 2:
         return 0.0
