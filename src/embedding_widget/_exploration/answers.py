@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._analysis.audit import audit, doubtful
+from .._analysis.audit import Audit, audit
 from .._analysis.explain import KINDS, Difference, explain, explain_each
 from .._analysis.placing import Placed
 from .._data.columns.dates import from_days
@@ -108,31 +108,33 @@ def cluster_table(clusters: Clusters) -> pd.DataFrame:
 
 def audit_table(state: State, colorings: Colorings, column: object) -> pd.DataFrame:
     classes = labeling(state, colorings, column, "audit")
-    rows, suggested, disagreement = _audited(state.level, classes.codes)
-    order = np.flatnonzero(classes.codes[rows] >= 0)
-    order = order[np.argsort(-disagreement[order], kind="stable")]
+    rows, found = _audited(state.level, classes.codes)
+    order = found.order
     return pd.DataFrame(
         {
             "position": rows[order],
             "label": classes.labels(classes.codes[rows[order]]),
-            "suggested": classes.labels(suggested[order]),
-            "disagreement": disagreement[order],
-        }
+            "suggested": classes.labels(found.suggested[order]),
+            "disagreement": found.disagreement[order],
+            "doubtful": found.doubtful[order],
+            "confidence": found.confidence[order],
+        },
+        index=state.table.frame.index[rows[order]],
     )
 
 
 def doubtful_rows(level: Level, scale: ColorScale) -> dict[int, str]:
-    """Return the rows whose category their neighbours contradict, each with the label that those suggest."""
+    """Return the rows whose category the data contradicts, each with the label that it suggests."""
     if scale.kind != "categories":
         raise UserError("Colour the map by a column of labels first.")
-    rows, suggested, disagreement = _audited(level, scale.signed_codes)
-    found = doubtful(disagreement) & level.rows.mask[rows]
-    return {int(row): scale.labels[code] for row, code in zip(rows[found], suggested[found], strict=True)}
+    rows, found = _audited(level, scale.signed_codes)
+    shown = found.doubtful & level.rows.mask[rows]
+    return {int(row): scale.labels[code] for row, code in zip(rows[shown], found.suggested[shown], strict=True)}
 
 
-def _audited(level: Level, codes: Rows) -> tuple[Rows, Rows, Doubles]:
+def _audited(level: Level, codes: Rows) -> tuple[Rows, Audit]:
     rows, dataset = level.scope.require_features()
-    return rows.positions, *finish_in_background(audit(dataset, level.settings, codes[rows.positions]))
+    return rows.positions, finish_in_background(audit(dataset, level.settings, codes[rows.positions]))
 
 
 def placed_table(placed: Placed, labels: Any, clusters: Clusters, classes: Labeling | None) -> pd.DataFrame:
