@@ -52,7 +52,7 @@ def test_every_cut_has_its_number_and_lies_within_the_one_before():
 def test_without_edges_the_joins_are_wards():
     X = np.random.default_rng(0).normal(size=(60, 4))
     joins = finish(tree._agglomerate(squareform(pdist(X, "sqeuclidean")), np.zeros((60, 60)), np.ones(60), np.ones(60)))
-    assert [join.cost * tree._LEAST_LINK for join in joins] == pytest.approx(linkage(X, "ward")[:, 2] ** 2 / 2)
+    assert [join.cost * tree._LEAST_LINK for join in joins] == pytest.approx(linkage(X, "ward")[:, 2] / np.sqrt(2))
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
@@ -67,6 +67,12 @@ def test_blobs_are_the_cut_at_their_number_and_the_broad_clusters(form):
     assert adjusted_rand_score(labels, broad) > 0.99
     assert (np.diff(np.bincount(broad)) <= 0).all()
     assert finish(broad_clusters(graph, broad)).tolist() == [0, 1, 2, 3, 4]
+
+
+def test_a_small_island_stays_apart_while_a_large_blob_is_joined():
+    labels = np.repeat(np.arange(3), [4000, 300, 100])
+    X = np.eye(3)[labels] * 5.7 + np.random.default_rng(0).normal(size=(len(labels), 3))
+    assert adjusted_rand_score(labels, finish(ClusterTree(graph_of(X), 0).cut(3))) > 0.99
 
 
 def test_digits_are_found_better_than_by_k_means():

@@ -1,7 +1,7 @@
 """Join clusters into a tree, and cut it at any number of clusters or at a natural gap.
 
-Two clusters are joined early if that adds little variance, as in Ward's method, and if many edges run between them.
-Edges alone say nothing of clusters that hardly touch, and variance alone cuts long shapes across.
+Joining two clusters costs Ward's distance between them, over the weight of their edges as a multiple of chance.
+Edges alone say nothing of clusters that hardly touch, and Ward's distance alone cuts long shapes across.
 """
 
 import heapq
@@ -18,13 +18,13 @@ from .neighbor_graph import ClusterGraph
 from .separation import edge_weights_between
 
 _LABEL = "Joining clusters"
-# Two clusters count as linked by this share of the edges that chance would give them, even if they have none.
-_LEAST_LINK = 0.1
+# This is added to that multiple, so that the distance decides where there are few edges.
+_LEAST_LINK = 0.3
 _FINER = 3.0  # Each level of the tree has this many times the resolution of the one above.
 _MOST_JOINED = 4000
-# Up to FEW_CLUSTERS names can be read at a glance. More are gathered into a number of broad clusters in this range.
-FEW_CLUSTERS = 8
-_FEWEST_BROAD, _MOST_BROAD = 3, 12
+_FEW_CLUSTERS = 8  # This many names can be read at a glance.
+# The least number of broad clusters grows with that of the clusters, since no name says much of dozens of them.
+_FEWEST_BROAD, _MOST_BROAD = (3, 5), 12
 
 
 class _Join(NamedTuple):
@@ -74,14 +74,14 @@ class ClusterTree:
 
 
 def broad_clusters(graph: ClusterGraph, codes: Rows) -> Work[Rows]:
-    """Return the broad cluster of each cluster, numbered from 0 with the largest first."""
+    """Return the broad cluster of each cluster, largest first. The tree is cut where the cost jumps most."""
     count = int(codes.max()) + 1
-    if count <= FEW_CLUSTERS:
+    if count <= _FEW_CLUSTERS:
         return np.arange(count)
     level = _Level(codes, (yield from _joins(graph, codes, np.zeros_like(codes))))
     # The join that leaves k clusters is at k - 1 here.
     costs = np.maximum.accumulate([join.cost for join in level.joins])[::-1] + np.finfo(float).tiny
-    choices = np.arange(_FEWEST_BROAD, min(_MOST_BROAD, 2 * count // 3) + 1)
+    choices = np.arange(np.clip(count // _FEW_CLUSTERS, *_FEWEST_BROAD), min(_MOST_BROAD, 2 * count // 3) + 1)
     gaps = np.log(costs[choices - 2]) - np.log(costs[choices - 1])
     of_cluster = np.empty(count, np.intp)
     of_cluster[codes] = level.cut(int(choices[gaps.argmax()]))
@@ -116,8 +116,8 @@ def _agglomerate(gaps: Doubles, links: Doubles, sizes: Doubles, strengths: Doubl
     left = np.ones(len(sizes), np.bool_)
 
     def costs_of(cluster: int) -> Doubles:
-        variance = gaps[cluster] * sizes[cluster] * sizes / (sizes[cluster] + sizes)
-        costs = np.where(left, variance / (links[cluster] / (strengths[cluster] * strengths) + _LEAST_LINK), np.inf)
+        ward = np.sqrt(gaps[cluster] * sizes[cluster] * sizes / (sizes[cluster] + sizes))
+        costs = np.where(left, ward / (links[cluster] / (strengths[cluster] * strengths) + _LEAST_LINK), np.inf)
         costs[cluster] = np.inf
         return costs
 
