@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
 from support.tables import TABLE_KINDS, cells, clusters
 
+from embedding_widget._analysis.clusters import cluster_graph, find_clusters
 from embedding_widget._analysis.explain import (
     descriptive_columns,
     differences,
@@ -17,6 +18,9 @@ from embedding_widget._analysis.explain import (
     explain_for_panel,
 )
 from embedding_widget._data.read import read_table
+from embedding_widget._methods.dataset import Dataset
+from embedding_widget._methods.settings import Settings
+from embedding_widget._numeric.work import finish
 
 RNG = np.random.default_rng(0)
 CHOSEN = RNG.random(400) < 0.3
@@ -25,7 +29,7 @@ X = (RNG.integers(-2, 3, (400, 40)) + CHOSEN[:, None] * RNG.integers(-2, 3, 40))
 
 
 def explained(data, chosen, top, **options):
-    return explain(read_table(data, **options), np.flatnonzero(chosen), np.flatnonzero(~chosen), top)
+    return explain(read_table(data, **options), np.flatnonzero(chosen), np.flatnonzero(~chosen), top, "features")
 
 
 @pytest.mark.parametrize(
@@ -179,7 +183,7 @@ def test_the_column_that_gave_the_codes_can_be_left_out():
     assert found[0].feature == "alone"
 
 
-def test_the_panel_mixes_kinds_and_never_shows_parts_of_a_vector():
+def test_kinds_are_mixed_and_parts_of_a_vector_show_only_if_there_is_nothing_else():
     vectors = RNG.normal(size=(400, 30)) + 9 * CHOSEN[:, None]
     tables = [
         read_table(voyages().assign(vector=list(vectors))),
@@ -188,14 +192,16 @@ def test_the_panel_mixes_kinds_and_never_shows_parts_of_a_vector():
         read_table(voyages().assign(PC1=vectors[:, 0], PC2=vectors[:, 1], map_x=vectors[:, 2])),
     ]
     for table in tables:
-        found = explain_for_panel(table, *SIDES, 3)
-        assert [(each.kind, each.feature, each.value) for each in found] == [
+        found = explain(table, *SIDES, 50)
+        assert [(each.kind, each.feature, each.value) for each in found[:4]] == [
             ("categories", "town", "Cobh"),
             ("words", "note", "card"),
+            ("words", "note", "lost"),
             ("features", "fare", None),
         ]
-        assert found[2].selected_histogram.sum() == pytest.approx(1)
-    assert explain_for_panel(read_table(vectors), *SIDES, 3) == []
+        assert {each.feature for each in found} <= set(voyages())
+        assert found[3].selected_histogram.sum() == pytest.approx(1)
+    assert [each.auc for each in explain(read_table(vectors), *SIDES, 3)] == [1, 1, 1]
     assert explain_for_panel(read_table(vectors[:, :3]), *SIDES, 1)[0].title == "feature 0"
 
 
@@ -205,16 +211,72 @@ def test_the_panel_leads_with_raised_genes_and_their_share_of_cells():
     codes = adata.obs["type"].cat.codes.to_numpy()
     table, expressed = read_table(adata), adata.X[:, 2].toarray().ravel() > 0
     found = explain_for_panel(table, np.flatnonzero(codes == 2), np.flatnonzero(codes != 2), 6)
-    assert (found[0].feature, found[-1].value) == ("G2", "NK")
+    assert (found[0].feature, {each.kind for each in found}) == ("G2", {"features"})
     shares = pytest.approx((expressed[codes == 2].mean(), expressed[codes != 2].mean()))
     assert found[0].expressed == shares
     assert {each.feature: each.expressed for each in explain_each(table, np.arange(90), codes, 5)[2]}["G2"] == shares
 
 
+def reviews():
+    """Each of three topics has a dozen words of its own, so that one side of a comparison could fill the list."""
+    rng = np.random.default_rng(0)
+    topics = ROWS % 3
+    shares = [0.99, 0.87, 0.6]
+    texts = [" ".join(f"w{topic}x{word}" for word in range(12) if rng.random() < shares[topic]) for topic in topics]
+    vectors = np.eye(3, 30)[topics] * 6 + rng.normal(size=(400, 30))
+    return pd.DataFrame({"text": texts, "stars": rng.normal(size=400) + topics / 2, "vector": list(vectors)})
+
+
+@pytest.mark.parametrize("kind", [None, "words"])
+def test_versus_lists_both_sides(kind):
+    table, sides = read_table(reviews()), (ROWS[ROWS % 3 == 0], ROWS[ROWS % 3 == 1])
+    assert all(each.auc > 0.5 for each in explain(table, *sides, 8, kind) if each.kind == "words")
+    found = [each for each in explain(table, *sides, 8, kind, versus=True) if each.kind == "words"]
+    assert {each.value[:2] for each in found} == {"w0", "w1"}
+    assert (found[-1].mean_selected, found[-1].mean_rest) == pytest.approx((0, 0.9), abs=0.05)
+
+
+def test_versus_lists_the_genes_of_both_sides():
+    adata = cells()
+    codes = adata.obs["type"].cat.codes.to_numpy()
+    found = explain(read_table(adata), np.flatnonzero(codes == 2), np.flatnonzero(codes == 1), 2, versus=True)
+    assert {(each.feature, each.auc > 0.5) for each in found} == {("G2", True), ("G1", False)}
+
+
+@pytest.mark.parametrize("make_data", [voyages, reviews, cells, lambda: X], ids=["table", "texts", "cells", "array"])
+def test_the_panel_and_the_tables_agree_for_every_cluster_of_a_run(make_data):
+    table = read_table(make_data())
+    graph = finish(cluster_graph(Dataset(table.matrix), Settings()))
+    rows, codes = table.usable, finish(find_clusters(graph, 1, 0))
+
+    def listed(found):
+        return [(each.feature, each.value, pytest.approx(each.auc)) for each in found]
+
+    for code, together in enumerate(explain_each(table, rows, codes, 10)):
+        sides = rows[codes == code], rows[codes != code]
+        panel, alone = explain_for_panel(table, *sides, 8), explain(table, *sides, 10)
+        assert panel
+        assert listed(alone) == listed(together)
+        assert listed(panel) == listed(alone[: len(panel)]) == listed(explain(table, *sides, len(panel)))
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "expected"),
+    [
+        ("मेरा कार्ड खो गया है", "मुझे पैसे चाहिए", {"कार्ड", "खो"}),
+        ("Ich habe meine Karte in der Bahn verloren", "Wie ist das Wetter", {"karte", "bahn", "verloren"}),
+        ("They die in the war", "What a day it is", {"die", "war"}),
+    ],
+)
+def test_words_keep_their_marks_and_lose_the_common_words_of_their_own_language(ours, theirs, expected):
+    table = read_table(X, metadata=pd.DataFrame({"text": np.where(CHOSEN, ours, theirs)}))
+    assert {each.value for each in explain(table, *SIDES, 20, "words") if each.auc > 0.5} == expected
+
+
 def test_scaled_genes_claim_no_share_of_cells():
     adata = cells()
     adata.X = adata.X.toarray() - 20
-    assert explain_for_panel(read_table(adata), np.arange(30), np.arange(30, 90), 1)[0].expressed is None
+    assert explain(read_table(adata), np.arange(30), np.arange(30, 90), 1)[0].expressed is None
 
 
 def test_what_is_cached_does_not_keep_a_table_alive():

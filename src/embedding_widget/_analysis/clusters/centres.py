@@ -45,9 +45,9 @@ def squared_distances(coordinates: Any, centre: Doubles) -> Doubles:
     return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
 
-def members_of(codes: Rows) -> list[Rows]:
-    """Return the rows that have each code, in ascending order."""
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+def members_of(codes: Rows, count: int = 0) -> list[Rows]:
+    """Return the rows that have each code, in ascending order, for at least `count` codes."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes, minlength=count))[:-1])
 
 
 def gaps_between_means(points: Any, members: list[Rows]) -> Work[Doubles]:

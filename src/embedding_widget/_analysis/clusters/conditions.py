@@ -1,11 +1,11 @@
-"""Describe a table's clusters by a few conditions, such as "sex = female" and "high fare", that pick out their rows."""
+"""Describe a table's clusters by a few conditions that pick out their rows, such as "age 32–74, fare under 15"."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._data.columns.kinds import TIMES, Kind
 from ..._data.features import Features
 from ..._data.table import Table
 from ..._data.words import title_of
@@ -13,122 +13,120 @@ from ..._numeric.arrays import Doubles, Mask, Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Progress, Work
 from ..explain.descriptive_columns import descriptive_columns
-from ..explain.shares import shares_each
+from .binned import Levels, Offer, Ranges, unit_of
+from .centres import members_of
 
 _SAMPLED_CELLS = 2_000_000
 _FEWEST_SAMPLED, _MOST_SAMPLED = 2_000, 20_000
-# "High" is above one of these quantiles, and "low" below its mirror image.
-_HIGH_FROM = (0.5, 0.65, 0.8)
-_VERY_HIGH_FROM = (0.9, 0.97)
-_MEDIUM_BETWEEN = (0.3, 0.7)
 # A condition must hold for this share of a cluster's rows, and for that much less of the others.
-_LEAST_SHARE, _LEAST_LEAD = 0.75, 0.2
-_CANDIDATES = 100
+_LEAST_SHARE, _LEAST_LEAD = 0.8, 0.15
+_LEAST_SHARE_OF_ALL = 0.6  # All conditions of a name hold at once for this share.
+_COLUMNS_TRIED = 16
 _TERMS = 4
 _LEAST_GAIN = 0.03  # A further condition must raise the F-score this much.
 
-
-class _Condition(NamedTuple):
-    column: str
-    text: str
-    holds: Mask  # It has a flag for each sampled row.
+_Column = Levels | Ranges
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Conditions:
     sampled: Rows
-    columns: list[str]
-    texts: list[str]
-    holds: Any  # This is a CSC array of sampled rows by conditions.
+    columns: list[_Column]
+    bins: Rows  # Each sampled row has one in each column. They are numbered on through all columns.
+    starts: Rows  # Each column's bins begin here.
+    totals: Rows  # Each bin holds this many sampled rows.
 
     @staticmethod
     def of_numbers(numbers: Features, rows: Rows) -> Work["Conditions"]:
         sampled = _sampled(rows, len(numbers.names))
-        return (yield from Conditions._gather(sampled, _extremes(numbers, rows[sampled])))
+        values = numbers.dense_rows(rows[sampled]).T
+        return (yield from _gather(sampled, (Ranges.of(numbers.title(at), each) for at, each in enumerate(values))))
 
     @staticmethod
-    def of_columns(table: Table, numeric: list[int], categories: list[int], rows: Rows) -> Work["Conditions"]:
-        descriptive, sampled = descriptive_columns(table), _sampled(rows, len({*numeric, *categories}))
+    def of_columns(table: Table, places: list[int], rows: Rows) -> Work["Conditions"]:
+        descriptive, frame, sampled = descriptive_columns(table), table.frame, _sampled(rows, len(places))
+        rows = rows[sampled]
 
-        def every() -> Iterator[_Condition]:
-            for place in categories:
-                title, (levels, holds) = title_of(table.frame.names[place]), descriptive.levels(place)
-                holds = holds[rows[sampled]].tocsc()
-                for level in np.argsort(-np.diff(holds.indptr), kind="stable")[:_CANDIDATES]:
-                    yield _Condition(title, _level_text(title, levels[level]), holds[:, [level]].toarray().ravel())
-            # A column with two values is described by its levels already, and needs no "high" or "low".
-            graded = [place for place in numeric if place not in categories or len(descriptive.levels(place)[0]) > 2]
-            yield from _extremes(descriptive.numbers(graded), rows[sampled])
+        def column(place: int) -> _Column:
+            title, kind = title_of(frame.names[place]), frame.kinds[place]
+            if kind is Kind.BOOL or place not in descriptive.measurements:
+                levels, holds = descriptive.levels(place)
+                return Levels.of(title, levels, holds[rows])
+            if kind in TIMES:
+                return Ranges.of_times(title, frame.series(place, rows), are_dates=kind is Kind.DATE)
+            unit = unit_of(frame.stored(place, rows)) if frame.typed(place).spelling else None
+            return Ranges.of(title, descriptive.numbers([place]).column(0, rows), unit)
 
-        return (yield from Conditions._gather(sampled, every()))
-
-    @staticmethod
-    def _gather(sampled: Rows, conditions: Iterator[_Condition]) -> Work["Conditions"]:
-        from scipy import sparse
-
-        columns: list[str] = []
-        texts, rows = [], [np.empty(0, np.int32)]
-        for condition in conditions:
-            if condition.column not in columns[-1:]:
-                yield Progress("Naming clusters", 0.0)
-            columns.append(condition.column)
-            texts.append(condition.text)
-            rows.append(np.flatnonzero(condition.holds).astype(np.int32))
-        bounds = np.cumsum([len(each) for each in rows])
-        cells = np.ones(bounds[-1], np.bool_), np.concatenate(rows), bounds
-        return Conditions(sampled, columns, texts, sparse.csc_array(cells, (len(sampled), len(texts))))
+        return (yield from _gather(sampled, map(column, places)))
 
     def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
         codes = codes[self.sampled]
-        for cluster, (ours, theirs) in enumerate(shares_each(self.holds, codes, count)):
-            fitting = np.flatnonzero((ours >= _LEAST_SHARE) & (ours - theirs >= _LEAST_LEAD))
-            candidates = np.sort(fitting[np.argsort((theirs - ours)[fitting], kind="stable")[:_CANDIDATES]])
-            yield self._greedy_rule(codes == cluster, candidates)
+        for cluster, rows in enumerate(members_of(codes, count)):
+            yield self._rule(codes == cluster, self._offers(rows)) if 0 < len(rows) < len(codes) else ([], [])
 
-    def _greedy_rule(self, inside: Mask, candidates: Rows) -> tuple[list[str], list[str]]:
+    def _offers(self, rows: Rows) -> dict[int, Offer]:
+        """Return the conditions that are true of these rows and tell them from the others, by column."""
+        counts = np.bincount(self.bins[rows].ravel(), minlength=len(self.totals))
+        ours, theirs = counts / len(rows), (self.totals - counts) / (len(self.sampled) - len(rows))
+        # No condition on a column leads by more than this, less what chance adds in each bin.
+        errors = np.sqrt(self.totals / len(self.sampled) / len(rows))
+        leads = np.add.reduceat(np.maximum(ours - theirs - errors / 2, 0), self.starts[:-1])
+        offers = {}
+        for at in np.sort(np.argsort(-leads, kind="stable")[:_COLUMNS_TRIED]).tolist():
+            span = self._span(at)
+            bins, costs = self.columns[at].offer(ours[span])
+            inside, outside = bins @ ours[span], bins @ theirs[span]
+            if (fit := (inside >= _LEAST_SHARE - 1e-9) & (inside - outside >= _LEAST_LEAD)).any():
+                offers[at] = Offer(bins[fit], costs[fit])
+        return offers
+
+    def _rule(self, inside: Mask, offers: dict[int, Offer]) -> tuple[list[str], list[str]]:
         """Each condition is the one that best narrows down those before it, so none says the same as another."""
-        holds, columns = self.holds[:, candidates], np.array([self.columns[each] for each in candidates], object)
-        matched, usable, reached = np.ones(len(inside), np.bool_), np.ones(len(candidates), np.bool_), 0.0
-        best: list[str] = []
-        spare: list[str] = []
-        while usable.any() and len(best) + len(spare) < _TERMS:
-            hits, matches = (rows.astype(np.float64) @ holds for rows in (matched & inside, matched))
-            scores = np.where(usable, 2 * hits / (matches + inside.sum()), -1)
-            pick = int(np.argmax(scores))
-            helps = not best or (not spare and scores[pick] >= reached + _LEAST_GAIN)
-            (best if helps else spare).append(self.texts[candidates[pick]])
-            matched &= holds[:, [pick]].toarray().ravel()
-            usable &= columns != columns[pick]
-            reached = scores[pick]
-        return best, spare
+        chosen: dict[int, Mask] = {}
+        reached, needed = 0.0, 0
+        while len(chosen) < _TERMS:
+            score, at, bins = self._best(inside, chosen, {at: offers[at] for at in offers if at not in chosen})
+            if score <= max(reached - _LEAST_GAIN, 0):
+                break
+            chosen[at] = bins
+            if needed == len(chosen) - 1 and (not needed or score >= reached + _LEAST_GAIN):
+                needed += 1
+                # An earlier condition had to do all the work, and may now take in more of the cluster.
+                for earlier in list(chosen)[:-1]:
+                    others = {at: bins for at, bins in chosen.items() if at != earlier}
+                    score, _, chosen[earlier] = self._best(inside, others, {earlier: offers[earlier]})
+            reached = score
+        texts = [self.columns[at].text(bins) for at, bins in chosen.items()]
+        return texts[:needed], texts[needed:]
+
+    def _best(self, inside: Mask, chosen: dict[int, Mask], offers: dict[int, Offer]) -> tuple[float, int, Mask]:
+        """Return the F-score, the column and the bins of the best condition to add to those that are chosen."""
+        matched = np.arange(len(inside))
+        for at, bins in chosen.items():
+            matched = matched[bins[self.columns[at].bin_of_row[matched]]]
+        best, size, is_hit = (0.0, -1, inside), np.count_nonzero(inside), inside[matched]
+        for at, (bins, costs) in offers.items():
+            column = self.columns[at]
+            counts = np.bincount(2 * column.bin_of_row[matched] + is_hit, minlength=2 * column.width)
+            misses, hits = (bins @ counts.reshape(-1, 2).astype(np.float64)).T
+            scores: Doubles = 2 * hits / (hits + misses + size) * (1 - costs) * (hits >= _LEAST_SHARE_OF_ALL * size)
+            if scores[pick := scores.argmax()] > best[0]:
+                best = float(scores[pick]), at, bins[pick]
+        return best
+
+    def _span(self, column: int) -> slice:
+        return slice(*self.starts[column : column + 2])
+
+
+def _gather(sampled: Rows, columns: Iterator[_Column]) -> Work[Conditions]:
+    gathered = []
+    for column in columns:
+        yield Progress("Naming clusters", 0.0)
+        gathered.append(column)
+    starts = np.cumsum([0, *(column.width for column in gathered)])
+    bins = np.column_stack([column.bin_of_row for column in gathered]) + starts[:-1]
+    return Conditions(sampled, gathered, bins, starts, np.bincount(bins.ravel(), minlength=starts[-1]))
 
 
 def _sampled(rows: Rows, width: int) -> Rows:
     return sample_rows(len(rows), int(np.clip(_SAMPLED_CELLS // width, _FEWEST_SAMPLED, _MOST_SAMPLED)))
-
-
-def _level_text(title: str, level: object) -> str:
-    if isinstance(level, bool | np.bool_):
-        return title if level else f"not {title}"
-    return f"{title} = {f'{level:g}' if isinstance(level, float) else level}"
-
-
-def _extremes(numbers: Features, rows: Rows) -> Iterator[_Condition]:
-    for places, block in numbers.column_blocks(rows, np.arange(len(numbers.names))):
-        columns: Doubles = np.asarray(block.toarray() if numbers.is_sparse else block, np.float64).T
-        for place, values in zip(places.tolist(), columns, strict=True):
-            if not np.isfinite(values).any():
-                continue
-            title = numbers.title(place)
-            words = ("late", "early") if numbers.names[place] in numbers.dates else ("high", "low")
-            for word, signed in zip(words, (values, -values), strict=True):
-                usual, far = (_cuts(signed, quantiles) for quantiles in (_HIGH_FROM, _VERY_HIGH_FROM))
-                for cut in np.union1d(usual, far):
-                    yield _Condition(title, f"{'' if cut in usual else 'very '}{word} {title}", signed > cut)
-            low, high = _cuts(values, _MEDIUM_BETWEEN)
-            if np.nanmin(values) < low and high < np.nanmax(values):
-                yield _Condition(title, f"medium {title}", (low <= values) & (values <= high))
-
-
-def _cuts(values: Doubles, quantiles: tuple[float, ...]) -> Doubles:
-    return np.quantile(values[np.isfinite(values)], quantiles, method="lower")

@@ -1,24 +1,27 @@
-"""Name clusters from the data: by keywords, by marker genes, or by what a table's rows have in common."""
+"""Name clusters from the data: by phrases, by marker genes, or by what a table's rows have in common."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Protocol
-
-import numpy as np
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple, Protocol
 
 from ..._data.table import Table
 from ..._data.words import title_of
 from ..._numeric.arrays import Rows
+from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Progress, Work
-from ..explain.descriptive_columns import descriptive_columns
+from ..explain.descriptive_columns import DescriptiveColumns, descriptive_columns
+from .binned import short_title
+from .centres import members_of
 from .conditions import Conditions
-from .markers import Keywords, MarkerGenes
+from .markers import MarkerGenes
+from .phrases import Phrases
 
-_USUAL_TERMS = 3
-_USUAL_LENGTH = 36  # A name takes no further term past this, unless it has to differ from another.
-_LONGEST_TERM = 40
+# A name takes no further term past these, unless it has to differ from another.
+_USUAL_TERMS, _USUAL_LENGTH = 3, 54
+_LISTED_NUMBERS = 4
+_NUMBERED = re.compile(r"Clusters? [\d, …]+")
 
 
 class _Describer(Protocol):
@@ -26,95 +29,118 @@ class _Describer(Protocol):
         """Yield each cluster's terms, best first, and spare ones in case two clusters get the same name."""
 
 
+class _Sources(NamedTuple):
+    """The columns that names may come from, as places in the frame."""
+
+    texts: Sequence[int] = ()
+    columns: Sequence[int] = ()
+
+
 class ClusterNamer:
     """Names clusterings of the table's `rows`. The work that is the same for every clustering is done once."""
 
     def __init__(self, table: Table, rows: Rows) -> None:
         self._table, self._rows = table, rows
-        self._describer: _Describer | None = None
+        self._describers: list[_Describer] | None = None
 
     def names(self, codes: Rows) -> Work[list[str]]:
         """Return a different name for each cluster. One that nothing describes is "Cluster" and its number."""
-        self._describer = self._describer or (yield from self._choose_describer())
-        count = int(codes.max()) + 1
-        described: list[tuple[list[str], list[str]]] = [([], [])] * count
-        if self._describer is not None:
-            for cluster, terms in enumerate(self._describer.terms(codes, count)):
-                yield Progress("Naming clusters", cluster / count)
-                described[cluster] = terms
-        return _distinct_names(described)
+        found = _distinct_names((yield from self._described(codes)))
+        return [name or f"Cluster {cluster}" for cluster, name in enumerate(found)]
 
     def broad_names(self, codes: Rows, names: list[str], of_cluster: Rows) -> Work[list[str]]:
-        """Return a name for each broad cluster. One that holds a single cluster has that one's name."""
-        if of_cluster.max() + 1 == len(names):
-            return names
-        return (yield from self.names(of_cluster[codes]))
+        """Return a different name for each broad cluster. One that holds a single cluster has that one's name."""
+        families, described = members_of(of_cluster), (yield from self._described(of_cluster[codes]))
+        kept = {broad: names[family[0]] for broad, family in enumerate(families) if len(family) == 1}
+        found = _distinct_names([([], []) if at in kept else each for at, each in enumerate(described)], kept.values())
 
-    def _choose_describer(self) -> Work[_Describer | None]:
-        """Names come from what the map was made from, so that they never give away a label that was held out."""
+        def numbered(family: Rows) -> str:
+            return f"Clusters {', '.join(map(str, family[:_LISTED_NUMBERS]))}{', …' * (len(family) > _LISTED_NUMBERS)}"
+
+        return [kept.get(broad) or found[broad] or numbered(family) for broad, family in enumerate(families)]
+
+    def _described(self, codes: Rows) -> Work[list[tuple[list[str], list[str]]]]:
+        """The first describer that has anything to say of a cluster names it. Later ones only add spare terms."""
+        if self._describers is None:
+            self._describers = yield from self._make_describers()
+        count = int(codes.max()) + 1
+        described: list[tuple[list[str], list[str]]] = [([], [])] * count
+        for describer in self._describers:
+            for cluster, (best, spare) in enumerate(describer.terms(codes, count)):
+                yield Progress("Naming clusters", cluster / count)
+                known, others = described[cluster]
+                described[cluster] = (known, best + others + spare) if known else (best, spare)
+        return described
+
+    def _make_describers(self) -> Work[list[_Describer]]:
         table, rows, descriptive = self._table, self._rows, descriptive_columns(self._table)
         table.check_unchanged()
         if descriptive.genes is not None:
-            return (yield from MarkerGenes.of(descriptive.genes, rows))
-        numeric = [place for place in descriptive.measurements if place in descriptive.features]
-        categories = [place for place in descriptive.categories if place in descriptive.features]
-        if numeric or categories:
-            return (yield from Conditions.of_columns(table, numeric, categories, rows))
-        if descriptive.texts:
-            # The features are vectors, and most likely those of the longest texts.
-            return (yield from Keywords.of(descriptive, max(descriptive.texts, key=descriptive.text_length), rows))
-        if descriptive.array_columns is not None:
-            return (yield from Conditions.of_numbers(descriptive.array_columns, rows))
-        return None
+            return [(yield from MarkerGenes.of(descriptive.genes, rows))]
+        sources, describers = _sources(descriptive), list[_Describer]()
+        for place in sources.texts:
+            sampled = sample_rows(len(rows), descriptive.most_texts(place))
+            vocabulary, texts = yield from descriptive.vocabulary(place, rows[sampled])
+            describers.append((yield from Phrases.of(vocabulary, texts, sampled)))
+        if sources.columns:
+            describers.append((yield from Conditions.of_columns(table, list(sources.columns), rows)))
+        if not describers and descriptive.array_columns is not None:
+            describers.append((yield from Conditions.of_numbers(descriptive.array_columns, rows)))
+        return describers
+
+
+def _sources(descriptive: DescriptiveColumns) -> _Sources:
+    """Names come from what the map was made from, so that they never give away a label that was held out."""
+    columns = dict.fromkeys([*descriptive.categories, *descriptive.measurements])
+    if mapped := [place for place in columns if place in descriptive.features]:
+        return _Sources(columns=mapped)
+    # The features are vectors, and most likely those of the longest texts.
+    return _Sources(texts=sorted(descriptive.texts, key=descriptive.text_length)[-1:])
 
 
 def columns_in_names(table: Table, names: Sequence[str]) -> list[str]:
-    """Return the titles of the columns or genes that these names of clusters say something about."""
-    descriptive = descriptive_columns(table)
-    text = "\n".join(name for name in names if not re.fullmatch(r"Cluster \d+", name))
+    """Return the titles of the columns or genes that these names of clusters say something about.
+
+    They are read from the names, because groups that were kept from clusters and saved have nothing else.
+    """
+    descriptive, names = descriptive_columns(table), [name for name in names if not _NUMBERED.fullmatch(name)]
+    text = "\n".join(names)
     if descriptive.genes is not None:
-        terms = set(re.split(r", |\n", re.sub(r"\bgene | \(\d+\)$", "", text, flags=re.MULTILINE)))
+        terms = set(re.split(r", |\n", re.sub(r"\bgene ", "", text)))
         return [title for title in map(descriptive.genes.title, range(len(descriptive.genes.names))) if title in terms]
-    if places := [
-        place for place in (*descriptive.measurements, *descriptive.categories) if place in descriptive.features
-    ]:
-        titles = [title_of(table.frame.names[place]) for place in dict.fromkeys(places)]
-        return [title for title in titles if _mentions(text, title)]
-    if descriptive.texts and text:
-        return [title_of(table.frame.names[max(descriptive.texts, key=descriptive.text_length)])]
-    columns = descriptive.array_columns
-    titles = [] if columns is None else list(map(columns.title, range(len(columns.names))))
-    return [title for title in titles if _mentions(text, title)]
+    sources, numbers = _sources(descriptive), descriptive.array_columns
+    texts, titles = ([title_of(table.frame.names[place]) for place in places] for places in sources)
+    if not texts and not titles and numbers is not None:
+        titles = list(map(numbers.title, range(len(numbers.names))))
+    return (texts if names else []) + [title for title in titles if _mentions(text, title)]
 
 
 def _mentions(text: str, title: str) -> bool:
-    """A term begins with a title, as in "x = level", or ends with one, as in "high x". A long one may be cut short."""
-    title, uncut = " ".join(title.split()), _LONGEST_TERM // 2
-    ending = "" if len(title) > uncut else r"(?= =|, |$| \(\d+\)$)"
-    return bool(re.search(rf"(?<!\S){re.escape(title[:uncut])}{ending}", text, re.MULTILINE))
+    """A condition begins with its column's title, or with "not" and that."""
+    rest = r"$|, | (?:=|under|over|before|after|missing|\S*\d|\w+ \d)"
+    condition = rf"(?:^|, )(?:not )?{re.escape(short_title(title))}(?:{rest})"
+    return bool(re.search(condition, text, re.MULTILINE))
 
 
-def _distinct_names(described: list[tuple[list[str], list[str]]]) -> list[str]:
-    terms = [[_shortened(term) for term in (*best, *spare)] for best, spare in described]
-    used = [_fitting(each[: len(best)]) for each, (best, _) in zip(terms, described, strict=True)]
-    # The same terms in another order count as the same name.
-    same_name = Counter(frozenset(each[:count]) for each, count in zip(terms, used, strict=True))
-    names: dict[str, None] = {}
-    spellings: dict[frozenset[str], str] = {}
-    for cluster, (each, count) in enumerate(zip(terms, used, strict=True)):
-        chosen = each[: count + (same_name[frozenset(each[:count])] > 1)] if count else [f"Cluster {cluster}"]
-        name = spellings.setdefault(frozenset(chosen), ", ".join(chosen))
-        numbered = (f"{name} ({number})" for number in range(2, len(terms) + 2))
-        names[next(other for other in chain([name], numbered) if other not in names)] = None
-    return list(names)
+def _distinct_names(described: list[tuple[list[str], list[str]]], taken: Collection[str] = ()) -> list[str]:
+    """Clusters whose names would be the same take further terms. If those run out, the name is left empty."""
+    terms = [best + spare for best, spare in described]
+    used = [_fitting(best) for best, _ in described]
+    while True:
+        # The same terms in another order count as the same name.
+        alike = defaultdict(list)
+        for cluster, count in enumerate(used):
+            alike[frozenset(terms[cluster][:count])].append(cluster)
+        names = [", ".join(each[:count]) for each, count in zip(terms, used, strict=True)]
+        clashing = [at for same in alike.values() for at in same if len(same) > 1 or names[at] in taken]
+        if not (growing := [at for at in clashing if 0 < used[at] < len(terms[at])]):
+            largest = {same[0] for same in alike.values()}
+            return [name if at in largest and name not in taken else "" for at, name in enumerate(names)]
+        for at in growing:
+            used[at] += 1
 
 
 def _fitting(terms: list[str]) -> int:
     """Return how many of these terms make a name of the usual length."""
-    ends = np.cumsum([len(term) + 2 for term in terms[:_USUAL_TERMS]]) - 2
-    return max(min(1, len(terms)), int(np.count_nonzero(ends <= _USUAL_LENGTH)))
-
-
-def _shortened(term: str) -> str:
-    term = " ".join(term.split())
-    return term if len(term) <= _LONGEST_TERM else f"{term[: _LONGEST_TERM - 1]}…"
+    ends = accumulate(len(term) + 2 for term in terms[:_USUAL_TERMS])
+    return max(min(1, len(terms)), sum(end - 2 <= _USUAL_LENGTH for end in ends))

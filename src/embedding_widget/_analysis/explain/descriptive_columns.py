@@ -22,6 +22,7 @@ from ..._data.words import title_of
 from ..._numeric.arrays import Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Work
+from .tokens import UNSPACED_LETTER
 from .vocabulary import Vocabulary
 
 # A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
@@ -153,7 +154,8 @@ class DescriptiveColumns:
 
 
 def _mean_words(cells: pd.Series) -> float:
-    return float(cells.str.split().str.len().mean())
+    """In a script without spaces, about two letters make a word."""
+    return float((cells.str.split().str.len() + cells.astype(object).str.count(UNSPACED_LETTER) // 2).mean())
 
 
 def _vector_parts(names: Sequence[Hashable], beside_texts: bool) -> set[Hashable]:

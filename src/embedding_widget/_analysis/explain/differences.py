@@ -100,12 +100,14 @@ def histograms(selected: Doubles, rest: Doubles) -> tuple[Doubles, Doubles]:
     return shares(selected), shares(rest)
 
 
-def number_differences(features: Features, selected: Rows, rest: Rows, top: int) -> list[Difference]:
-    """Return the strongest differences first, and of genes the raised ones. The figures cover all rows but gaps."""
+def number_differences(
+    features: Features, selected: Rows, rest: Rows, top: int, both_sides: bool = False
+) -> list[Difference]:
+    """Return the `leading` differences, and of genes the raised ones first. The figures cover all rows but gaps."""
     candidates, are_genes = np.arange(len(features.names)), features.are_genes
     if len(candidates) > top + SPARE_CANDIDATES:
         aucs = np.array([auc(*pair) for pair in _columns(features, _sample(selected), _sample(rest), candidates)])
-        candidates = np.sort(strongest(aucs, are_genes)[: top + SPARE_CANDIDATES])
+        candidates = np.sort(leading(aucs, top + SPARE_CANDIDATES, are_genes, both_sides))
 
     found = []
     for place, (ours, theirs) in zip(candidates.tolist(), _columns(features, selected, rest, candidates), strict=True):
@@ -117,7 +119,7 @@ def number_differences(features: Features, selected: Rows, rest: Rows, top: int)
             if are_genes and all(side.ordered.min(initial=0) >= 0 for side in (ours, theirs)):
                 difference = difference._replace(expressed=(ours.share_above_zero, theirs.share_above_zero))
             found.append(difference)
-    return [found[place] for place in strongest(np.array([each.auc for each in found]), are_genes)[:top]]
+    return [found[place] for place in leading(np.array([each.auc for each in found]), top, are_genes, both_sides)]
 
 
 def number_differences_each(features: Features, rows: Rows, codes: Rows, top: int) -> list[list[Difference]]:
@@ -172,6 +174,15 @@ def strongest(aucs: Doubles, raised_first: bool = False) -> Rows:
     # They are rounded, so that 0.1 and 0.9 tie and keep their columns' order.
     leads = (aucs - 0.5).round(12)
     return np.argsort(-(np.abs(leads) + (raised_first & (leads > 0))), kind="stable")
+
+
+def leading(aucs: Doubles, top: int, raised_first: bool, both_sides: bool) -> Rows:
+    """Return the `top` strongest, or with `both_sides` that many of the raised and that many of the lowered."""
+    order = strongest(aucs, raised_first and not both_sides)
+    if not both_sides:
+        return order[:top]
+    is_raised = aucs[order] > 0.5
+    return order[np.where(is_raised, np.cumsum(is_raised), np.cumsum(~is_raised)) <= top]
 
 
 def _sample(rows: Rows) -> Rows:
