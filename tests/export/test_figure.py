@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import zlib
+from dataclasses import replace
 
 import matplotlib
 import numpy as np
@@ -51,7 +52,7 @@ def svg_of(figure):
 
 def test_points_and_legend_have_the_views_colours():
     scale = scale_of(["b", "a", "b", None, "off the map"])
-    [axes] = draw_figure(POSITIONS, scale, NOTHING).axes
+    [axes] = draw_figure(POSITIONS, scale, NOTHING, names=False).axes
     [points] = axes.collections
     colors = {x: to_hex(color) for (x, _), color in zip(points.get_offsets(), points.get_facecolors(), strict=True)}
     assert colors == {0: scale.palette[1], 1: scale.palette[0], 2: scale.palette[1], 3: palettes.MISSING}
@@ -127,15 +128,61 @@ def test_a_hundred_categories_get_names_that_never_overlap_and_no_legend():
     assert 10 < counts[1] < 100
 
 
-def test_a_name_stands_at_its_rows_and_hides_no_small_category():
-    positions = np.repeat([[0, 0], [10, 10], [0, 10], [5, 5]], [30, 1, 3, 2], axis=0).astype(np.float32)
-    scale = group_scale(np.repeat([0, 0, 1, 2], [30, 1, 3, 2]), ["most", "few", "fewest"])
-    figure = draw_figure(positions, scale, np.zeros(36, bool))
+def legend_texts(axes):
+    return [text.get_text() for text in axes.get_legend().get_texts()] if axes.get_legend() else []
+
+
+@pytest.mark.parametrize("inches", [None, (3.3, 3.3), (9, 6)])
+def test_a_name_stands_on_a_large_category_and_beside_a_small_one_with_a_leader(inches):
+    rng, codes = np.random.default_rng(0), np.repeat([0, 1, 2, 3], [5000, 60, 60, 3])
+    spots = np.array([[0, 0], [0, 5], [9, 9], [9, -9]])
+    positions = (spots[codes] + rng.normal(size=(len(codes), 2)) * np.where(codes, 0.2, 2.5)[:, None]).astype("f4")
+    figure = draw_figure(positions, group_scale(codes, ["most", "within", "apart", "fewest"]), codes < 0)
+    figure.set_size_inches(inches or figure.get_size_inches())
+    [axes], picture = figure.axes, drawn(figure)
+    boxes, pixels = name_boxes(axes), axes.transData.transform(positions)
+    assert legend_texts(axes) == []
+    assert boxes["most"].padded(2 * boxes["most"].height).contains(*axes.transData.transform(spots[0]))
+    assert not any(box.count_contains(pixels[codes > 0]) for box in boxes.values())
+    # Between the three rows and their name, only a leader can have put any ink.
+    box, spot = boxes["fewest"], pixels[codes == 3].mean(axis=0)
+    assert box.padded(3 * box.height).contains(*spot)
+    [names] = axes.artists
+    leaders = {name.text: place.leader is not None for name, place in names._lettering.written}
+    assert leaders == {"most": False, "within": True, "apart": True, "fewest": True}
+    x, y = np.rint(axes.transData.transform(names._lettering.places[3].leader).T @ [0.2, 0.8]).astype(int)
+    assert picture[len(picture) - y - 2 : len(picture) - y + 2, x - 2 : x + 2].min() < 200
+
+
+def test_categories_that_are_mixed_get_a_legend_and_no_names():
+    panel = islands(3, rows=400)
+    mixed = group_scale(np.random.default_rng(0).integers(3, size=1200), ["north", "south", "west"])
+    [axes] = draw_panels([panel._replace(scale=mixed)], Look()).axes
+    assert (list(axes.texts), legend_texts(axes)) == ([], ["north", "south", "west"])
+
+
+def test_each_category_is_named_on_the_map_or_else_in_the_legend():
+    panel = islands(60, label="a rather long name for kind of cell {}")
+    [axes] = draw_panels([panel._replace(positions=np.cbrt(panel.positions - 50) ** 5)], Look()).axes
+    drawn(axes.figure)
+    written, listed = {" ".join(text.split()) for text in name_boxes(axes)}, set(legend_texts(axes))
+    assert written
+    assert listed
+    assert sorted([*written, *listed]) == sorted(panel.scale.labels)
+
+
+def test_each_colour_bar_is_titled_and_stands_against_its_own_map():
+    wide = islands(8, label="a legend that is much wider than any colour bar {}")
+    bars = [
+        wide._replace(scale=replace(fidelity_scale(np.linspace(0, 1, 240)), name=name), title=name) for name in "abc"
+    ]
+    figure = draw_panels([wide, *bars], Look(names=False))
     drawn(figure)
-    for name, spot in {"most": (0, 0), "few": (0, 10), "fewest": (5, 5)}.items():
-        box, pixel = name_boxes(figure.axes[0])[name], figure.axes[0].transData.transform(spot)
-        assert not box.contains(*pixel)
-        assert box.padded(box.height).contains(*pixel)
+    for axes, bar in zip(figure.axes[1:4], figure.axes[4:], strict=True):
+        assert bar.get_ylabel() == axes.get_title()
+        assert 0 < bar.bbox.x0 - axes.bbox.x1 < 0.05 * axes.bbox.width
+        assert axes.bbox.y0 < bar.bbox.y0 < bar.bbox.y1 < axes.bbox.y1
+        assert is_inside(bar.get_tightbbox(), figure.bbox)
 
 
 def test_without_names_the_legend_is_whole():
@@ -157,8 +204,8 @@ def test_legends_fit_on_the_page_and_cover_no_map(count):
 def test_panels_of_one_scale_share_a_legend_and_grey_the_other_rows():
     whole = islands(3)
     parts = [whole._replace(title=f"part {code}", shown=whole.scale.codes == code) for code in (0, 2)]
+    [legend] = draw_panels(parts, Look(names=False)).legends
     figure = draw_panels(parts, Look())
-    [legend] = figure.legends
     assert [text.get_text() for text in legend.get_texts()] == ["kind of cell 0", "kind of cell 2"]
     for axes, code in zip(figure.axes, (0, 2), strict=True):
         assert (axes.get_title(), [text.get_text() for text in axes.texts]) == (
@@ -200,7 +247,7 @@ def test_a_pdf_of_a_million_points_is_small_and_its_text_is_text():
     assert b"/FontFile2" in pdf
     assert b"/Type3" not in pdf
     page = zlib.decompressobj().decompress(re.split(rb"stream\n", pdf, maxsplit=1)[1])
-    assert len(re.findall(rb"T[Jj]\b", page)) >= 2 * 10  # each label in the legend, and on the map
+    assert len(re.findall(rb"T[Jj]\b", page)) >= 10  # each label in the legend
 
 
 def test_long_labels_stay_apart():

@@ -105,11 +105,12 @@ sys.stdout.buffer.write(draw_picture([Panel(np.eye(3, 2, dtype="f4"), scale, np.
 def test_names_are_drawn_on_the_map_unless_they_are_turned_off():
     panel = Panel(CORNERS, SCALE, np.zeros(4, bool))
     named, plain = (pixels_of([panel], names=names) for names in (None, False))
-    changed = np.argwhere((named != plain).any(axis=2))
+    changed = np.argwhere((named != plain)[:, :MAP_WIDTH].any(axis=2))
     spots = [where(plain[:, :MAP_WIDTH], color).mean(axis=0) for color in SCALE.palette[:2]]
     apart = np.linalg.norm(changed[:, None] - np.array(spots), axis=2)
     assert apart.min(axis=1).max() < 70
     assert set(apart.argmin(axis=1)) == {0, 1}
+    assert [len(where(each[:, MAP_WIDTH:], SCALE.palette[0])) > 0 for each in (named, plain)] == [False, True]
 
 
 def test_panels_stand_side_by_side_with_one_legend():

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
@@ -47,15 +47,15 @@ class Legend(NamedTuple):
     notes: list[Entry]  # These explain marks other than colours.
 
 
-def describe_legend(scale: ColorScale, on_map: Mask, room: int) -> Legend:
-    """The legend gets at most `room` entries."""
+def describe_legend(scale: ColorScale, on_map: Mask, room: int, named: Collection[int] = ()) -> Legend:
+    """The legend gets at most `room` entries. The categories that are `named` on the map may not need one."""
     bar = None
     if scale.kind in ("numbers", "dates") and scale.domain and scale.domain[0] < scale.domain[1]:
         values, (low, high) = scale.values[on_map], scale.domain
         beyond = bool((values < low).any()), bool((values > high).any())
         bar = Bar(scale.shades(0)[0][:-1], low, high, scale.kind == "dates", *beyond)
     notes = [] if all(scale.separate) else [Entry(SLICE_NOTE, None, 0)]
-    return Legend(one_line(scale.name), bar, legend_entries(scale, on_map, room), notes)
+    return Legend(one_line(scale.name), bar, legend_entries(scale, on_map, room, named), notes)
 
 
 def placed_entries(counts: Mapping[str, int]) -> list[Entry]:
@@ -69,8 +69,11 @@ def marked_label(scale: ColorScale, code: int) -> str:
     return f"{scale.labels[code]} {SLICE_MARK}" if is_slice else scale.labels[code]
 
 
-def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
-    """List the categories on the map, or the largest of them if `room` is short, and then any missing values."""
+def legend_entries(scale: ColorScale, on_map: Mask, room: int, named: Collection[int] = ()) -> list[Entry]:
+    """List the categories on the map, or the largest of them if `room` is short, and then any missing values.
+
+    Those that are `named` on the map are left out, unless others are not and there is room for all.
+    """
     if scale.kind == "none":
         return []
     gaps = scale.codes == NO_CATEGORY if scale.kind == "categories" else np.isnan(scale.values)
@@ -86,9 +89,13 @@ def legend_entries(scale: ColorScale, on_map: Mask, room: int) -> list[Entry]:
         return [Entry(text, color, int((on_map & ~gaps).sum())), *last]
     counts = np.bincount(scale.codes[on_map & ~gaps], minlength=len(scale.labels))
     shown = np.flatnonzero(counts)
+    if len(unnamed := np.setdiff1d(shown, list(named))) == 0 or len(shown) + len(last) > room:
+        shown = unnamed
     if len(shown) + len(last) > room:
-        largest = np.sort(np.argsort(-counts, kind="stable")[: room - len(last) - 1])
-        last.append(Entry(f"and {len(shown) - len(largest):,} more", None, int(counts.sum() - counts[largest].sum())))
+        largest = np.sort(shown[np.argsort(-counts[shown], kind="stable")[: room - len(last) - 1]])
+        last.append(
+            Entry(f"and {len(shown) - len(largest):,} more", None, int(counts[shown].sum() - counts[largest].sum()))
+        )
         shown = largest
     codes = shown.tolist()
     labels = told_apart([marked_label(scale, code) for code in codes])

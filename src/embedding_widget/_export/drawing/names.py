@@ -1,47 +1,37 @@
-"""Find where the names of categories go on a picture of a map."""
+"""Choose the names to write on a picture of a map, and the spot that each stands for."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._numeric.arrays import Doubles, Rows
+from ..._numeric.arrays import Doubles
 from ..._scene import palettes
-from ..._scene.scales import NO_CATEGORY
-from ..._scene.style import (
-    BREAK_BETWEEN_WORDS,
-    BREAK_WITHIN_WORD,
-    FEWEST_NAMES,
-    MAP_SIDE,
-    MOST_COVERED,
-    MOST_NAMES,
-    MOVE_ACROSS,
-    MOVE_ACROSS_COST,
-    MOVE_DOWN,
-    NAME_WIDTH_EM,
-    SPOT_RADIUS,
-)
+from ..._scene.scales import NO_CATEGORY, ColorScale
+from ..._scene.style import BREAK_BETWEEN_WORDS, BREAK_WITHIN_WORD, MAP_SIDE, MOST_NAMES, NAME_WIDTH_EM, SPOT_RADIUS
 from .legend import marked_label, told_apart
 from .panels import Panel
+from .placement import Place, Sheet, place_names
 
 # A letter of a name is about this wide, in em.
 _LETTER_WIDTH = 0.62
-# A category's density is judged from this many of its rows.
-_SAMPLE = 400
-_MOVES = np.mgrid[-MOVE_ACROSS : MOVE_ACROSS + 0.1 : 0.5, -MOVE_DOWN : MOVE_DOWN + 0.1 : 0.25].reshape(2, -1).T
-# A name moves this many lines rather than hide a placed row, or a category that is smaller than itself.
-_HIDING_COST = 2.0
-# More placed rows than this cannot all be avoided.
-_MOST_AVOIDED = 300
+_PADDING = (0.6, 0.3)  # A name keeps this many lines of text free, across and down.
+# A category's densest spot is found among the first number of its rows, and the area that it covers from the second.
+_SAMPLE, _AREA_SAMPLE = 400, 10_000
+# The broad clusters are named instead if a name has no room. Where there are more names than a legend could list, a
+# share of them may go without, and the legend lists those.
+_MANY_NAMES, _MOST_LEFT_OUT = 26, 0.2
 # A name has this share of its category's colour. The rest is ink, which keeps a pale one readable.
 TINT = 0.35
 
 
 class Name(NamedTuple):
     text: str
-    spot: tuple[float, float]
-    radius: float  # Most of the category's rows around the spot lie within this distance.
-    color: str | None  # Over a colour bar, a name has no colour of its own.
+    code: int
+    spot: Doubles
+    points: Doubles
+    color: str | None  # Over other colours than its category's, a name has none of its own.
 
     def tinted(self, ink: tuple[float, float, float]) -> Doubles:
         """Return red, green and blue from 0 to 1, as in `ink`."""
@@ -51,27 +41,76 @@ class Name(NamedTuple):
         return mixed
 
 
-def names_on_map(panel: Panel, *, mark_slices: bool = False) -> list[Name]:
-    """Return each category's name at its densest spot, largest first."""
-    positions, scale = panel.positions, panel.scale.named
-    if scale is None:
-        return []
+class Lettering(NamedTuple):
+    """The names on one map."""
+
+    sheet: Sheet
+    names: list[Name]
+    extents: Doubles  # Each name is this many lines of text wide and high.
+    places: list[Place | None]
+
+    @staticmethod
+    def of(panel: Panel, sheet: Sheet, measure: Callable[[str], tuple[float, float]]) -> "Lettering":
+        """`measure` gives a text's width and height, in lines."""
+
+        def of_scale(scale: ColorScale | None) -> Lettering:
+            names = [] if scale is None else _names(panel, scale)
+            return Lettering(sheet, names, np.reshape([measure(name.text) for name in names], (-1, 2)), []).on(sheet)
+
+        fine = of_scale(named := panel.scale.named)
+        has_room = fine.places.count(None) <= _MOST_LEFT_OUT * len(fine.names) * (len(fine.names) > _MANY_NAMES)
+        return (
+            fine
+            if has_room or named is None or not getattr(named, "broad", None)
+            else of_scale(getattr(named, "broad", None))
+        )
+
+    def on(self, sheet: Sheet) -> "Lettering":
+        """Return the same names, placed anew."""
+        if not self.names:
+            return self
+        spots, members = np.array([name.spot for name in self.names]), [name.points for name in self.names]
+        return self._replace(
+            sheet=sheet, places=place_names(sheet, spots, members, (self.extents + _PADDING) * sheet.line)
+        )
+
+    @property
+    def written(self) -> list[tuple[Name, Place]]:
+        return [(name, place) for name, place in zip(self.names, self.places, strict=True) if place]
+
+    @property
+    def explained(self) -> set[int]:
+        """Return the codes of the colours that their names on the map explain."""
+        return {name.code for name, _ in self.written if name.color}
+
+
+def sheet_of(panel: Panel, corners: Doubles, line: float, dot: float, covered: float) -> Sheet:
+    marks = np.concatenate(list(panel.placed_by_mark().values()), dtype=np.float64)
+    return Sheet(corners, panel.positions[panel.colored].astype(np.float64), marks, line, dot, covered)
+
+
+def _names(panel: Panel, scale: ColorScale) -> list[Name]:
+    """Return each category's name at its densest spot, largest first. One that is mixed with the others has no spot."""
+    positions, is_own = panel.positions, scale is panel.scale
     rows = np.random.default_rng(0).permutation(np.flatnonzero(panel.colored & (scale.codes != NO_CATEGORY)))
     if not len(rows):
         return []
-    counts = np.bincount(scale.codes[rows])
+    counts, everyone = np.bincount(scale.codes[rows]), positions[rows[:_AREA_SAMPLE]]
     members = np.split(rows[np.argsort(scale.codes[rows], kind="stable")], np.cumsum(counts))
     reach = SPOT_RADIUS / MAP_SIDE * max(float(np.nanmax(along) - np.nanmin(along)) for along in positions.T) or 1.0
     names = []
     codes = np.argsort(-counts, kind="stable")[: min(MOST_NAMES, np.count_nonzero(counts))].tolist()
-    labels = [marked_label(scale, code) if mark_slices else scale.labels[code] for code in codes]
+    labels = [marked_label(scale, code) if is_own else scale.labels[code] for code in codes]
     for code, label in zip(codes, told_apart(labels), strict=True):
-        sample = positions[members[code][:_SAMPLE]]
+        points = positions[members[code][:_AREA_SAMPLE]].astype(np.float64)
+        sample = points[:_SAMPLE]
         closeness = np.maximum(1 - np.linalg.norm(sample[:, None] - sample, axis=2) / (2 * reach), 0)
-        around = closeness[closeness.sum(axis=1).argmax()]
-        x, y = sample[around > 0.5].mean(axis=0).tolist()
-        radius = float(np.quantile(np.hypot(*(sample[around > 0] - (x, y)).T), 0.8))
-        names.append(Name(_wrapped(label), (x, y), radius, scale.palette[code] if scale is panel.scale else None))
+        spot = sample[closeness[closeness.sum(axis=1).argmax()] > 0.5].mean(axis=0)
+        ours, anyones = (np.mean(np.hypot(*(each - spot).T) < 2 * reach) for each in (points, everyone))
+        # Its share of the rows around the spot must be twice its share of all, or halfway from there to all of them.
+        share = counts[code] / len(rows)
+        if ours >= min(2, (1 + share) / (2 * share)) * anyones:
+            names.append(Name(_wrapped(label), code, spot, points, scale.palette[code] if is_own else None))
     return names
 
 
@@ -90,48 +129,3 @@ def _wrapped(name: str) -> str:
 
     middle = min(breaks, key=awkwardness)
     return f"{name[:middle].rstrip()}\n{name[middle:]}"
-
-
-def without_overlap(
-    spots: Doubles,
-    radii: Doubles,
-    sizes: Doubles,
-    room: Doubles,
-    line: float,
-    marks: Doubles,
-    covered: float = MOST_COVERED,
-) -> Doubles:
-    """Return the centre of each box of `sizes`: the free place nearest its spot, or NaN. Earlier boxes win.
-
-    Boxes stay between the origin and `room`, of which they take the share `covered`. They keep off the `marks` where
-    a short move allows. `line` is the height of a line of text.
-    """
-    centres = np.full(spots.shape, np.nan)
-    free, marks = covered * room.prod(), marks if len(marks) <= _MOST_AVOIDED else marks[:0]
-    avoided = np.concatenate([spots[radii < line], marks])
-    cores = np.append(np.maximum(radii[radii < line], 0.2 * line), np.full(len(marks), 0.4 * line))[:, None]
-    for place, (spot, size) in enumerate(zip(spots, sizes, strict=True)):
-        if not ((spot >= 0) & (spot <= room) & (size <= room)).all() or (free < 0 and place >= FEWEST_NAMES):
-            continue
-        tries = np.clip(spot + line * _MOVES, size / 2, room - size / 2)
-        if not len(tries := tries[_overlaps(tries, centres, (size + sizes) / 2) == 0]):
-            continue
-        hidden = _overlaps(tries, avoided, size / 2 + cores)
-        moved = np.hypot(*((tries - spot) * (MOVE_ACROSS_COST, 1)).T)
-        centres[place] = tries[(moved + _HIDING_COST * line * hidden).argmin()]
-        free -= size.prod()
-    return centres
-
-
-def _overlaps(tries: Doubles, others: Doubles, clearance: Doubles) -> Rows:
-    """For each try, count the others that are nearer than their clearance, both across and down."""
-    near = ((others > tries.min(axis=0) - clearance) & (others < tries.max(axis=0) + clearance)).all(axis=1)
-    across, down = (np.abs(tries[:, [axis]] - others[near, axis]) < clearance[near, axis] for axis in (0, 1))
-    counts: Rows = (across & down).sum(axis=1)
-    return counts
-
-
-def leader_lines(spots: Doubles, centres: Doubles, sizes: Doubles, line: float) -> list[Doubles]:
-    """Return a line from each spot that its name has had to leave, to the edge of that name."""
-    edges = np.clip(spots, centres - sizes / 2, centres + sizes / 2)
-    return list(np.stack([spots, edges], axis=1)[np.hypot(*(edges - spots).T) > line])

@@ -56,18 +56,24 @@ class Panel(NamedTuple):
 
 
 def shared_legends(
-    panels: Sequence[Panel], room: int, *, notes_take_room: bool = False
+    panels: Sequence[Panel], room: int, named: Sequence[set[int]], *, notes_take_room: bool = False
 ) -> list[tuple[list[int], Legend]]:
-    """Return one legend of at most `room` entries for each scale, with the places of the panels that it explains."""
+    """Return one legend of at most `room` entries for each scale, with the places of the panels that it explains.
+
+    `named` has for each panel the codes of the categories whose names are written on it.
+    """
     legends = []
     for scale in dict.fromkeys(panel.scale for panel in panels):
         places = [place for place, panel in enumerate(panels) if panel.scale is scale]
         colored = np.logical_or.reduce([panels[place].colored for place in places])
         placed = placed_entries({mark: len(xy) for mark, xy in panels[places[0]].placed_by_mark().items()})
         notes = len(placed) + (not all(scale.separate))
-        legend = describe_legend(scale, colored, room - notes * notes_take_room)
+        everywhere = set.union(*(named[place] for place in places))
+        for place in places if everywhere else ():
+            everywhere -= set(np.flatnonzero(np.bincount(scale.codes[panels[place].colored])).tolist()) - named[place]
+        legend = describe_legend(scale, colored, room - notes * notes_take_room, everywhere)
         legend = legend._replace(notes=[*legend.notes, *placed])
-        is_said = all(panels[place].title == scale.name for place in places)
+        is_said = not legend.bar and all(panels[place].title == scale.name for place in places)
         legends.append((places, legend._replace(title="") if is_said else legend))
     return legends
 

@@ -4,7 +4,7 @@ Importing this module needs matplotlib.
 """
 
 import math
-from collections.abc import Sequence
+from pathlib import Path as FilePath
 from typing import Any
 
 import matplotlib
@@ -17,14 +17,16 @@ from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.collections import LineCollection, PathCollection
 from matplotlib.colors import to_rgb, to_rgba
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.image import AxesImage
 from matplotlib.path import Path
 from matplotlib.patheffects import Stroke
+from matplotlib.textpath import text_to_path
 from matplotlib.transforms import IdentityTransform
 
-from ..._numeric.arrays import Doubles
-from ..drawing.names import Name, leader_lines, without_overlap
+from ..drawing.names import Lettering
 from ..drawing.painting import ColoredPoints, paint
+from ..picture.fonts import font_for
 
 # Past this, a PDF of separate points is large and slow to open.
 MOST_SHAPES = 20_000
@@ -33,6 +35,7 @@ NEARLY_OPAQUE = 0.7
 PRINT_DPI = 300
 # With this many points, a picture hardly compresses. The maps of one figure then share a number of pixels.
 DENSE_POINTS, DENSE_PIXELS = 200_000, 2_500_000
+_SMALLEST_FONT = 4.0
 # This keeps `$` and `_` in users' labels from being read as formulas.
 PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 
@@ -116,42 +119,63 @@ class MapNames(Artist):
 
     zorder = 2.9  # This is just behind the texts.
 
-    def __init__(self, axes: Axes, names: Sequence[Name], font_size: float, marks: Doubles, covered: float) -> None:
+    def __init__(self, axes: Axes, lettering: Lettering, font_size: float) -> None:
         super().__init__()
-        self._marks, self._covered, self._paper = marks, covered, _Paper(axes)
-        self._map, self._font_size = axes, font_size
-        self._spots, self._radii = np.array([name.spot for name in names]), np.array([name.radius for name in names])
+        self._map, self._lettering, self._font_size, self._paper = axes, lettering, font_size, _Paper(axes)
         self._ink = to_rgb(matplotlib.rcParams["text.color"])
-        style: dict[str, Any] = {"ha": "center", "va": "center", "size": font_size, "linespacing": 1.0}
+        style: dict[str, Any] = {"ha": "center", "va": "center", "linespacing": 1.0}
         self._texts = [
-            axes.text(n.spot[0], n.spot[1], n.text, color=n.tinted(self._ink), **style, **PLAIN_TEXT) for n in names
+            axes.text(name.spot[0], name.spot[1], name.text, color=name.tinted(self._ink), **style, **plain(name.text))
+            for name in lettering.names
         ]
+        self._arrange(lettering, font_size)
         for artist in (self, *self._texts):
             artist.set_in_layout(False)
         axes.add_artist(self)
 
     def draw(self, renderer: RendererBase) -> None:
-        axes = self._map
-        line = np.asarray(renderer.points_to_pixels(self._font_size)).item()
+        axes, lettering = self._map, self._lettering
+        limits, sheet = np.sort(axes.viewLim.get_points(), axis=0), lettering.sheet
+        points_per_unit = axes.bbox.width / np.asarray(renderer.points_to_pixels(1.0)).item() / np.ptp(limits[:, 0])
+        # The legend counts on the names that were placed, so they shrink with the map for as long as they can be read.
+        font_size = min(self._font_size, sheet.line * points_per_unit)
+        is_cropped = ((limits - sheet.corners) * [[1], [-1]] > sheet.line / 2).any()
+        if is_cropped or font_size < _SMALLEST_FONT:
+            font_size = max(font_size, _SMALLEST_FONT)
+            line = font_size / points_per_unit
+            lettering = lettering.on(sheet._replace(corners=limits, line=line, dot=sheet.dot * line / sheet.line))
+        self._arrange(lettering, font_size)
+
+        led = [(name.tinted(self._ink), place.leader) for name, place in lettering.written if place.leader is not None]
+        colors, leaders = [color for color, _ in led], [axes.transData.transform(leader) for _, leader in led]
+        LineCollection(leaders, colors=colors, linewidths=0.4, figure=axes.figure).draw(renderer)
+        halo = Stroke(linewidth=0.32 * font_size, foreground=self._paper.color, alpha=0.9, joinstyle="round")
         for text in self._texts:
-            text.set_visible(True)  # A hidden text has no size.
-        sizes = np.add([text.get_window_extent(renderer).size for text in self._texts], (0.6 * line, 0.2 * line))
-        spots = axes.transData.transform(self._spots)
-        radii = np.hypot(*(axes.transData.transform(self._spots + np.outer(self._radii, (1, 0))) - spots).T)
-        origin, room, marks = axes.bbox.min, np.array(axes.bbox.size), axes.transData.transform(self._marks)
-        centres = origin + without_overlap(spots - origin, radii, sizes, room, line, marks - origin, self._covered)
-
-        leaders = leader_lines(spots, centres, sizes, line)
-        LineCollection(leaders, colors=[self._ink], linewidths=0.4, figure=axes.figure).draw(renderer)
-
-        halo = Stroke(linewidth=0.32 * self._font_size, foreground=self._paper.color, alpha=0.9, joinstyle="round")
-        for text, centre in zip(self._texts, axes.transData.inverted().transform(centres), strict=True):
-            if np.isnan(centre).any():
-                text.set_visible(False)
-                continue
-            text.set(position=tuple(centre), path_effects=[halo])
+            text.set_path_effects([halo])
             text.draw(renderer)
             text.set_path_effects([])
+
+    def _arrange(self, lettering: Lettering, font_size: float) -> None:
+        for text, place in zip(self._texts, lettering.places, strict=True):
+            text.set(visible=place is not None, fontsize=font_size)
+            if place is not None:
+                text.set_position((place.centre[0], place.centre[1]))
+
+
+def plain(text: str) -> dict[str, Any]:
+    """Return the options that show a user's text as it is, in an installed font if the usual one lacks its letters."""
+    font = None if text.isascii() else font_for(text, 12)
+    return PLAIN_TEXT | (
+        {"fontproperties": FilePath(font.path)} if font and isinstance(font.path, str | FilePath) else {}
+    )
+
+
+def text_extent(text: str) -> tuple[float, float]:
+    """Return a name's width and height, in units of its font size."""
+    font, lines = FontProperties(fname=plain(text).get("fontproperties"), size=100), text.split("\n")
+    widths = [text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in lines]
+    # Small letters are drawn a little wider, to fit the pixels.
+    return 1.04 * max(widths) / 100, 1.05 * len(lines)
 
 
 class _Paper:

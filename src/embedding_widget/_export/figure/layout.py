@@ -3,18 +3,18 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ..._exploration.color import NO_COLOR
 from ..._exploration.exploration import Exploration
-from ..._scene.style import MAP_SIDE, MOST_COVERED, Look, placed_side
+from ..._numeric.arrays import Doubles
+from ..._scene.style import MAP_SIDE, Look, placed_side
 from ...errors import UserError, WrongType
-from ..drawing.legend import Bar, Entry, Legend, one_line
-from ..drawing.names import names_on_map
+from ..drawing.legend import one_line
+from ..drawing.names import Lettering, sheet_of
 from ..drawing.painting import describe_points
 from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
 
@@ -22,48 +22,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+    from .keys import Key
+
 # A map has a side of this many inches: alone, as one of several, and with too many names for a legend.
 SIDE, PANEL_SIDE, CROWDED_SIDE = 4.8, 3.4, 7.0
+_TITLES = 0.35  # A title and a note take about this many inches of that side.
 POINTS_PER_PIXEL = 0.75
-LEGEND_ROWS, LEGEND_COLUMNS = 26, 4
-LEGEND_LINE = 0.175  # This is in inches.
 PLACED_ORDER = 3.1  # Placed rows lie in front of the names.
-# Where names replace the legend, they may cover more of the map than in the view, since paper cannot be zoomed.
-CROWDED_COVER = 0.3
-
-
-@dataclass(frozen=True)
-class _Key:
-    """The legend of the panels that share one scale."""
-
-    places: list[int]
-    legend: Legend
-    has_names: bool
-
-    @property
-    def is_crowded(self) -> bool:
-        """Whether there are too many colours to match to a legend, so that the names on the map replace it."""
-        return self.has_names and len(self.legend.entries) > LEGEND_ROWS
-
-    @property
-    def entries(self) -> list[Entry]:
-        return self.legend.notes if self.is_crowded else [*self.legend.entries, *self.legend.notes]
-
-    @property
-    def columns(self) -> int:
-        return 1 if self.is_crowded else max(1, math.ceil(len(self.legend.entries) / LEGEND_ROWS))
-
-    @property
-    def inches(self) -> tuple[float, float]:
-        """The legend is about this wide and high."""
-        lengths = [len(entry.label) for entry in self.entries]
-        if self.legend.bar:
-            return max(1.0, 0.4 + 0.065 * max(lengths, default=0)), 0.0
-        if not lengths:
-            return 0.0, 0.0
-        columns = np.array_split(lengths, self.columns)
-        width = max(sum(0.4 + 0.065 * column.max() for column in columns), 0.2 + 0.07 * len(self.legend.title))
-        return width, LEGEND_LINE * (len(columns[0]) + 1)
+# Names may cover more of the map than in the view, since paper cannot be zoomed.
+COVERED = 0.3
+# The points leave this share of their width free on each side. Names need more, to stand beside the outer clusters.
+_MARGIN, _NAMES_MARGIN = 0.04, 0.09
 
 
 def plot_colorings(exploration: Exploration, colors: Any, ax: Any, look: Look) -> "Figure":
@@ -91,46 +60,102 @@ def draw_panels(
     Panels whose scale is the same object share a legend, and `same_view` gives all of them the same limits.
     """
     try:
-        from . import artists
+        from . import artists, keys
     except ImportError as error:
         raise ImportError('plot() needs matplotlib: pip install "embedding-widget[plot]"') from error
 
-    legends = shared_legends(panels, LEGEND_ROWS * LEGEND_COLUMNS)
-    keys = [_Key(places, legend, has_names=look.names is not False) for places, legend in legends]
-    grid = _new_axes(len(panels), keys) if ax is None else _given_axes(ax, len(panels))
+    named = [look.names is not False and panel.scale.named for panel in panels]
+    is_crowded = any(
+        scale and np.count_nonzero(np.bincount(scale.codes)[: len(scale.labels)]) > keys.LEGEND_ROWS for scale in named
+    )
+    side = (SIDE if len(panels) == 1 else PANEL_SIDE) * (CROWDED_SIDE / SIDE if is_crowded else 1)
+    given = None if ax is None else _given_axes(ax, len(panels))
+    rooms = (
+        [np.array(axes.bbox.size) / axes.figure.dpi for axes in given]
+        if given
+        else [np.full(2, side - _TITLES)] * len(panels)
+    )
+    fixed, margin = ax is None or (same_view and len(panels) > 1), _NAMES_MARGIN if any(named) else _MARGIN
+    plans = [
+        _plan(panel, _limits(panels if same_view else [panel], margin, fixed), room, look, is_crowded, fixed)
+        for panel, room in zip(panels, rooms, strict=True)
+    ]
+    explained = [plan.lettering.explained if plan.lettering else set() for plan in plans]
+    most_entries = keys.LEGEND_ROWS * (1 if any(explained) or is_crowded else keys.LEGEND_COLUMNS)
+    found = [keys.Key(*each) for each in shared_legends(panels, most_entries, explained)]
+
+    grid = given or _new_axes(len(panels), side, found)
     if has_heading := bool(ax is None and len(panels) > 1 and panels[0].method):
         grid[0].figure.suptitle(panels[0].method, fontsize=10, **artists.PLAIN_TEXT)
-    for key in keys:
+    for key in found:
         for place in key.places:
             panel, axes = panels[place], grid[place]
-            points, placed = describe_points(panel), panel.placed_by_mark()
-            # On a small map, points and names shrink too, but less.
-            side = min(1.0, min(axes.bbox.size) / axes.figure.dpi / (0.75 * SIDE))
-            diameter = look.diameter(len(points.xy), side * MAP_SIDE)
-            artists.Dots(axes, points, POINTS_PER_PIXEL * diameter, look.alpha(len(points.xy)))
-            marks = np.concatenate(list(placed.values()), dtype=np.float64)
-            for mark, xy in placed.items():
-                if len(xy):
-                    axes.plot(
-                        *xy.T, ms=POINTS_PER_PIXEL * placed_side(len(marks)), zorder=PLACED_ORDER, **_marker(mark)
-                    )
-            _frame(axes, panels if same_view else [panel], fixed=ax is None or (same_view and len(panels) > 1))
+            _draw_map(axes, panel, plans[place], look, fixed)
             axes.set_frame_on(len(panels) > 1)
             axes.spines[:].set(color=BORDER, linewidth=0.6)
-            if key.has_names and (named := names_on_map(panel, mark_slices=key.is_crowded)):
-                font_size, covered = (6, CROWDED_COVER) if key.is_crowded else (8, MOST_COVERED)
-                artists.MapNames(axes, named, max(5.0, math.sqrt(side) * font_size), marks, covered)
-            lines = [*map(one_line, panel.title.splitlines())] or [key.legend.title if key.is_crowded else ""]
+            lines = [*map(one_line, panel.title.splitlines())] or [key.legend.title if key.is_footnote else ""]
             if title := "\n".join(filter(None, [panel.method if place == 0 and not has_heading else "", *lines])):
-                axes.set_title(title, fontsize=10, **artists.PLAIN_TEXT)
-        last = grid[key.places[-1]]
-        if key.legend.bar:
-            last = _add_color_bar(last, key.legend.bar, key.legend.title)
-        if key.entries:
-            _add_legend(last, key, for_figure=ax is None and len(key.places) == len(panels) > 1)
+                axes.set_title(title, **artists.plain(title), size=10)
+        key.draw(grid[key.places[-1]], for_figure=ax is None and len(key.places) == len(panels) > 1)
 
     figure: Figure = grid[0].figure.figure  # This is the whole figure, also from a subfigure.
     return figure
+
+
+class _Plan(NamedTuple):
+    """How a map will be drawn. That must be known first, since its names decide whether it needs a legend."""
+
+    limits: Doubles | None
+    diameter: float  # This and the font size are in points.
+    font_size: float
+    lettering: Lettering | None
+
+
+def _plan(panel: Panel, limits: Doubles | None, inches: Doubles, look: Look, is_crowded: bool, fixed: bool) -> _Plan:
+    from .artists import text_extent
+
+    # On a small map, points and names shrink too, but less.
+    side = min(1.0, inches.min() / (0.85 * SIDE))
+    diameter = POINTS_PER_PIXEL * look.diameter(int(panel.on_map.sum()), side * MAP_SIDE)
+    font_size = max(5.0, math.sqrt(side) * (6.5 if is_crowded else 7.5))
+    if limits is None or look.names is False or panel.scale.named is None:
+        return _Plan(limits, diameter, font_size, None)
+    unit = (np.ptp(limits, axis=0) / (72 * inches)).max()  # This is the length of a point on the map.
+    reach = limits if fixed else limits.mean(axis=0) + np.outer((-0.5, 0.5), 72 * inches * unit)
+    sheet = sheet_of(panel, reach, font_size * unit, diameter * unit, COVERED)
+    return _Plan(limits, diameter, font_size, Lettering.of(panel, sheet, text_extent))
+
+
+def _draw_map(axes: "Axes", panel: Panel, plan: _Plan, look: Look, fixed: bool) -> None:
+    """Limits that are `fixed` do not follow the shape of the axes."""
+    from .artists import Dots, MapNames
+    from .keys import marker
+
+    points, placed = describe_points(panel), panel.placed_by_mark()
+    Dots(axes, points, plan.diameter, look.alpha(len(points.xy)))
+    size = POINTS_PER_PIXEL * placed_side(sum(map(len, placed.values())))
+    for mark, xy in placed.items():
+        if len(xy):
+            axes.plot(*xy.T, ms=size, zorder=PLACED_ORDER, **marker(mark))
+    if plan.limits is not None:
+        axes.update_datalim(plan.limits)
+    axes.margins(0)
+    # matplotlib cannot stretch the limits of axes that share them.
+    is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1
+    axes.set_aspect("equal", adjustable="box" if fixed or is_shared else "datalim")
+    axes.set(xticks=[], yticks=[])
+    if plan.lettering and plan.lettering.names:
+        MapNames(axes, plan.lettering, plan.font_size)
+
+
+def _limits(panels: Sequence[Panel], margin: float, is_square: bool) -> Doubles | None:
+    """Return the lowest and the highest x and y that the panels show."""
+    if (ends := corners(panels)) is None:
+        return None
+    extent = np.ptp(ends, axis=0).max() or 1.0
+    sides = np.full(2, extent) if is_square else np.ptp(ends, axis=0)
+    limits: Doubles = ends.mean(axis=0) + np.outer((-1, 1), sides / 2 + margin * extent)
+    return limits
 
 
 def _given_axes(ax: object, count: int) -> list["Axes"]:
@@ -144,15 +169,12 @@ def _given_axes(ax: object, count: int) -> list["Axes"]:
     return list(grid)
 
 
-def _new_axes(count: int, keys: list[_Key]) -> list["Axes"]:
+def _new_axes(count: int, side: float, keys: list["Key"]) -> list["Axes"]:
     from matplotlib import pyplot
 
     from .artists import PaperFigure
 
     rows, columns = grid_shape(count)
-    side = SIDE if count == 1 else PANEL_SIDE
-    if any(key.is_crowded for key in keys):
-        side *= CROWDED_SIDE / SIDE
     legends = np.zeros((rows * columns, 2))
     for key in keys:
         legends[key.places[-1]] = key.inches
@@ -162,84 +184,3 @@ def _new_axes(count: int, keys: list[_Key]) -> list["Axes"]:
     cells = figure.add_gridspec(rows, columns)
     # A map that is narrower than its cell stays beside its legend, or the layout would leave that too little room.
     return [figure.add_subplot(cells[place], anchor="E") for place in range(count)]
-
-
-def _frame(axes: "Axes", panels: Sequence[Panel], fixed: bool) -> None:
-    """Fit the panels' points, with equal scales. Limits that are `fixed` do not follow the shape of the axes."""
-    if (ends := corners(panels)) is not None:
-        half = np.ptp(ends, axis=0).max() / 2
-        axes.update_datalim(ends.mean(axis=0) + np.array([[-half], [half]]) if fixed else ends)
-    axes.margins(0.04)
-    # matplotlib cannot stretch the limits of axes that share them.
-    is_shared = len(axes.get_shared_x_axes().get_siblings(axes)) > 1
-    axes.set_aspect("equal", adjustable="box" if fixed or is_shared else "datalim")
-    axes.set(xticks=[], yticks=[])
-
-
-def _marker(mark: str) -> dict[str, Any]:
-    """Placed rows are diamonds in the colour of the text, which no category has. Only the novel ones are filled."""
-    from matplotlib import rcParams
-
-    ink, paper = rcParams["text.color"], rcParams["figure.facecolor"]
-    inside, outline = (ink, paper) if mark == "novel" else (paper, ink)
-    return {"ls": "", "marker": "D", "mfc": inside, "mec": outline, "mew": 0.7}
-
-
-def _add_legend(axes: "Axes", key: _Key, for_figure: bool) -> None:
-    from matplotlib.lines import Line2D
-
-    from .artists import PLAIN_TEXT
-
-    def handle(entry: Entry) -> Line2D:
-        if entry.mark:
-            return Line2D([], [], ms=5, **_marker(entry.mark))
-        return Line2D([], [], ls="", marker="o", ms=6, mew=0, color=entry.color or "none")
-
-    legend = key.legend
-    where: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
-    if legend.bar:  # The axes are then the bar's, which has the title.
-        where = {"loc": "upper left", "bbox_to_anchor": (0, -0.08), "borderpad": 0, "borderaxespad": 0}
-    owner: Any = axes
-    if for_figure and not legend.bar:
-        owner, where = owner.figure, {"loc": "outside right center"}
-    drawn = owner.legend(
-        list(map(handle, key.entries)),
-        # The labels are set below, since matplotlib would skip one that starts with an underscore.
-        ["label"] * len(key.entries),
-        title=None if legend.bar or key.is_crowded else legend.title,
-        ncols=key.columns,
-        alignment="left",
-        frameon=False,
-        fontsize=8,
-        title_fontsize=9,
-        handlelength=1,
-        handletextpad=0.5,
-        columnspacing=1.2,
-        **where,
-    )
-    drawn.get_title().set(**PLAIN_TEXT)
-    for text, entry in zip(drawn.get_texts(), key.entries, strict=True):
-        text.set(text=entry.label, **PLAIN_TEXT)
-
-
-def _add_color_bar(axes: "Axes", bar: Bar, title: str) -> "Axes":
-    from matplotlib import cm, colors
-
-    from .artists import PLAIN_TEXT
-
-    dates: Any = import_module("matplotlib.dates")  # This module has no type hints.
-
-    ends = np.array([bar.low, bar.high])
-    if bar.are_dates:
-        ends = dates.date2num(ends.astype("datetime64[ms]"))
-    shades = cm.ScalarMappable(colors.Normalize(*ends), colors.ListedColormap(bar.shades / 255))
-    extend = ("neither", "min", "max", "both")[bar.below + 2 * bar.above]
-    drawn = axes.figure.colorbar(shades, ax=axes, shrink=0.6, aspect=24, pad=0.03, extend=extend)
-    drawn.set_label(title, fontsize=9, **PLAIN_TEXT)
-    drawn.ax.tick_params(labelsize=8, length=2)
-    drawn.ax.spines[:].set_visible(False)
-    if bar.are_dates:
-        drawn.locator = dates.AutoDateLocator(minticks=3, maxticks=8)
-        drawn.formatter = dates.ConciseDateFormatter(drawn.locator)
-        drawn.ax.yaxis.get_offset_text().set_fontsize(8)
-    return drawn.ax

@@ -1,7 +1,7 @@
 """Draw maps with their legends as a PNG, quickly and without matplotlib."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from ..._numeric.arrays import Doubles
 from ..._scene.scales import ColorScale
-from ..._scene.style import MOST_PLACED_SIDE, Look, placed_side
+from ..._scene.style import MOST_COVERED, MOST_PLACED_SIDE, Look, placed_side
 from ..._scene.thumbnails import png_bytes
 from ..drawing.legend import Entry, Legend, one_line, told_apart
-from ..drawing.names import Name, leader_lines, names_on_map, without_overlap
+from ..drawing.names import Lettering, sheet_of
 from ..drawing.painting import describe_points, paint
 from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
 from .fonts import font_for, load_font
@@ -36,7 +36,10 @@ class Picture(NamedTuple):
 def draw_picture(panels: Sequence[Panel], look: Look) -> Picture:
     panels, footnotes = _with_footnotes(panels)
     width, height = (MAP_WIDTH, HEIGHT) if len(panels) == 1 else (PANEL_SIDE, PANEL_SIDE)
-    legends = shared_legends(panels, room=(height - 2 * MARGIN) // LINE - 1, notes_take_room=True)
+    maps = [_map(panel, width, height, look) for panel in panels]
+    legends = shared_legends(
+        panels, (height - 2 * MARGIN) // LINE - 1, [named for _, named in maps], notes_take_room=True
+    )
     has_one_legend = len(legends) == 1
     rows, columns = grid_shape(len(panels), 3 if has_one_legend else 2)
     labels = [entry.label for _, legend in legends for entry in legend.entries]
@@ -49,8 +52,7 @@ def draw_picture(panels: Sequence[Panel], look: Look) -> Picture:
     def corner(place: int) -> tuple[int, int]:
         return place % columns * step, place // columns * height
 
-    for place, panel in enumerate(panels):
-        drawn = _map(panel, width, height, look)
+    for place, (drawn, _) in enumerate(maps):
         if len(panels) > 1:
             ImageDraw.Draw(drawn).rectangle((2, 2, width - 3, height - 3), outline=BORDER)
         picture.paste(drawn, corner(place))
@@ -90,14 +92,15 @@ def _fitted(text: str, width: float) -> str:
     return one_line(text, length)
 
 
-def _map(panel: Panel, width: int, height: int, look: Look) -> Image.Image:
+def _map(panel: Panel, width: int, height: int, look: Look) -> tuple[Image.Image, set[int]]:
+    """Return the map, and the codes of the categories whose names are on it."""
     picture = Image.new("RGB", (width, height), "white")
     draw, title = ImageDraw.Draw(picture), [one_line(line) for line in panel.title.splitlines()[:2]]
     for place, line in enumerate(title):
         middle = width / 2, MARGIN + place * MARGIN
         draw.text(middle, _fitted(line, width - MARGIN), FAINT_INK if place else INK, _font(line), anchor="mm")
     if (ends := corners([panel])) is None:
-        return picture
+        return picture, set()
     top = MARGIN * len(title) + TEXT_SIZE * bool(title)
     room = np.array([width, height - top], np.float64)
     units_per_pixel = ((ends[1] - ends[0]) / (room - 2 * MARGIN)).max() or 1.0
@@ -111,15 +114,18 @@ def _map(panel: Panel, width: int, height: int, look: Look) -> Image.Image:
     painted = Image.fromarray(paint(points._replace(xy=in_pixels(points.xy)), (width, height - top), diameter, opacity))
     field = Image.new("RGB", painted.size, "white")
     field.paste(painted, mask=painted)
-    placed = panel.placed_by_mark()
-    if look.names is not False and (named := names_on_map(panel)):
-        spots = in_pixels(np.array([name.spot for name in named]))
-        _draw_names(field, named, spots, units_per_pixel, in_pixels(np.concatenate(list(placed.values()))))
+    placed, named = panel.placed_by_mark(), set[int]()
+    if look.names is not False:
+        reach = np.outer((-0.5, 0.5), room) * units_per_pixel
+        em, dot = NAME_SIZE * units_per_pixel, diameter * units_per_pixel
+        lettering = Lettering.of(panel, sheet_of(panel, ends.mean(axis=0) + reach, em, dot, MOST_COVERED), _extent)
+        _draw_names(field, lettering, in_pixels)
+        named = lettering.explained
     side = placed_side(sum(map(len, placed.values())))
     for mark, positions in placed.items():
         _draw_diamonds(field, in_pixels(positions), side, is_filled=mark == "novel")
     picture.paste(field, (0, top))
-    return picture
+    return picture, named
 
 
 def _draw_diamonds(picture: Image.Image, centres: Doubles, side: float, *, is_filled: bool) -> None:
@@ -130,20 +136,20 @@ def _draw_diamonds(picture: Image.Image, centres: Doubles, side: float, *, is_fi
         draw.polygon([(x - reach, y), (x, y - reach), (x + reach, y), (x, y + reach)], inside, outline)
 
 
-def _draw_names(field: Image.Image, names: Sequence[Name], spots: Doubles, unit: float, marks: Doubles) -> None:
-    """`unit` is the length of a pixel on the map, and `marks` are the placed rows."""
-    draw, fonts = ImageDraw.Draw(field), [_font(name.text, NAME_SIZE) for name in names]
-    lines = [name.text.split("\n") for name in names]
-    widths = [max(map(font.getlength, each)) + 8 for font, each in zip(fonts, lines, strict=True)]
-    sizes = np.column_stack([widths, [(NAME_SIZE + 1) * len(each) + 4 for each in lines]])
-    radii = np.array([name.radius for name in names]) / unit
-    centres = without_overlap(spots, radii, sizes, np.array(field.size, np.float64), NAME_SIZE, marks)
-    for leader in leader_lines(spots, centres, sizes, NAME_SIZE):
-        draw.line(leader.ravel().tolist(), FAINT_INK)
-    for name, font, each, (x, y) in zip(names, fonts, lines, centres, strict=True):
+def _extent(text: str) -> tuple[float, float]:
+    lines = text.split("\n")
+    return max(map(_font(text, NAME_SIZE).getlength, lines)) / NAME_SIZE, len(lines) * (NAME_SIZE + 1) / NAME_SIZE
+
+
+def _draw_names(field: Image.Image, lettering: Lettering, in_pixels: Callable[[Doubles], Doubles]) -> None:
+    draw = ImageDraw.Draw(field)
+    for name, (centre, leader) in lettering.written:
         ink = tuple(round(255 * share) for share in name.tinted((0, 0, 0)))
-        for place, line in enumerate(each if np.isfinite(x) else ()):
-            middle = round(x), round(y + (place - (len(each) - 1) / 2) * (NAME_SIZE + 1))
+        if leader is not None:
+            draw.line(in_pixels(leader).ravel().tolist(), FAINT_INK)
+        (x, y), lines, font = in_pixels(centre), name.text.split("\n"), _font(name.text, NAME_SIZE)
+        for place, line in enumerate(lines):
+            middle = round(x), round(y + (place - (len(lines) - 1) / 2) * (NAME_SIZE + 1))
             draw.text(middle, line, ink, font, anchor="mm", stroke_width=2, stroke_fill="white")
 
 
