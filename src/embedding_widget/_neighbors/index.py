@@ -272,7 +272,7 @@ class NeighborIndex:
             count = min(self._pca_components, *matrix.values.shape)
             reduction, scores = yield from PrincipalAxes.fit(matrix, count, standardize=standardize, rough=True)
             matrix, standardize = Matrix.from_array(scores), False
-        points = yield from Points.of(matrix, self.metric, standardize)
+        points = yield from Points.of(matrix, self.metric, standardize, self._n_jobs)
         unit = _typical_distance(points)
         if reduction is not None and self.metric not in ANGULAR:
             points = replace(points, unit=points.unit * reduction.unit)
@@ -319,11 +319,12 @@ class NeighborIndex:
     def _group(self, points: Points, distinct: Distinct) -> Work["Cells | None"]:
         """Return the cells of an approximate search, if an exact one would take too long."""
         from .search.approximate import is_worthwhile
-        from .search.cells import make_cells
+        from .search.cells import fine_codes, make_cells
 
         if self._cells is None and is_worthwhile(points, len(distinct)):
-            axes = (yield from self._grouping_axes(points)) if is_grouped_by_sketch(points) else None
-            self._cells = yield from make_cells(points, distinct.rows, axes, self._seed, self._n_jobs)
+            codes = yield from fine_codes(points, distinct.rows, self._n_jobs)
+            axes = (yield from self._grouping_axes(points)) if not codes and is_grouped_by_sketch(points) else None
+            self._cells = yield from make_cells(points, distinct.rows, codes, axes, self._seed, self._n_jobs)
         return self._cells
 
     def _grouping_axes(self, points: Points) -> Work[Components]:

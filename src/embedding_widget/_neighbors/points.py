@@ -20,6 +20,7 @@ import numpy as np
 
 from .._numeric.arrays import Doubles, Floats, Rows
 from .._numeric.encoding import Encoding, canonical_csr, power_of_two, row_blocks, sample_rows
+from .._numeric.jit.thread_pool import run_blocks
 from .._numeric.matrix import Matrix
 from .._numeric.precomputed import is_sparse
 from .._numeric.used_columns import UsedColumns
@@ -30,7 +31,7 @@ from .metrics import ANGULAR, RECAST, recast, recast_matrix
 MEAN, SCALE, CROSS, NORM = range(4)
 # Stored values are searched as they are if their typical difference is within this factor of 1.
 _PLAIN_RANGE = 2.0**20
-_PIECE_CELLS = 1 << 21
+_BLOCK_CELLS, _PIECE_CELLS = 1 << 20, 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,14 @@ class Points:
     columns: UsedColumns | None = None  # Only these are stored, unless it is None.
 
     @staticmethod
-    def of(matrix: Matrix, metric: str, standardize: bool) -> Work["Points"]:
+    def of(matrix: Matrix, metric: str, standardize: bool, n_jobs: int = 1) -> Work["Points"]:
         if metric in RECAST:
             matrix = yield from recast_matrix(matrix, metric)
         encoding, width, no_terms = matrix.encoding, matrix.values.shape[1], np.empty((0, 4))
         if metric in ("jaccard", "hamming"):
             ones, zeros, unit = np.ones(width), np.zeros(width), 1 / matrix.shape[1] if metric == "hamming" else 1.0
             points = Points(matrix.values, metric, ones, zeros, zeros, no_terms, unit, True, matrix.columns)
-            return (yield from points._with_row_terms())
+            return (yield from points._with_row_terms(n_jobs))
         if standardize and metric not in RECAST:
             mean, spread = matrix.moments
             weights = 1 / np.where(spread > 0, spread, np.inf)
@@ -73,7 +74,7 @@ class Points:
         points = Points(
             matrix.values, metric, weights / step, shift, np.zeros(width), no_terms, unit, plain, matrix.columns
         )
-        points = yield from points._with_row_terms()
+        points = yield from points._with_row_terms(n_jobs)
         if angular and not points.is_sparse:
             points = replace(points, origin=np.median(points.block(sample_rows(len(points))), axis=0))
         return points
@@ -198,15 +199,20 @@ class Points:
             weighted -= self.origin
         return weighted
 
-    def _with_row_terms(self) -> Work["Points"]:
+    def _with_row_terms(self, n_jobs: int = 1) -> Work["Points"]:
         if self.plain and not self.is_sparse:
             return self
         terms = np.zeros((len(self), 4))
         terms[:, SCALE] = 1
         if self.is_sparse or self.metric in ANGULAR:
             describe = self._describe_sparse if self.is_sparse else self._describe_dense
+
+            def describe_block(start: int, stop: int, first: int) -> None:
+                describe(self.weighted(slice(first + start, first + stop)), terms[first + start : first + stop])
+
+            block = max(1, _BLOCK_CELLS // self.row_cost)
             for rows in row_blocks(len(self), self.row_cost, _PIECE_CELLS):
-                describe(self.weighted(rows), terms[rows])
+                run_blocks(describe_block, rows.stop - rows.start, rows.start, block=block, n_jobs=n_jobs)
                 yield Progress("Measuring rows", rows.stop / len(self))
         return replace(self, row_terms=terms)
 
@@ -214,8 +220,9 @@ class Points:
         if self.metric == "correlation":
             terms[:, MEAN] = weighted.mean(axis=1)
             weighted -= terms[:, MEAN, None]
-        weighted += self.shift
-        terms[:, SCALE] = _inverse_length(np.square(weighted).sum(axis=1), 1e-24 * terms[:, MEAN] ** 2)
+        if self.shift.any():
+            weighted += self.shift
+        terms[:, SCALE] = _inverse_length(np.square(weighted, out=weighted).sum(axis=1), 1e-24 * terms[:, MEAN] ** 2)
 
     def _describe_sparse(self, weighted: Any, terms: Doubles) -> None:
         width = self.full_width

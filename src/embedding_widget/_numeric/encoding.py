@@ -71,11 +71,11 @@ class Encoding:
         shift = np.where(exponent < -_SAFE_EXPONENT, exponent, np.maximum(exponent - _SAFE_EXPONENT, 0))
         return cls(offsets, np.ldexp(1.0, shift))
 
-    def encode(self, rows: NDArray[Any]) -> Floats:
+    def encode(self, rows: NDArray[Any], out: Floats | None = None) -> Floats:
         """Dense rows in stored form. New rows far outside the columns' ranges stay finite."""
         if self.offsets.any() or (self.scales != 1).any():
             rows = rows.astype(np.float64) / self.scales - self.offsets / self.scales
-        return to_float32(rows)
+        return to_float32(rows, out)
 
     def decode(self, stored: Floats) -> Doubles:
         return (stored + self.offsets / self.scales) * self.scales
@@ -91,14 +91,12 @@ class Encoding:
         return sparse.csr_array((data, rows.indices, rows.indptr), shape=rows.shape)
 
 
-def to_float32(values: NDArray[Any]) -> Floats:
+def to_float32(values: NDArray[Any], out: Floats | None = None) -> Floats:
     """A C-ordered copy with no infinity and no negative zero."""
+    stored = np.empty(values.shape, np.float32) if out is None else out
     with np.errstate(over="ignore"):
-        stored = values.astype(np.float32, order="C")
-    if values.dtype.kind in "biu":
-        return stored
-    stored += np.float32(0)
-    return np.clip(stored, -_FLOAT32_MAX, _FLOAT32_MAX, out=stored)
+        np.add(values, np.float32(0), out=stored, dtype=np.float32, casting="unsafe")
+    return stored if values.dtype.kind in "biu" else np.clip(stored, -_FLOAT32_MAX, _FLOAT32_MAX, out=stored)
 
 
 def canonical_csr(matrix: Any) -> Any:

@@ -57,7 +57,7 @@ class Matrix:
         encoding = Encoding.covering(choose_offsets(originals, low, high), low, high)
         values = np.empty(shape, np.float32)
         for rows in blocks:
-            values[rows] = encoding.encode(np.asarray(read(rows.start, rows.stop)))
+            encoding.encode(np.asarray(read(rows.start, rows.stop)), values[rows])
         return Matrix(values, encoding, is_blurred=_is_blurred(originals, encoding.decode(values[sampled])))
 
     @staticmethod

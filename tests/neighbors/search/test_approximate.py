@@ -16,7 +16,8 @@ from support.searching import (
     space_of,
 )
 
-from embedding_widget._neighbors.search import approximate, scan
+from embedding_widget._neighbors.search import approximate, cells, links, scan
+from embedding_widget._neighbors.search import dense as dense_kernels
 from embedding_widget._numeric.work import finish
 
 N = 6000
@@ -66,31 +67,64 @@ def test_wide_rows_that_are_grouped_by_a_sketch(monkeypatch):
     assert check(sheet(N, 200), 14, "cosine")[0] >= 0.95
 
 
+@pytest.fixture
+def with_codes(monkeypatch):
+    """Small data gets codes too. Gives the kernels that ran, of the two that meet candidates as codes."""
+    monkeypatch.setattr(cells, "_CODED_COST", 0)
+    ran, measured, follow = [], dense_kernels.measured, links.Links.nearest
+    monkeypatch.setattr(dense_kernels, "measured", lambda *given: ran.append("shortlist") or measured(*given))
+    monkeypatch.setattr(links.Links, "nearest", lambda *given: ran.append("links") or follow(*given))
+    return ran
+
+
+@pytest.mark.parametrize("k", [1, 14, 90])
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
-@pytest.mark.parametrize("sketch_is_good", [True, False])
-def test_a_shortlist_from_the_sketch_is_used_only_if_it_holds_the_neighbours(monkeypatch, metric, sketch_is_good):
-    monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
-    rng, measured, measure = np.random.default_rng(0), [], scan._ShortlistScanner.__call__
-    monkeypatch.setattr(scan._ShortlistScanner, "__call__", lambda *given: measured.append(1) or measure(*given))
-    data = rng.normal(size=(N, 300)) * (1 / np.arange(10, 310) ** 1.5 if sketch_is_good else 1)
-    assert check(data, 14, metric)[0] >= 0.96
-    assert bool(measured) == sketch_is_good
-    one, three = (finish(space_of(data, metric, n_jobs=n_jobs).search(14)) for n_jobs in (1, 3))
+def test_a_search_by_codes_lists_true_distances(with_codes, metric, k):
+    assert check(sheet(N, 70, depth=12), k, metric)[0] >= 0.96
+    assert set(with_codes) == {"shortlist"}
+
+
+@pytest.mark.parametrize("depth", [14, None], ids=["a manifold", "noise, for which links are not enough"])
+def test_rough_lists_are_mended_by_their_links_on_any_number_of_threads(with_codes, monkeypatch, depth):
+    monkeypatch.setattr(approximate, "_LINKED_COST", 0)
+    monkeypatch.setattr(scan, "_SHARED_COST", 1)
+    monkeypatch.setattr(approximate, "_ROUGH_AIM", 0.8 if depth else 0.4)
+    data = sheet(N, 70, depth) if depth else np.random.default_rng(0).normal(size=(N, 200))
+    assert check(data, 14)[0] >= 0.955
+    assert "links" in with_codes
+    one, three = (finish(space_of(data, n_jobs=n_jobs).search(14)) for n_jobs in (1, 3))
     np.testing.assert_array_equal(one.indices, three.indices)
     np.testing.assert_array_equal(one.distances, three.distances)
 
 
+@pytest.mark.parametrize("spread", [1e-2, 1e-4])
+def test_a_group_that_is_too_tight_for_codes_still_gets_its_true_neighbours(with_codes, spread):
+    data = sheet(N, 40, depth=10)
+    data[:600] = data[0] + spread * data[:600]
+    indices, _ = lists_of(data, 14)
+    assert with_codes
+    assert recall(indices[:600], distances_to_others(data, rows=np.arange(600))) >= 0.95
+
+
+def test_codes_are_not_used_where_one_column_would_take_all_their_steps(with_codes):
+    data = sheet(N, 40)
+    data[:, 0] = 1000 * (np.arange(N) % 4)
+    assert check(data, 14)[0] >= 0.95
+    assert not with_codes
+
+
 @pytest.mark.parametrize("kind", ["copies", "few values", "outliers", "far groups", "one column", "sorted"])
-def test_awkward_data(kind):
-    data = sheet(N, 12).astype(np.float64)
+@pytest.mark.parametrize("width", [12, 20], ids=["too narrow for codes", "with codes"])
+def test_awkward_data(with_codes, kind, width):
+    data = sheet(N, width).astype(np.float64)
     if kind == "copies":
         data[:1000] = data[0]
     elif kind == "few values":
-        data = np.random.default_rng(0).integers(2, size=(N, 15)) * 1.0
+        data = np.random.default_rng(0).integers(2, size=(N, width + 3)) * 1.0
     elif kind == "outliers":
         data[::500] *= 1e12
     elif kind == "far groups":
-        data += 300 * clusters(N, 12, count=400)[0].round(-1)
+        data += 300 * clusters(N, width, count=400)[0].round(-1)
     elif kind == "one column":
         data = data[:, :1].astype(np.float32)
     else:
@@ -106,9 +140,11 @@ def test_a_search_that_would_take_too_long_says_what_it_reached(monkeypatch):
     assert "true neighbours" in notices[0]
 
 
-@pytest.mark.parametrize("kind", ["dense", "sketched", "sparse"])
+@pytest.mark.parametrize("kind", ["dense", "sketched", "coded", "sparse"])
 def test_new_rows_find_their_neighbours_whatever_their_batch_and_after_pickling(kind, monkeypatch):
     monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
+    if kind == "coded":
+        monkeypatch.setattr(cells, "_CODED_COST", 0)
     data = counts(N + 300, 400, per_row=30) if kind == "sparse" else sheet(N + 300, 30 if kind == "dense" else 140)
     dense = data.toarray() if kind == "sparse" else data
     space = space_of(data[:N], "cosine")

@@ -3,10 +3,12 @@ import pickle
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.registry import cpu_target
 from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import cosine_distances
@@ -22,6 +24,10 @@ from support.searching import (
     space_of,
 )
 
+from embedding_widget._neighbors.points import Points
+from embedding_widget._neighbors.search import coded, links
+from embedding_widget._neighbors.search.scan import nearest
+from embedding_widget._numeric.jit import byte_tiles
 from embedding_widget._numeric.work import finish
 
 DATA = clusters(333, 19)[0].astype(np.float64)
@@ -182,3 +188,29 @@ np.savez(sys.argv[1], *lists_of(clusters(333, 19)[0], 10))
     subprocess.run([sys.executable, "-c", script, tmp_path / "lists.npz"], env=environment, check=True)
     with np.load(tmp_path / "lists.npz") as lists:
         assert_nearest(*lists.values(), distances_to_others(clusters(333, 19)[0]))
+
+
+@pytest.mark.parametrize("instructions", ["the best", "AVX2", "portable"])
+def test_distances_between_codes_equal_their_formula_with_each_kind_of_instruction(monkeypatch, instructions):
+    if instructions != "the best":
+        has_avx2 = byte_tiles._products_for(cpu_target.target_context)[0] in (byte_tiles._by_vnni, byte_tiles._by_avx2)
+        chosen = (byte_tiles._by_avx2, 8) if instructions == "AVX2" and has_avx2 else (byte_tiles._portably, 4)
+        monkeypatch.setattr(byte_tiles, "_products_for", lambda _: chosen)
+        for module, name in ((coded, "scan"), (links, "_scan")):
+            uncached = numba.njit(getattr(module, name).py_func)
+            uncached.argument_types = getattr(module, name).argument_types
+            monkeypatch.setattr(module, name, uncached)
+    rng, n = np.random.default_rng(0), 101
+    data = rng.normal(size=(n, 77)).astype(np.float32)
+    data[:40] = np.sign(data[:40])  # Bytes of ±127 alone would overflow a careless sum.
+    codes = finish(coded.Codes.of(Points.from_coordinates(data), 1, np.zeros(77, np.float32)))
+    every = np.arange(n, dtype=np.uint32)
+    rounded = codes.coordinates(every).astype(np.float64)
+    np.testing.assert_allclose(rounded, data, atol=np.abs(data).max() / 253)
+    errors = np.square(rounded - data).sum(axis=1)
+    truth = distances_to_others(rounded) ** 2 - errors - errors[:, None]
+
+    indices, distances = finish(nearest(codes, every, codes, n - 1, selves=every, n_jobs=1))
+    assert_nearest(indices, distances**2, truth)
+    keys = links.Links.of(indices).nearest(codes, every, every, 30)
+    assert_nearest(keys.view(np.uint32)[:, ::2], keys.view(np.float32)[:, 1::2], truth)

@@ -3,11 +3,11 @@
 How many is measured, not guessed. The true neighbours of a sample say which cells had to be met, and the reach is set
 so that nearly all of those are. Data that spreads over many dimensions gets a wider search.
 
-The sample also shows whether a sketch of wide rows ranks the true neighbours well. If so, the cells are searched in the
-sketch, and only a shortlist is measured in full.
+Where the rows have codes, the cells are searched in those, and only a shortlist is measured in full. The sample also
+shows how long that must be.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -18,12 +18,19 @@ from ..._numeric.jit.compiler import compiling
 from ..._numeric.work import Work
 from ..points import Points
 from .cells import Cells
-from .scan import LABEL, Route, Scanner, Shortlist, Visits, kernels_for, nearest, pair_cost, query_cost, within
+from .coded import Codes
+from .links import KERNELS as LINKING_KERNELS
+from .links import LINKS, Links
+from .scan import LABEL, Route, Scanner, Searched, Shortlist, Visits, kernels_for, nearest, pair_cost, within
 
 # The sample's standard error is about 0.004, so this aim keeps the true recall above 0.95.
 _AIM = 0.98
 # New rows are few beside the fitted ones, and each has only its own list to place it.
 _QUERY_AIM = 0.99
+# Where that takes many cells, a rough search is mended by following its links, and may end a little lower.
+_ROUGH_AIM, _LINKED_AIM = 0.87, 0.96
+_LINKED_COST = 120  # Following links costs as much as this many candidates, for each place in a row's line of them.
+_LONGEST_LINKED = 32  # Links reach too few of the last in a longer list.
 _SAMPLE_ROWS = 384
 _ROUND_OFF = 1e-5
 # Costs are in lane operations, of which one core with AVX2 does about 4·10¹⁰ a second.
@@ -38,8 +45,8 @@ _SURE_CELLS = 3
 # out of reach.
 _MISSED_BY_RANK = 0.3
 # With a shortlist, this share of the misses may come from it, and the rest from the cells.
-_MISSED_BY_SHORTLIST = 0.5
-_LONGEST_SHORTLIST = 8  # This is a multiple of k.
+_MISSED_BY_SHORTLIST = 0.1
+_LONGEST_SHORTLIST = 3  # This is about a multiple of k.
 
 
 def is_worthwhile(points: Points, n: int) -> bool:
@@ -57,14 +64,19 @@ class Plan:
     candidates: float  # An average query meets this many.
     sample: Indices  # positions in the cells' order
     radii: Floats  # the sample's true distances to its kth neighbours
-    shortlist: Shortlist | None = None
+    shortlisted: int | None  # how many candidates are measured in full, if they are met as codes
+    rough: "Plan | None" = None  # a far cheaper plan, whose lists of codes may be mended by their links
 
-    def route(self, cells: Cells, guide: Points) -> Route:
-        return Route(partial(self._visits, cells, Scanner(guide, cells.centres)), self.candidates, self.shortlist)
+    def route(self, cells: Cells, guide: Searched, links: Links | None = None) -> Route:
+        """`guide` is the queries as the cells' centres see them."""
+        shortlist = None
+        if self.shortlisted and isinstance(guide, Codes) and isinstance(cells.guide, Codes):
+            shortlist = Shortlist(guide, cells.guide, self.shortlisted, links)
+        return Route(partial(self._visits, cells, Scanner(guide, cells.centres)), self.candidates, shortlist)
 
     def _visits(self, cells: Cells, to_centres: Scanner, rows: Indices) -> Visits:
         ranking, squares = to_centres(rows, self.ranked)
-        kept = self.shortlist.length if self.shortlist else self.k
+        kept = self.shortlisted or self.k
         queries, ranks = np.nonzero(_are_met(cells, ranking, _stretches(squares), self.reach, kept))
         # Each query meets its nearest cells in a first round, which sets a tight limit for the second.
         count = len(cells.centres)
@@ -92,63 +104,83 @@ def make_plan(
     points: Points, cells: Cells, k: int, *, unit: float, n_jobs: int, for_new_rows: bool = False
 ) -> Work[Plan]:
     """Return the cheapest search that finds the aimed share of a sample's true neighbours."""
-    yield from compiling(kernels_for(points).scan)
-    order, count, aim = cells.order, len(cells.centres), _QUERY_AIM if for_new_rows else _AIM
+    yield from compiling(kernels_for(points).scan, kernels_for(cells.guide).scan)
+    order, count, missed = cells.order, len(cells.centres), 1 - (_QUERY_AIM if for_new_rows else _AIM)
     sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
-    checking = nearest(points, order[sample], points, k, order=order, selves=sample, unit=unit, n_jobs=n_jobs)
+    codes, longest = cells.guide, min(_LONGEST_SHORTLIST * (k + 2), len(order) - 1)
+    route = Route(None, len(order), Shortlist(codes, codes, longest)) if isinstance(codes, Codes) else None
+    checking = nearest(
+        points, order[sample], points, k, order=order, route=route, selves=sample, unit=unit, n_jobs=n_jobs
+    )
     true_indices, true_distances = yield from within(checking, LABEL, 0.0, 0.1)
+    length = None
+    if isinstance(codes, Codes):
+        listing = nearest(codes, order[sample], codes, longest, order=order, selves=sample, n_jobs=n_jobs)
+        listed, lengths = yield from within(listing, LABEL, 0.1, 0.1)
+        resolved = codes.resolve(order[sample], lengths[:, k // 2])  # The other rows are searched without their codes.
+        length = _shortlist_length(listed[resolved], true_indices[resolved], _MISSED_BY_SHORTLIST * missed)
 
     ranking, squares = Scanner(cells.guide, cells.centres)(order[sample], count)
     stretches, sizes = _stretches(squares), np.diff(cells.bounds)[ranking]
     true_cells = np.searchsorted(cells.bounds, true_indices, side="right") - 1
     true_ranks = np.take_along_axis(np.argsort(ranking, axis=1), true_cells, axis=1)
 
-    def plan_for(missed: float, shortlist: Shortlist | None) -> Plan:
-        scanned, kept = (shortlist.sketch, shortlist.length) if shortlist else (points, k)
+    def plan_for(k: int, missed: float, length: int | None, scanned: Searched) -> Plan:
         needed = int(np.quantile(true_ranks, 1 - _MISSED_BY_RANK * missed, method="higher")) + 1
         # A query with too few candidates is searched exactly, so that must be rare.
-        enough = int((sizes.cumsum(axis=1) < 2 * (kept + 1)).sum(axis=1).max()) + 1
+        enough = int((sizes.cumsum(axis=1) < 2 * ((length or k) + 1)).sum(axis=1).max()) + 1
         costs = sizes.mean(axis=0).cumsum() * pair_cost(scanned)
         affordable = int((costs < max(_MAX_ROW_COST, _MAX_COST / len(order))).sum())
         ranked = min(count, max(_SURE_CELLS, enough, min(needed, affordable)))
 
         true_stretches = np.where(true_ranks < ranked, np.take_along_axis(stretches, true_ranks, axis=1), np.inf)
         reach = max(1.0, float(np.sort(true_stretches, axis=None)[int((1 - missed) * true_stretches.size)]))
-        met = _are_met(cells, ranking[:, :ranked], stretches[:, :ranked], reach, kept)
+        met = _are_met(cells, ranking[:, :ranked], stretches[:, :ranked], reach, length or k)
         candidates = float((sizes[:, :ranked] * met).sum(axis=1).mean())
-        return Plan(k, ranked, reach, candidates, sample, true_distances[:, -1:], shortlist)
+        return Plan(k, ranked, reach, candidates, sample, true_distances[:, -1:], length)
 
-    plans = [plan_for(1 - aim, None)]
-    if cells.axes is not None and Shortlist.suits(points) and not for_new_rows:
-        ranking_sample = _shortlist(cells, sample, true_indices, _MISSED_BY_SHORTLIST * (1 - aim), n_jobs)
-        if shortlist := (yield from within(ranking_sample, LABEL, 0.1, 0.1)):
-            plans.append(plan_for((1 - _MISSED_BY_SHORTLIST) * (1 - aim), shortlist))
-    return min(plans, key=lambda plan: query_cost(points, plan.candidates, k, plan.shortlist))
+    if length is None:
+        return plan_for(k, missed, None, points)
+    plan = plan_for(k, (1 - _MISSED_BY_SHORTLIST) * missed, length, codes)
+    rough = plan_for(max(length, LINKS), 1 - _ROUGH_AIM, None, codes)
+    saves = k <= _LONGEST_LINKED and plan.candidates > rough.candidates + _LINKED_COST * (rough.k + LINKS)
+    return replace(plan, rough=rough) if saves else plan
 
 
-def _shortlist(
-    cells: Cells, sample: Indices, true_indices: Indices, missed: float, n_jobs: int
-) -> Work[Shortlist | None]:
-    """Return the shortest list that misses only this share of true neighbours, or None if the sketch is too poor."""
-    sketch, order, k = cells.guide, cells.order, true_indices.shape[1]
-    longest = min(_LONGEST_SHORTLIST * k, len(order) - 1)
-    listed, _ = yield from nearest(sketch, order[sample], sketch, longest, order=order, selves=sample, n_jobs=n_jobs)
-    lines = np.arange(len(sample), dtype=np.int64)[:, None] * len(order)
+def _shortlist_length(listed: Indices, true_indices: Indices, missed: float) -> int | None:
+    """Return how much of these lists misses only this share of true neighbours, or None if it takes nearly all."""
+    lines = np.arange(len(listed), dtype=np.int64)[:, None] << 32
     found = np.isin(listed + lines, true_indices + lines, kind="sort").sum(axis=0).cumsum()
-    length = int(np.searchsorted(found, (1 - missed) * true_indices.size)) + 1
-    return Shortlist(sketch, max(length, k)) if length <= longest else None
+    length = max(int(np.searchsorted(found, (1 - missed) * true_indices.size)) + 1, true_indices.shape[1])
+    return length if length <= 0.8 * listed.shape[1] else None
 
 
 def search_cells(
     points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats, float]]:
     """Return neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
-    order, route = cells.order, plan.route(cells, cells.guide)
-    every = np.arange(len(order), dtype=np.uint32)
-    searching = nearest(points, order, points, plan.k, order=order, route=route, selves=every, unit=unit, n_jobs=n_jobs)
-    indices, distances = yield from within(searching, LABEL, 0.1, 1.0)
-    # By distance, since any of several tied rows is a true neighbour.
-    return indices, distances, float((distances[plan.sample] <= plan.radii * (1 + _ROUND_OFF)).mean())
+    order, guide = cells.order, cells.guide
+    among_all = partial(nearest, order=order, selves=np.arange(len(order), dtype=np.uint32), n_jobs=n_jobs)
+
+    def search(plan: Plan, links: Links | None, begun: float, done: float) -> Work[tuple[Indices, Floats, float]]:
+        searching = among_all(points, order, points, plan.k, route=plan.route(cells, guide, links), unit=unit)
+        indices, distances = yield from within(searching, LABEL, begun, done)
+        # By distance, since any of several tied rows is a true neighbour.
+        return indices, distances, float((distances[plan.sample] <= plan.radii * (1 + _ROUND_OFF)).mean())
+
+    if plan.rough is None:
+        return (yield from search(plan, None, 0.1, 1.0))
+    yield from compiling(*LINKING_KERNELS)
+    listing = among_all(guide, order, guide, plan.rough.k, route=plan.rough.route(cells, guide))
+    lists, _ = yield from within(listing, LABEL, 0.1, 0.5)
+    for begun, done in ((0.5, 0.9), (0.9, 0.95)):
+        indices, distances, recall = yield from search(plan, Links.of(lists), begun, done)
+        if recall >= _LINKED_AIM:
+            return indices, distances, recall
+        if 1 - recall > 2 * (1 - _LINKED_AIM):  # A second round finds less than half of the rest.
+            break
+        lists = indices
+    return (yield from search(plan, None, 0.95, 1.0))
 
 
 def query_cells(

@@ -7,19 +7,24 @@ import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, Rows
 from ..._numeric.components import Components
-from ..._numeric.encoding import row_blocks
+from ..._numeric.encoding import row_blocks, sample_rows
 from ..._numeric.jit.compiler import compiling
 from ..._numeric.jit.tiles import PANEL
 from ..._numeric.work import Work, finish
-from ..points import SCALE, Points
+from ..points import Points
 from . import dense
-from .scan import nearest, pair_cost, within
+from .coded import Codes
+from .scan import Searched, kernels_for, nearest, pair_cost, suits_codes, within
 
 LABEL = "Grouping similar rows"
 # On Fashion-50, 64 rows a centre and 6 rounds cost 8 times as much and saved 5 to 10 % of the candidates.
 _TRAINING_ROWS = 16
 _ROUNDS = 3
 _TOUR_CHOICES = 32
+# Codes are made where an exact search would cost more than this: from 39,000 rows of 50 columns, or 16,000 of 384.
+_CODED_COST = 1e11
+# They are used if they resolve the distance to this rank of neighbour, for this share of a sample.
+_CHECKED_ROWS, _CHECKED_RANK, _RESOLVED_SHARE = 128, 8, 0.7
 
 
 @dataclass(frozen=True)
@@ -27,58 +32,69 @@ class Cells:
     """Cell c holds the rows `order[bounds[c]:bounds[c + 1]]`."""
 
     axes: Components | None
-    guide: Points  # the rows as the centres see them: dense, Euclidean to the kernel, and along the axes if any
-    centres: Points
+    guide: Searched  # the rows as the centres see them: as they are, as codes, or along the axes
+    centres: Searched
     order: Indices
     bounds: Rows
 
-    def guide_for(self, new: Points, n_jobs: int) -> Points:
+    def guide_for(self, new: Points, n_jobs: int) -> Searched:
         """Return new rows as the centres see them."""
-        return finish(_guide(new, self.axes, n_jobs, row_by_row=True))
+        if isinstance(self.guide, Codes):
+            return finish(Codes.of(new, n_jobs, self.guide.middle))
+        return finish(_along(new, self.axes, n_jobs, row_by_row=True))
 
 
-def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int, n_jobs: int) -> Work[Cells]:
-    """Return cells of these rows, by their coordinates along the axes if there are any."""
-    guide = yield from within(_guide(points, axes, n_jobs), LABEL, 0.0, 0.0)
-    yield from compiling(dense.scan)
+def fine_codes(points: Points, rows: Indices, n_jobs: int) -> Work[Codes | None]:
+    """Return codes of the points, if they repay their making and tell the neighbours of most of these rows apart."""
+    if not suits_codes(points) or len(rows) ** 2 * pair_cost(points) < _CODED_COST:
+        return None
+    codes = yield from within(Codes.of(points, n_jobs), LABEL, 0.0, 0.0)
+    sample = rows[sample_rows(len(rows), _CHECKED_ROWS)]
+    checking = nearest(codes, sample, codes, _CHECKED_RANK, order=rows, n_jobs=n_jobs)
+    _, distances = yield from within(checking, LABEL, 0.0, 0.0)
+    return codes if codes.resolve(sample, distances[:, -1]).mean() > _RESOLVED_SHARE else None
+
+
+def make_cells(
+    points: Points, rows: Indices, codes: Codes | None, axes: Components | None, seed: int, n_jobs: int
+) -> Work[Cells]:
+    """Return cells of these rows, by their codes or their coordinates along the axes if there are any."""
+    guide = codes or (yield from within(_along(points, axes, n_jobs), LABEL, 0.0, 0.0))
+    yield from compiling(kernels_for(guide).scan)
     # Cells of this size keep the cost of meeting the centres in step with that of meeting the rows.
-    size = max(PANEL, int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(points)) / 2))
+    size = max(PANEL, int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(codes or points)) / 2))
     means = yield from within(train_centres(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
-    centres = Points.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
+    centres = guide.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
     cells, _ = yield from within(nearest(guide, rows, centres, min(2, len(centres)), n_jobs=n_jobs), LABEL, 0.4, 1.0)
-    # Within a cell, rows with the same runner-up lie on the same side.
-    order = np.argsort(cells[:, 0].astype(np.int64) * len(centres) + cells[:, -1], kind="stable")
+    # Within a cell, rows with the same runner-up lie on the same side. Keys of 16 bits sort fastest.
+    order = np.lexsort(cells.T[::-1].astype(np.min_scalar_type(len(centres))))
     bounds = np.append(0, np.cumsum(np.bincount(cells[:, 0], minlength=len(centres))))
     return Cells(axes, guide, centres, rows[order], bounds)
 
 
-def _guide(points: Points, axes: Components | None, n_jobs: int, *, row_by_row: bool = False) -> Work[Points]:
+def _along(points: Points, axes: Components | None, n_jobs: int, *, row_by_row: bool = False) -> Work[Points]:
     if axes is None:
         return points
     scores = yield from axes.project(points, row_by_row=row_by_row, dtype=np.float32, n_jobs=n_jobs)
     return Points.from_coordinates(np.clip(scores, -dense.FARTHEST, dense.FARTHEST, out=scores))
 
 
-def _coordinates(guide: Points, rows: Indices) -> Floats:
-    """Return rows as the kernel sees them."""
-    if guide.plain:
-        return np.asarray(guide.values[rows])
-    block = np.clip(guide.block(rows.astype(np.intp)), -dense.FARTHEST, dense.FARTHEST)
-    return np.column_stack([block, guide.row_terms[rows, SCALE] == 0]).astype(np.float32)
+def _coordinates(guide: Searched, rows: Indices) -> Floats:
+    return guide.coordinates(rows) if isinstance(guide, Codes) else dense.coordinates(guide, rows)
 
 
-def train_centres(guide: Points, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
+def train_centres(guide: Searched, rows: Indices, count: int, seed: int, n_jobs: int) -> Work[Floats]:
     """Run Lloyd's algorithm on a sample, and return the centres."""
     sample = rows[np.random.default_rng([seed, 3]).permutation(len(rows))[: count * _TRAINING_ROWS]]
     centres = _coordinates(guide, sample[:count])
     for done in range(_ROUNDS):
-        assigning = nearest(guide, sample, Points.from_coordinates(centres), 1, n_jobs=n_jobs)
+        assigning = nearest(guide, sample, guide.from_coordinates(centres), 1, n_jobs=n_jobs)
         cells = (yield from within(assigning, LABEL, done / _ROUNDS, (done + 1) / _ROUNDS))[0][:, 0]
         centres = _means(guide, sample, cells)
     return centres
 
 
-def _means(guide: Points, rows: Indices, cells: Indices) -> Floats:
+def _means(guide: Searched, rows: Indices, cells: Indices) -> Floats:
     """Return the mean row of each cell that has any."""
     from scipy import sparse
 
@@ -93,10 +109,13 @@ def _tour(centres: Floats, n_jobs: int) -> Work[list[int]]:
     """Order the centres so that each is the nearest one left. Rows with close numbers are then near each other."""
     points, every = Points.from_coordinates(centres), np.arange(len(centres), dtype=np.uint32)
     choices = (yield from nearest(points, every, points, min(_TOUR_CHOICES, len(every)), n_jobs=n_jobs))[0].tolist()
-    tour, left = [0], set(range(1, len(centres)))
+    tour, path, left = [0], [0], set(range(1, len(centres)))
     while left:
         # From a dead end, go back along the tour to where there is a choice.
-        step = next((other for past in reversed(tour) for other in choices[past] if other in left), None)
-        tour.append(min(left) if step is None else step)
-        left.remove(tour[-1])
+        while path and left.isdisjoint(choices[path[-1]]):
+            path.pop()
+        step = next(other for other in choices[path[-1]] if other in left) if path else min(left)
+        tour.append(step)
+        path.append(step)
+        left.remove(step)
     return tour

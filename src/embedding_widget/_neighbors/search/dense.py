@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..._numeric.arrays import aligned
-from ..._numeric.jit.compiler import inline, kernel, leaf
-from ..._numeric.jit.simd import bits_of
+from ..._numeric.arrays import Floats, Indices, aligned
+from ..._numeric.encoding import row_blocks
+from ..._numeric.jit.compiler import inline, leaf
+from ..._numeric.jit.simd import WIDTH, bits_of, load, splat, total
 from ..._numeric.jit.tiles import (
     PANEL,
     SQUARED,
@@ -25,13 +26,14 @@ from ..._numeric.jit.tiles import (
     transpose_strip,
 )
 from ..points import MEAN, SCALE, Points
-from .select import SELECTION, offer, passing
+from .select import SELECTION, Keys, offer, passing
 
 # An outlier is pulled in to here, where the sum of its squares still fits float32.
 FARTHEST = 2.0**50
 # Candidates lie scattered in memory, so each is asked for this many rows before it is read.
 _AHEAD = 8
-_POINTS = "Tuple((f4[:, ::1], f8[:, ::1], f8[:, ::1]))"
+_MEASURED_CELLS = 1 << 18  # The coordinates of this many stay in the second-level cache.
+POINTS = "Tuple((f4[:, ::1], f8[:, ::1], f8[:, ::1]))"
 _SCRATCH = "Tuple((f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1]))"
 
 
@@ -40,15 +42,23 @@ def operands(points: Points) -> tuple[Any, ...]:
     return points.values, np.stack([points.weights, points.shift, points.origin]), points.row_terms
 
 
+def coordinates(points: Points, rows: Any) -> Floats:
+    """Return rows as the kernel sees them."""
+    if points.plain:
+        return np.asarray(points.values[rows])
+    block = np.clip(points.block(rows.astype(np.intp)), -FARTHEST, FARTHEST)
+    return np.column_stack([block, points.row_terms[rows, SCALE] == 0]).astype(np.float32)
+
+
 def scratch(points: Points, queries: int) -> tuple[Any, ...]:
     """Allocate a thread's panel, the coordinates of its queries and of the panel's rows, gaps and squared lengths."""
     width = -(-(points.shape[1] + (not points.plain)) // STEP) * STEP
-    panel, coordinates, gaps = (aligned((rows, width), np.float32) for rows in (PANEL, queries + PANEL + 1, STRIP))
-    return panel, coordinates, gaps, np.zeros(PANEL + TILE, np.float32)
+    panel, lines, gaps = (aligned((rows, width), np.float32) for rows in (PANEL, queries + PANEL + 1, STRIP))
+    return panel, lines, gaps, np.zeros(PANEL + TILE, np.float32)
 
 
 @inline
-def _write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any, slot: Any) -> None:
+def write_coordinates(values: Any, columns: Any, terms: Any, row: Any, out: Any, slot: Any) -> None:
     width, farthest = values.shape[1], np.float32(FARTHEST)
     if terms.shape[0] == 0:
         for column in range(width):
@@ -69,7 +79,7 @@ def _fetch_row(values: Any, terms: Any, row: Any) -> None:
     prefetch(address_of(terms) + row * terms.strides[0], terms.shape[0] > 0)
 
 
-@leaf(f"{_POINTS}, u4[::1], {_POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
+@leaf(f"{POINTS}, u4[::1], {POINTS}, u4[::1], i8[:, ::1], u4[::1], i8, {_SCRATCH}, {SELECTION}")
 def scan(
     queries: Any,
     rows: Any,
@@ -90,7 +100,7 @@ def scan(
     met = asking + len(rows) * row_bytes
     centre = met if term == SQUARED else met + PANEL * row_bytes
     for query in range(len(rows)):
-        _write_coordinates(queries[0], queries[1], queries[2], rows[query], coordinates, np.uint64(query))
+        write_coordinates(queries[0], queries[1], queries[2], rows[query], coordinates, np.uint64(query))
     for visit in range(len(visits)):
         stop, end = visits[visit, 1], visits[visit, 3]
         for start in range(visits[visit, 0], stop, PANEL):
@@ -98,9 +108,7 @@ def scan(
             for lane in range(used):
                 if start + lane + _AHEAD < len(order):
                     _fetch_row(values, terms, order[start + lane + _AHEAD])
-                _write_coordinates(
-                    values, columns, terms, order[start + lane], coordinates, np.uint64(len(rows) + lane)
-                )
+                write_coordinates(values, columns, terms, order[start + lane], coordinates, np.uint64(len(rows) + lane))
             for lane in range(used):
                 lengths[lane] = subtract(met + lane * row_bytes, centre, padded, spare + lane % STRIP * row_bytes)
                 if lane % STRIP == STRIP - 1 or lane == used - 1:
@@ -124,24 +132,39 @@ def scan(
                     offer(keys, counts, limits, selves[visitor], visitor, sums, slot, (start, used), k)
 
 
-@kernel(f"{_POINTS}, u4[::1], u4[:, ::1], f4[:, ::1]")
-def measure_pairs(points: Any, rows: Any, others: Any, sums: Any) -> None:
-    """Compute the squared distance from each of `rows` to each row in its line of `others`."""
+@leaf(f"{POINTS}, u4[::1], {POINTS}, u4[::1], i8[::1], i8[:, ::1], f4[:, ::1]")
+def measure_pairs(queries: Any, rows: Any, points: Any, order: Any, pairs: Any, keys: Any, lines: Any) -> None:
+    """A pair is a candidate's number above a query's. Each gets the next key of that query's line."""
     values, columns, terms = points
-    plain, pair = terms.shape[0] == 0, np.zeros((2, values.shape[1] + 1), np.float32)
-    for line in range(len(rows)):
-        _write_coordinates(values, columns, terms, rows[line], pair, np.uint64(0))
-        for place in range(others.shape[1]):
-            other, squared = others[line, place], np.float32(0)
-            if place + 2 < others.shape[1]:
-                _fetch_row(values, terms, others[line, place + 2])
-            if plain:
-                for column in range(values.shape[1]):
-                    gap = pair[0, column] - values[other, column]
-                    squared += gap * gap
-            else:
-                _write_coordinates(values, columns, terms, other, pair, np.uint64(1))
-                for column in range(pair.shape[1]):
-                    gap = pair[0, column] - pair[1, column]
-                    squared += gap * gap
-            sums[line, place] = squared
+    padded, last = lines.shape[1], -1
+    for query in range(len(rows)):
+        write_coordinates(queries[0], queries[1], queries[2], rows[query], lines, np.uint64(query))
+        keys[query, -1] = 0  # Until the last key takes its place, this counts them.
+    for at in range(len(pairs)):
+        candidate, asking = pairs[at] >> 32, np.uint32(pairs[at])
+        if at + _AHEAD < len(pairs) and pairs[at + _AHEAD] >> 32 != pairs[at + _AHEAD - 1] >> 32:
+            _fetch_row(values, terms, order[pairs[at + _AHEAD] >> 32])
+        if candidate != last:
+            write_coordinates(values, columns, terms, order[candidate], lines, np.uint64(len(rows)))
+        squares, last, place = splat(0), candidate, keys[asking, -1]
+        for column in range(0, padded, WIDTH):
+            gaps = load(lines, asking * padded + column) - load(lines, len(rows) * padded + column)
+            squares += gaps * gaps
+        keys[asking, -1] = place + 1
+        keys[asking, np.uint64(place)] = np.int64(bits_of(total(squares))) << 32 | candidate
+
+
+def measured(queries: Any, rows: Indices, points: Any, order: Indices, listed: Indices) -> Keys:
+    """Return the keys of each query's listed candidates, in order of their true distances.
+
+    Near queries share candidates, so the pairs of a group of queries are taken candidate by candidate.
+    """
+    padded = (points[0].shape[1] // WIDTH + 1) * WIDTH
+    keys, groups = np.empty(listed.shape, np.int64), row_blocks(len(rows), padded, _MEASURED_CELLS)
+    lines = aligned((groups[0].stop + 1, padded), np.float32)
+    for group in groups:
+        pairs = (listed[group].astype(np.int64) << 32 | np.arange(group.stop - group.start)[:, None]).ravel()
+        pairs.sort()
+        measure_pairs(queries, rows[group], points, order, pairs, keys[group], lines)
+    keys.sort(axis=1)
+    return keys

@@ -216,10 +216,19 @@ def float_of(builder: Any, bits: Any) -> Any:
     return builder.bitcast(bits, ir.FloatType())
 
 
+def _lane_by_lane(builder: Any, name: str, values: Any) -> Any:
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), f"llvm.{name}.v16f32")
+    return builder.call(function, [values])
+
+
 @primitive(VECTOR, VECTOR)
 def sqrt(builder: Any, values: Any) -> Any:
-    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), "llvm.sqrt.v16f32")
-    return builder.call(root, [values])
+    return _lane_by_lane(builder, "sqrt", values)
+
+
+@primitive(VECTOR, VECTOR)
+def rounded(builder: Any, values: Any) -> Any:
+    return _lane_by_lane(builder, "rint", values)
 
 
 @primitive(types.UniTuple(VECTOR, 2), VECTOR)
@@ -232,8 +241,7 @@ def _exponent_and_mantissa(builder: Any, values: Any) -> Any:
 
 @primitive(types.UniTuple(VECTOR, 2), VECTOR)
 def _whole_power_and_rest(builder: Any, values: Any) -> Any:
-    floor = cgutils.get_or_insert_function(builder.module, ir.FunctionType(FLOATS, [FLOATS]), "llvm.floor.v16f32")
-    whole = builder.call(floor, [values])
+    whole = _lane_by_lane(builder, "floor", values)
     bits = builder.shl(builder.add(builder.fptosi(whole, INTEGERS), INTEGERS(127)), INTEGERS(23))
     return builder.bitcast(bits, FLOATS), builder.fsub(values, whole)
 
