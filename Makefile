@@ -43,7 +43,7 @@ test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=has
 test-baseline: tests = $(ORACLES)
 test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
-.PHONY: lab test test-quick test-fresh check types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
+.PHONY: lab test test-quick test-fresh check docs types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -76,6 +76,10 @@ check: $(VENV)/.installed bundle
 	$(BIN)/python scripts/generate_types.py --check
 	npm --prefix js run check
 	git diff --exit-code --stat -- src/embedding_widget/static
+
+## Build the manual into site/. A broken link is an error.
+docs: $(VENV)/.installed
+	$(BIN)/mkdocs build --strict -q
 
 ## Write the view's TypeScript types from the protocol in Python.
 types: $(VENV)/.installed
