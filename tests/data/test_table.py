@@ -48,11 +48,11 @@ def test_a_bad_argument_is_refused_with_the_cause(changes, message):
 
 
 def test_the_checklist_has_each_columns_share_or_the_reason():
-    frame = survey().assign(tags=[["x"]] * 120)
+    frame = survey().assign(tags=[["x"]] * 120, key=[f"K{row:04}" for row in range(120)])
     table = read_plain(frame, features=["size", "weight"])
     variances = frame[["size", "weight"]].var()
     assert shares(table) == pytest.approx(dict(variances / variances.sum()), rel=1e-4)
-    assert [choice.name for choice in checklist(table) if choice.obstacle] == ["note", "tags"]
+    assert [choice.name for choice in checklist(table) if choice.obstacle] == ["tags", "key"]
     assert checklist(table, lambda: table.matrix, standardize=True)[0].share == 0.5
     table = read_plain(frame, prepare="table", color="group")
     columns = np.split(held(table).var(axis=0), [1, 4, 5])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from os import PathLike
+from os.path import isdir
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -40,7 +41,10 @@ def refuse_lazy(data: object, argument: str) -> None:
 def as_array(data: Any, argument: str) -> NDArray[Any]:
     """A view where possible. Masked values become NaN."""
     if isinstance(data, str | bytes | PathLike):
-        raise WrongType(f"{argument} must be the values, not a path. Load the file first, as with pandas.read_csv.")
+        cure = "Load the file first, as with pandas.read_csv."
+        if isdir(data):
+            cure = 'For a folder of pictures, pass sorted(pathlib.Path(folder).rglob("*.jpg")).'
+        raise WrongType(f"{argument} must be the values, not a path. {cure}")
     refuse_lazy(data, argument)
     if hasattr(type(data), "detach"):  # a PyTorch tensor
         data = data.detach().cpu()

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import pandas as pd
 
 from ..errors import UserError
 from .arrays import as_series
+from .columns.content import Medium, has_pictures, lack_of_pictures
 from .columns.frame import Frame
 from .columns.kinds import Column, Kind, kind_of
 from .columns.labels import twins_of
@@ -61,6 +63,28 @@ class Catalog:
     def has_feature_columns(self) -> bool:
         """Whether each feature is an ordinary column of the user's table."""
         return self.source.has_feature_columns and self.choice is not None and self.choice.key is None
+
+    @property
+    def encoded_columns(self) -> Mapping[Hashable, Medium]:
+        """The columns of texts and pictures among the features."""
+        return {name: content.medium for name, content in self.choice.contents.items()} if self.choice else {}
+
+    @property
+    def text_column(self) -> Hashable | None:
+        """The first column of texts among the features."""
+        return next((name for name, medium in self.encoded_columns.items() if medium == "text"), None)
+
+    @cached_property
+    def picture_column(self) -> Hashable | None:
+        """The first column of pictures among the features, or else the first other one whose pictures can be had."""
+        frame, folder = self.frame, self.source.folder
+        mapped = (name for name, medium in self.encoded_columns.items() if medium == "picture")
+        others = (
+            name
+            for at, name in enumerate(frame.names)
+            if has_pictures(frame, at) and not lack_of_pictures(frame, at, folder)
+        )
+        return next(chain(mapped, others), None)
 
     @property
     def measures(self) -> Sequence[Features]:
@@ -191,4 +215,4 @@ def _typed_column(
     # Labels stay what they are, such as the "0" and "1" of clusters, or a class 99.
     if read.holds_labels(name):
         return Column(name, title, cells, kind_of(cells), colors)
-    return Column(name, title, values, read.kind, colors, written=cells)
+    return Column(name, title, values, read.kind, colors, written=cells, has_unit=read.has_unit)

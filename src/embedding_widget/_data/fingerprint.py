@@ -8,10 +8,12 @@ import pandas as pd
 import xxhash
 
 from .._numeric.encoding import canonical_csr
+from .columns.content import as_texts
 from .columns.dates import as_days
 from .columns.features import frame_features
 from .columns.kinds import NUMERIC, TIMES
 from .features import ALL, Features, array_features
+from .pictures import Pictures
 from .table import Table
 
 
@@ -29,7 +31,12 @@ def fingerprint(table: Table) -> str:
         places = frame.lookup.find_all(choice.features)
         numbers = frame_features(frame, [place for place in places if frame.stored_kinds[place] in NUMERIC])
         for place in (place for place in places if frame.stored_kinds[place] not in NUMERIC):
-            if frame.stored_kinds[place] in TIMES:
+            if table.encoded_columns.get(frame.names[place]) == "picture":
+                pictures = Pictures(frame.stored(place), table.source.folder)
+                digest.update(b"\0".join(map(pictures.lasting_key, range(len(pictures)))))
+            elif frame.names[place] in table.encoded_columns:
+                digest.update("\0".join(as_texts(frame.stored(place))).encode())
+            elif frame.stored_kinds[place] in TIMES:
                 digest.update(plain_doubles(as_days(frame.stored(place))).data)
             else:
                 codes, distinct = pd.factorize(frame.stored(place))

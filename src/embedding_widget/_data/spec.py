@@ -2,13 +2,15 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from .._numeric.arrays import Rows
 from .._numeric.matrix import Matrix
-from ..errors import UserError
+from ..errors import UserError, WrongType
+from .columns.content import Content
 from .features import Features
 from .words import listed, quoted
 
@@ -42,6 +44,11 @@ class Spec:
             raise UserError(f"missing must be one of {listed(POLICIES)}, not {quoted(self.missing)}.")
         if self.prepare is not None and (not isinstance(self.prepare, str) or self.prepare not in PREPARATIONS):
             raise UserError(f"prepare must be None or one of {listed(PREPARATIONS)}, not {quoted(self.prepare)}.")
+        if not callable(self.encoder) and not isinstance(self.encoder, str | PathLike):
+            raise WrongType(
+                'encoder must be "auto", "builtin", a model\'s name or folder, or a function from a list of texts or '
+                f"pictures to an array, not {quoted(self.encoder)}."
+            )
         if self.metric == "precomputed" and self.prepare not in (None, "auto"):
             raise UserError('With metric="precomputed" the data is the distances, so there is nothing to prepare.')
         if self.prepare is not None and (self.prepare, self.reads) in _CLASHES:
@@ -65,6 +72,10 @@ class Spec:
         return self.metric if self.metric in ("jaccard", "hamming", "hellinger", "precomputed") else "coordinates"
 
     @property
+    def names_encoder(self) -> bool:
+        return not isinstance(self.encoder, str) or self.encoder != "auto"
+
+    @property
     def table(self) -> Preparation:
         """The preparation that a table gets under this metric."""
         return "sets" if self.reads in ("jaccard", "hamming") else "table"
@@ -81,6 +92,7 @@ class Choice:
     preparation: Preparation = None
     key: Hashable | None = None  # the one column, layer or obsm key that holds them all
     levels: Mapping[Hashable, list[str]] = field(default_factory=dict)  # of the categories that have no order
+    contents: Mapping[Hashable, Content] = field(default_factory=dict)  # of the texts and pictures among them
     are_genes: bool = False
     log_base: float | None = None  # of counts that were normalised and logged already
     total_rows: Rows = field(default_factory=lambda: np.empty(0, np.intp))  # they sum the others

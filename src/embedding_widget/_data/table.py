@@ -10,21 +10,24 @@ import pandas as pd
 
 from .._numeric.arrays import Floats, Rows
 from .._numeric.matrix import Matrix
+from .._numeric.work import Work, finish
 from ..errors import UserError
 from .catalog import Catalog
 from .columns.frame import Frame
 from .columns.libraries import PandasFrame
 from .coordinates import Coordinates, read_coordinates
+from .meaning import nearest_texts
 from .prepare.pipeline import Pipeline
 from .search import search
 from .selection import positions_of
+from .sources.lists import bare_rows
 from .sources.opening import is_anndata, labels_of, open_rows
 from .sources.source import NewFeatures, Source
 from .spec import ARGUMENTS, Preparation, Spec
-from .words import Names
+from .words import Names, listed
 
 _EARLIER_RECIPE = (
-    "The saved map was made under an earlier recipe for preparing the data, and is shown as it was saved. "
+    "The saved map was made {}, and is shown as it was saved. "
     "Its clusters, and the map once you change or resume it, follow today's; restart() makes it anew."
 )
 
@@ -37,6 +40,7 @@ class Table(Catalog):
     given: Coordinates
     no_features_reason: str | None = None
     has_earlier_recipe: bool = False  # A saved map of it was restored, which another preparation had made.
+    earlier_encoders: Sequence[str] = ()  # Those of that map, if they are not to be had here.
 
     @staticmethod
     def of(source: Source, spec: Spec, given: Coordinates | None = None) -> "Table":
@@ -70,7 +74,7 @@ class Table(Catalog):
             )
         given = read_coordinates(self.source, spec.coordinates) if "coordinates" in changes else self.given
         takes_others = spec.features is None and set(given.columns) != set(self.given.columns)
-        if changes.keys() & {"features", "prepare", "missing", "batch", "label", "saved_rows"}:
+        if changes.keys() & {"features", "prepare", "missing", "batch", "label", "encoder", "saved_rows"}:
             spec = replace(spec, saved_rows=changes.get("saved_rows"))
             return Table.of(self.source.refreshed(self.choice), spec, given)
         if takes_others or spec.reads != self.spec.reads or (self.pipeline is None and "coordinates" in changes):
@@ -100,7 +104,10 @@ class Table(Catalog):
         notices = [*self.source.notices, *self.given.notices]
         if self.pipeline is None:
             return [*notices, f"Only the given map can be shown. {self.no_features_reason}"]
-        return notices + self.pipeline.notices + [_EARLIER_RECIPE] * self.has_earlier_recipe
+        made = "under an earlier recipe for preparing the data"
+        if self.earlier_encoders:
+            made = f"with the encoder {listed(self.earlier_encoders)}, which this widget lacks"
+        return notices + self.pipeline.notices + [_EARLIER_RECIPE.format(made)] * self.has_earlier_recipe
 
     # What is mapped
 
@@ -149,20 +156,43 @@ class Table(Catalog):
         return search(self.source.live.newest(self.feature_columns), text)
 
     def labels_of(self, rows: Any) -> pd.Index:
-        return labels_of(open_rows(self.source, rows))
+        return labels_of(self._opened(rows))
 
     def new_features(self, rows: Any) -> NewFeatures:
         """The features of rows that were not in the data, before any preparation."""
-        choice, opened = self.require_pipeline().choice, open_rows(self.source, rows)
+        choice, opened = self.require_pipeline().choice, self._opened(rows)
         if len(labels_of(opened)) == 0:
             raise UserError("There are no new rows.")
         return self.source.new_features(choice, opened)
 
     def encode(self, rows: Any) -> Any:
         """New rows like the data, as `matrix` would have held them. Blocks until the features are prepared."""
-        opened = open_rows(self.source, rows)
+        return finish(self.encoding(rows))
+
+    def encoding(self, rows: Any) -> Work[Any]:
+        """`encode`, as work that can be dropped."""
+        opened = self._opened(rows)
         described = PandasFrame(opened.obs) if is_anndata(opened) else opened if isinstance(opened, Frame) else None
-        return self.require_pipeline().transform(self.new_features(opened).values, described)
+        new = self.new_features(opened)
+        return (yield from self.require_pipeline().transform(new.values, new.contents, described))
+
+    def _opened(self, rows: Any) -> Any:
+        bare = bare_rows(rows, self.choice) if self.choice else None
+        return open_rows(self.source, rows if bare is None else bare)
+
+    # Search by meaning
+
+    @property
+    def can_search_by_meaning(self) -> bool:
+        return self.text_column is not None
+
+    def search_by_meaning(self, text: str) -> Work[Rows]:
+        """The rows with features whose text is about the same as this one, nearest first. There may be none."""
+        if (name := self.text_column) is None:
+            raise UserError("A search by meaning needs a column of texts among the features.")
+        pipeline = self.require_pipeline()
+        column = yield from pipeline.encoded_column(name)
+        return self.usable[(yield from nearest_texts(column, pipeline.choice.contents[name].codes[self.usable], text))]
 
 
 def _choose_alike(one: Table, other: Table) -> bool:

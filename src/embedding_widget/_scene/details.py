@@ -1,19 +1,22 @@
 """Describe rows for the tooltip, the selection panel and the table of rows."""
 
 from collections.abc import Hashable, Sequence
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL import Image
 
 from .._data.columns.kinds import NUMERIC, WORDS, Column, Kind
 from .._data.columns.names import is_map_column, is_saved_index
+from .._data.pictures import looks_like_picture
 from .._data.table import Table
 from .._data.words import quoted
 from .._numeric.arrays import Rows
 from ..errors import UserError, WrongType
 from .formatting import MAX_TEXT, cell_text, label_text, shortened
-from .thumbnails import Thumbnails
+from .thumbnails import THUMBNAIL_SIDE, open_thumbnails
 
 DEFAULT_FIELDS = 8
 # Among more features than this, the first few say nothing about a row.
@@ -34,9 +37,11 @@ class RowDetails:
         self._names = [column.name for column in table.columns(names, slice(0, 1))]
         self.hover = [] if hover is None else self._names  # The user chose these, so a page may show them.
         self._last_sort: tuple[Hashable, bool, Rows, Rows] | None = None
-        images = table.source.pictures if images is None else images
-        self._pictures = None if images is None else Thumbnails(images, table.n_rows)
-        self.has_images = images is not None
+        self._pictures = open_thumbnails(table, images)
+        self.has_images = self._pictures is not None
+        # A page shows the pictures that are mapped or were passed, and not those that a column merely holds.
+        are_mapped = table.source.pictures is not None or "picture" in table.encoded_columns.values()
+        self.pictures_were_asked_for = images is not None or are_mapped
 
     def row(self, position: int) -> dict[str, Any]:
         if isinstance(position, bool) or not isinstance(position, int | np.integer):
@@ -77,7 +82,7 @@ class RowDetails:
 
         columns = self._table.columns(list(names.values()), rows)
         images = self.images(rows)
-        cells = [[cell_text(cell, PAGE_TEXT) for cell in column.cells] for column in columns]
+        cells = [[_cell_text(cell, PAGE_TEXT) for cell in column.cells] for column in columns]
         return {
             "columns": [
                 {"key": key, "name": cell_text(column.title), "numeric": column.kind in NUMERIC}
@@ -108,14 +113,24 @@ class RowDetails:
     def fields(self, rows: Rows, names: Sequence[object], length: int = PAGE_TEXT) -> list[tuple[str, list[str]]]:
         """Return each of these columns' title, and its cells as text."""
         columns = self._table.columns(names, rows)
-        return [(cell_text(column.title), [cell_text(cell, length) for cell in column.cells]) for column in columns]
+        return [(cell_text(column.title), [_cell_text(cell, length) for cell in column.cells]) for column in columns]
 
-    def images(self, rows: Rows) -> Sequence[str | None]:
-        return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows)
+    def images(self, rows: Rows, side: int = THUMBNAIL_SIDE) -> Sequence[str | None]:
+        """Return data URLs of pictures that fit a square of this side, with None for one that is missing or broken."""
+        return [None] * len(rows) if self._pictures is None else self._pictures.data_urls(rows, side)
+
+    def thumbnails(self, rows: Rows, side: int = THUMBNAIL_SIDE) -> Sequence[Image.Image | None]:
+        """Return the same as PIL images. Those of an array keep its channels, and all others are RGB."""
+        return [None] * len(rows) if self._pictures is None else self._pictures.pictures(rows, side)
+
+
+def _cell_text(cell: Any, length: int) -> str:
+    """A column of paths may hold a picture itself here and there, whose bytes say nothing."""
+    return "a picture" if not isinstance(cell, str | PathLike) and looks_like_picture(cell) else cell_text(cell, length)
 
 
 def _ranked_fields(table: Table) -> list[Hashable]:
-    """Put words first, since they say what a row is, then other metadata, and then the features if they are few."""
+    """Put the mapped texts first, then words, which say what a row is, then other metadata, and a few features."""
     features = table.feature_columns
     ranks = {
         name: 0 if kind in WORDS else 2 if name in features else 1
@@ -127,6 +142,7 @@ def _ranked_fields(table: Table) -> list[Hashable]:
         ranks = {name: rank for name, rank in ranks.items() if rank == 0}
     if len(features) > FEW_FEATURES:
         ranks = {name: rank for name, rank in ranks.items() if rank < 2}
+    ranks |= {name: -1 for name, medium in table.encoded_columns.items() if medium == "text"}
     return sorted(ranks, key=ranks.__getitem__)
 
 

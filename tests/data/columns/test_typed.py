@@ -160,3 +160,10 @@ def test_whole_measurements_are_no_labels_and_numbered_classes_are(make):
     table = read_table(make(flowers(300).assign(grams=grams, kind=row * 7 % 100)), color="grams")
     assert (table.column("grams").holds_labels, table.column("kind").holds_labels) == (False, True)
     assert "grams" in table.features
+
+
+@pytest.mark.parametrize(("form", "is_label"), [("{}", True), ("{}%", False), ("${}", False)])
+def test_small_whole_numbers_with_a_unit_are_no_labels(form, is_label):
+    table = read_table(flowers().assign(other=[form.format(row % 9) for row in range(90)]), color="other")
+    assert (table.spec.label == "other") == is_label
+    assert (table.column("other").kind is Kind.TEXT) == is_label

@@ -66,7 +66,7 @@ def test_metadata_gives_the_rows_and_their_labels():
         (X.astype(str), {}, ValueError, "holds text.*such as"),
         (np.zeros((5, 0)), {}, ValueError, "no columns"),
         (np.full((5, 2), np.nan), {}, ValueError, "every value .* is missing"),
-        (["a text", "another", "a third"], {}, ValueError, "encoded as vectors"),
+        ([1.5, 2.5, 4.0], {}, ValueError, "1-D"),
         (X, {"features": [9]}, ValueError, "no column number 9"),
         (X, {"features": [True, False, True, True]}, ValueError, "no column number True"),
         (X, {"metadata": LABELS}, TypeError, "must be a DataFrame"),

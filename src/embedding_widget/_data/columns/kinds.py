@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import Enum, auto
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,12 @@ import pandas as pd
 from pandas.api import types
 
 from ..._numeric.arrays import Doubles
+from ..pictures import looks_like_picture
 
 # Any whole numbers may be labels if they are few. More must be numbered as classes are, from 0 or 1 up.
 FEW_LABELS = 20
 MAX_NUMBERED_LABELS = 100
+_HEAD = 1000
 
 
 class Kind(Enum):
@@ -64,6 +67,8 @@ def kind_of(values: pd.Series) -> Kind:
     if present.empty:
         return Kind.FLOAT
     first = present.iloc[0]
+    if any(not isinstance(cell, str | PathLike) and looks_like_picture(cell) for cell in present.iloc[:_HEAD]):
+        return Kind.OTHER
     if types.is_list_like(first):
         return Kind.VECTOR if _is_vector(first) else Kind.OTHER
     return Kind.FLOAT if all(isinstance(cell, Real) for cell in present) else Kind.TEXT
@@ -103,6 +108,7 @@ class Column:
     stored_colors: Any = None  # as AnnData holds them
     written: pd.Series | None = None  # the cells as the user has them, where `values` were read from those
     is_gene: bool = False
+    has_unit: bool = False
 
     @property
     def cells(self) -> pd.Series:
@@ -112,8 +118,8 @@ class Column:
     @property
     def holds_labels(self) -> bool:
         """Whether these numbers name classes, where others measure something."""
-        if self.kind is Kind.BOOL:
-            return True
+        if self.kind is Kind.BOOL or self.has_unit:
+            return not self.has_unit
         # pandas turns integers with a gap into floats.
         if self.kind is not Kind.INTEGER and not (self.kind is Kind.FLOAT and self.values.hasnans):
             return False

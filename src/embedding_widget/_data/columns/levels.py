@@ -12,6 +12,9 @@ from ..._numeric.encoding import sample_rows
 
 # pandas reads these as gaps and polars does not, and both should give one map.
 _GAPS = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null"})
+# A category is a default feature with up to FEW_LEVELS, and may be named as one with up to MAX_LEVELS.
+FEW_LEVELS = 50
+MAX_LEVELS = 200
 UNSEEN = -2  # the code of a value that the data did not have
 
 
@@ -24,6 +27,10 @@ def tidy(value: object) -> str:
     """One spelling for values that differ only in case, spacing, Unicode form or a full stop, or as 7 and 7.0."""
     text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
+
+
+def is_gap(text: str) -> bool:
+    return len(text := text.strip()) <= 4 and text.casefold() in _GAPS
 
 
 def levels_of(values: pd.Series) -> Levels:

@@ -1,11 +1,13 @@
 """What the name of a column says about it."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 
 from ..words import title_of
 
-_MAP_COLUMNS = frozenset({"map_x", "map_y", "map_selected", "map_group", "map_cluster", "map_fidelity"})
+_MAP_COLUMNS = frozenset(
+    {"map_x", "map_y", "map_selected", "map_group", "map_cluster", "map_cluster_name", "map_parent", "map_fidelity"}
+)
 # What pandas and polars call the index of a file that was saved with one.
 _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)*|__index_level_\d+__")
 _CODE_NAME = re.compile(
@@ -22,6 +24,11 @@ AXIS_NAME = re.compile(r"(?i)[xyzt]|(.*[\W_])?(time|timestamp|ts|at|date|epoch|y
 def is_map_column(name: Hashable) -> bool:
     """Whether `to_frame()` added this column."""
     return title_of(name) in _MAP_COLUMNS
+
+
+def is_corrected_copy(name: Hashable, names: Container[Hashable]) -> bool:
+    """Whether `to_frame()` added this column for the corrections to another of `names`."""
+    return isinstance(name, str) and name.endswith("_corrected") and name.removesuffix("_corrected") in names
 
 
 def is_saved_index(name: Hashable) -> bool:

@@ -1,8 +1,9 @@
 """What a column's values mean, decided once from the column as a whole."""
 
 import re
+import unicodedata
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ class Typed:
     stand_ins: tuple[float, ...] = ()
     doubt: str | None = None  # why text that looks like numbers, dates or vectors was not read as those
     may_be_dates: bool = False  # A few of those can still serve as categories.
+    has_unit: bool = False  # Its text had a currency or a percent sign, so it measures something.
 
     @property
     def order(self) -> list[str] | None:
@@ -39,6 +41,8 @@ class Typed:
 
     def holds_labels(self, name: Hashable) -> bool:
         """Whether the values name classes. Classes that are numbered, but kept as text, may be any number of them."""
+        if self.has_unit:
+            return False
         if self.kind in WORDS or Column(None, "", self.values, self.kind).holds_labels:
             return True
         if self.kind is not Kind.INTEGER or self.spelling is None:
@@ -91,7 +95,9 @@ def _from_text(values: pd.Series) -> Typed:
     if numbers.values is not None and np.isfinite(numbers.values).any():
         cells = np.append(numbers.values, np.nan)[codes]
         is_whole = are_whole(known := cells[~np.isnan(cells)]) and np.abs(known).max() < _EXACT_INTEGERS
-        return _from_numbers(cells, stand_ins(cells), is_whole=is_whole, decimal=numbers.decimal)
+        read = _from_numbers(cells, stand_ins(cells), is_whole=is_whole, decimal=numbers.decimal)
+        signs = set("".join(texts[:200]))
+        return replace(read, has_unit=any(sign == "%" or unicodedata.category(sign) == "Sc" for sign in signs))
     dates = read_dates(texts)
     if dates.values is not None and dates.values.notna().any():
         return Typed(pd.Series(dates.values.take(codes, fill_value=pd.NaT)), Kind.DATE, dates.format)

@@ -16,11 +16,15 @@ from ..._numeric.shared_work import SharedWork
 from ..._numeric.work import Progress, Work
 from ...errors import UserError
 from ..columns.batches import Batches, split_notices, with_unknown_batches
+from ..columns.content import Content
 from ..columns.frame import Frame
+from ..encoders.choosing import choose_encoder
+from ..encoders.encoder import Encoder
 from ..features import ALL, Features, array_features
 from ..spec import Choice, Spec
-from ..words import counted, listed
+from ..words import counted, listed, quoted
 from .batches import BatchCorrection
+from .contents import Contents, EncodedColumn
 from .counts import CountComponents, negative_counts
 from .dithering import Dithering
 from .encoding import Encoding, Indicators
@@ -49,17 +53,20 @@ class Pipeline:
         self._notices = list(choice.notices)
         self._gaps: Gaps | None = None  # of the usable rows. A file is not read until the work begins
         self.usable: Rows = np.arange(choice.values.n_rows)  # the rows that the matrix holds
+        self.encoders: dict[Hashable, Encoder] = {}
         if choice.distances is not None:
             self.work = SharedWork.done(Fitted(choice.distances))
             return
         if not choice.values.on_disk:
             self._survey(spec)
-        self.work = SharedWork(partial(_fit, self.choice, self.usable, self._gaps, spec.missing, frame, batches))
+        self.encoders = {name: choose_encoder(spec.encoder, each) for name, each in self.choice.contents.items()}
+        self.work = SharedWork(partial(_fit, self.choice, self.usable, self._gaps, spec, frame, batches, self.encoders))
 
     @property
     def notices(self) -> list[str]:
         """What the steps find is added once they have run."""
-        return [*self._notices, *(fitted.notices if (fitted := self.work.known) else ())]
+        encoded = [" ".join([f"{self._encoding(name)}.", *each.advice]) for name, each in self.encoders.items()]
+        return [*self._notices, *encoded, *(fitted.notices if (fitted := self.work.known) else ())]
 
     @property
     def summary(self) -> str:
@@ -72,11 +79,25 @@ class Pipeline:
             "direction": ["The vectors are compared by their direction"],
             None: ["The data are distances" if choice.distances else "The values are used as they are"],
         }[choice.preparation]
+        if self.encoders:
+            parts = [*map(self._encoding, self.encoders), *done * (len(self.encoders) < len(choice.features))]
+            done = [parts[0], *(part[0].lower() + part[1:] for part in parts[1:])]
         if gaps is not None and gaps.by_column is not None:
-            filled = np.delete(gaps.by_column, list(_categories(choice))).sum()
+            filled = np.delete(gaps.by_column, _coded(choice)).sum()
             done += [f"{counted(filled, 'gap')} filled with the median"] * bool(filled)
         done += [f"the effect of {listed(self.batches.names)} is taken out"] if self.batches else []
-        return f"{'; '.join(done)}."
+        return " ".join(
+            [f"{'; '.join(done)}.", *(line for each in self.encoders.values() for line in each.advice[-1:])]
+        )
+
+    def _encoding(self, name: Hashable) -> str:
+        return f"The {self.choice.contents[name].medium}s in {quoted(name)} are encoded by {self.encoders[name].title}"
+
+    def encoded_column(self, name: Hashable) -> Work[EncodedColumn]:
+        """A column of texts or pictures, with the vectors that its encoder gave."""
+        [step] = (yield from self.work.pieces()).steps
+        assert isinstance(step, Contents)
+        return next(column for column in step.columns.values() if column.name == name)
 
     def shares(self, matrix: Matrix, standardize: bool) -> Doubles:
         """Each feature's share of the squared distances in `matrix`, which holds some or all of the prepared rows."""
@@ -113,12 +134,12 @@ class Pipeline:
         places[self.usable] = np.arange(len(self.usable))
         return (sparse.vstack([values, gap], format="csr") if matrix.is_sparse else np.vstack([values, gap]))[places]
 
-    def transform(self, new: Features, described: Frame | None) -> Any:
+    def transform(self, new: Features, contents: Mapping[Hashable, Content], described: Frame | None) -> Work[Any]:
         """New rows of the same features, as the matrix would have held them: a 2-D array, or CSR if it is sparse.
 
-        `described` may say which batch each is of.
+        `contents` has their texts and pictures, and `described` may say which batch each is of.
         """
-        fitted, block = self.work.result(), new.read(ALL, None)
+        fitted, block = (yield from self.work.pieces()), new.read(ALL, None)
         if fitted.matrix.is_distances:
             return block
         gaps = find_gaps(new)
@@ -129,6 +150,7 @@ class Pipeline:
         self.choice.values.check()
         block = canonical_csr(block) if self.choice.values.is_sparse else new.dense_rows(ALL)
         for step in fitted.steps:
+            step = (yield from step.for_items(contents)) if isinstance(step, Contents) else step
             block = step.transform(block)
         if fitted.correction is None or self.batches is None:
             return block
@@ -146,7 +168,8 @@ class Pipeline:
                 raise UserError(f"There is nothing to map: every value of {listed(names)} is missing or infinite.")
             self._notices.append(f"Ignored {counted(len(names), 'empty column')}: {listed(names)}.")
             values = values.subset(np.flatnonzero(~empty))
-            self.choice, gaps = replace(choice, values=values), find_gaps(values)
+            contents = {name: content for name, content in choice.contents.items() if name not in names}
+            self.choice, gaps = replace(choice, values=values, contents=contents), find_gaps(values)
 
         if spec.saved_rows is not None:
             self.usable = spec.saved_rows
@@ -161,7 +184,7 @@ class Pipeline:
         if rows.n_rows < MIN_ROWS:
             raise UserError(f"A map needs at least {MIN_ROWS} rows, and only {rows.n_rows} have values.")
         self._gaps = gaps = gaps if len(gaps.by_row) == rows.n_rows else find_gaps(rows)
-        self._notices += filling_notices(rows, gaps, _categories(self.choice))
+        self._notices += filling_notices(rows, gaps, _coded(self.choice))
 
         if gaps.lowest < 0 and choice.preparation == "counts":
             raise UserError(negative_counts(gaps.lowest))
@@ -171,6 +194,12 @@ class Pipeline:
             raise UserError("All rows are identical, so there is nothing to map.")
         if spec.metric == "jaccard" and not _plan(choice) and _are_identical(rows, lambda block: block != 0):
             raise UserError(SAME_SETS)
+
+
+def _coded(choice: Choice) -> list[int]:
+    """The places of the features whose values are codes, so that no gap in them is filled with a median."""
+    places = (choice.values.lookup.find(name) for name in [*choice.levels, *choice.contents])
+    return [place for place in places if place is not None]
 
 
 def _categories(choice: Choice) -> Mapping[int, int]:
@@ -197,7 +226,13 @@ def _plan(choice: Choice) -> list[Fit]:
 
 
 def _fit(
-    choice: Choice, usable: Rows, gaps: Gaps | None, missing: str, frame: Frame, batches: Batches | None
+    choice: Choice,
+    usable: Rows,
+    gaps: Gaps | None,
+    spec: Spec,
+    frame: Frame,
+    batches: Batches | None,
+    encoders: Mapping[Hashable, Encoder],
 ) -> Work[Fitted]:
     rows = choice.values
     yield Progress("Reading the data", 0.0)
@@ -208,14 +243,17 @@ def _fit(
         rows = rows.take(usable)
         if gaps is None:
             gaps = find_gaps(rows)
-            usable_rows(rows, gaps, "impute" if missing == "impute" else "raise")
-        with_gaps = np.flatnonzero([] if gaps.by_column is None else gaps.by_column)
-        fill = yield from FillGaps.fit(rows, _categories(choice), with_gaps)
-        steps: list[Step] = [fill]
-        rows = fill.applied_to(rows) if len(with_gaps) else rows
-        for fit in _plan(choice):
-            steps.append((yield from fit(rows)))
-            rows = steps[-1].applied_to(rows)
+            usable_rows(rows, gaps, "impute" if spec.missing == "impute" else "raise")
+        steps: list[Step]
+        if choice.contents:
+
+            def fit_others(others: Features) -> Work[tuple[list[Step], Features]]:
+                return _fit_steps(replace(choice, values=others), others, find_gaps(others))
+
+            steps = [(yield from Contents.fit(rows, choice.contents, encoders, fit_others, as_is=not spec.prepare))]
+            rows = steps[0].applied_to(rows)
+        else:
+            steps, rows = yield from _fit_steps(choice, rows, gaps)
         if batches is not None and rows.is_sparse:  # Moving a row fills all its columns.
             steps.append((yield from Reduction.fit(rows, _BATCH_COMPONENTS)))
             rows = steps[-1].applied_to(rows)
@@ -231,7 +269,20 @@ def _fit(
         matrix = Matrix.from_array(values)
     notices = [*(notice for step in steps for notice in step.notices), *_duplicates(matrix)]
     notices += split_notices(frame, usable, matrix.values, batches.names if batches else ())
-    return Fitted(replace(matrix, is_weighted=choice.preparation == "table"), steps, notices, correction)
+    is_weighted = choice.preparation == "table" or bool(choice.contents)
+    return Fitted(replace(matrix, is_weighted=is_weighted), steps, notices, correction)
+
+
+def _fit_steps(choice: Choice, rows: Features, gaps: Gaps) -> Work[tuple[list[Step], Features]]:
+    """The steps for numbers and categories, and the rows as those leave them."""
+    with_gaps = np.flatnonzero([] if gaps.by_column is None else gaps.by_column)
+    fill = yield from FillGaps.fit(rows, _categories(choice), with_gaps)
+    steps: list[Step] = [fill]
+    rows = fill.applied_to(rows) if len(with_gaps) else rows
+    for fit in _plan(choice):
+        steps.append((yield from fit(rows)))
+        rows = steps[-1].applied_to(rows)
+    return steps, rows
 
 
 def as_matrix(rows: Features) -> Matrix:

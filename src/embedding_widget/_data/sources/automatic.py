@@ -1,8 +1,7 @@
 """What `prepare` stands for, given the numbers that were chosen."""
 
-from ..._numeric.encoding import sample_rows
+from ..columns.content import is_free_text
 from ..columns.frame import Frame
-from ..columns.kinds import WORDS
 from ..features import Features
 from ..prepare.profile import Profile
 from ..spec import Preparation, Spec
@@ -27,14 +26,7 @@ def explicit_preparation(spec: Spec, numbers: Features) -> Preparation:
 
 def has_texts(frame: Frame) -> bool:
     """Whether some column holds sentences, or phrases that seldom repeat."""
-    rows = sample_rows(len(frame.index), 200)
-    for place in (place for place, kind in enumerate(frame.stored_kinds) if kind in WORDS):
-        cells = frame.stored(place, rows).dropna().astype(str)
-        # Scripts that have no spaces say about a word in two characters.
-        words = cells.str.split().str.len() + cells.str.count("[\u0e00-\u0eff\u3040-\u9fff]") / 2
-        if 2 * cells.nunique() > len(cells) and words.mean() >= 2.5 and frame.kinds[place] in WORDS:
-            return True
-    return False
+    return any(is_free_text(frame, place) for place in range(len(frame.names)))
 
 
 def few_odd_columns(numbers: Features) -> list[int]:

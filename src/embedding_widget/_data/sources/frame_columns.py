@@ -6,22 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import UserError
+from ..columns.content import is_free_text, lack_of_pictures, medium_of, words_per_row
 from ..columns.features import frame_features, vector_features
 from ..columns.frame import Frame
 from ..columns.identifiers import identifiers
 from ..columns.kinds import NUMERIC, WORDS, Kind, are_whole
 from ..columns.labels import twins_of
-from ..columns.levels import levels_up_to
+from ..columns.levels import FEW_LEVELS, MAX_LEVELS, levels_up_to
 from ..columns.misread import lost_first_row, unreadable_header
-from ..columns.names import is_code_name, is_map_column
+from ..columns.names import is_code_name, is_corrected_copy, is_map_column
 from ..prepare.profile import Profile, numbered_family
 from ..spec import Preparation, Spec
 from ..words import joined, listed, quoted
 from .automatic import few_odd_columns, preparation_for
 
-# A category is a default feature with up to FEW_LEVELS, and may be named as one with up to MAX_LEVELS.
-FEW_LEVELS = 50
-MAX_LEVELS = 200
+# With this many numbers, rows are a table, whatever texts or pictures they have.
+_NUMBERS_OF_A_TABLE = 3
 _SHORT_TEXT = 50
 _CONVERT = "Convert such text first, or tell the file's reader its decimal mark, its gaps or its date format."
 
@@ -29,6 +29,8 @@ _CONVERT = "Convert such text first, or tell the file's reader its decimal mark,
 def obstacle(frame: Frame, place: int) -> str | None:
     """Why this column cannot be named in `features`."""
     name, kind = quoted(frame.names[place]), frame.kinds[place]
+    if medium_of(frame, place):
+        return None
     if kind is Kind.OTHER:
         return f"Column {name} holds values that are neither numbers nor text, so it cannot be a feature."
     if kind not in WORDS or frame.typed(place).order is not None:
@@ -38,7 +40,7 @@ def obstacle(frame: Frame, place: int) -> str | None:
         return f"Column {name} cannot be read in one way: {doubt}. {_CONVERT}"
     if levels is None:
         return (
-            f"Column {name} holds ids or free text, so it cannot be a feature: a category has values that repeat, "
+            f"Column {name} holds ids, so it cannot be a feature: a category has values that repeat, "
             f"and at most {MAX_LEVELS} of them."
         )
     return None
@@ -67,17 +69,22 @@ class DefaultColumns(NamedTuple):
     notices: list[str]
 
 
-def default_columns(frame: Frame, free: Sequence[int], spec: Spec, batch: Sequence[int]) -> DefaultColumns:
-    """Among the `free` columns: the one column of vectors, or the numbers, and in a table also dates and categories."""
+def default_columns(frame: Frame, free: Sequence[int], spec: Spec, batch: Sequence[int], folder: str) -> DefaultColumns:
+    """Among the `free` columns: vectors, pictures, texts, or the numbers, and in a table also dates and categories."""
     if misread := unreadable_header(frame):
         raise UserError(f"There is no numeric column to map. {misread}")
     choosing = _Choosing(frame, free)
-    choosing.leave_out([at for at in free if is_map_column(frame.names[at])], "the result of an earlier map")
+    names = set(frame.names)
+    added = [at for at in free if is_map_column(frame.names[at]) or is_corrected_copy(frame.names[at], names)]
+    choosing.leave_out(added, "the result of an earlier map")
     for place in batch:
         choosing.leave_out([place, *twins_of(frame, place, free)], "taken out as the batch")
     if not choosing.take_vectors():
+        candidates, notices = list(choosing.places), list(choosing.notices)
         choosing.hold_out(spec.label)
         choosing.take_columns(spec)
+        if choosing.take_content(candidates, spec, folder):
+            choosing.notices = notices  # The later ones are about columns that are not mapped anyway.
     if not choosing.places:
         cure = (
             "encode some as numbers first" if spec.prepare else 'encode some as numbers first, or pass prepare="auto"'
@@ -151,10 +158,40 @@ class _Choosing:
         self.leave_out(ids - codes, "an id or a row number", notice=True)
         self.leave_out([at for at in self.places if kinds[at] is Kind.OTHER], "neither numbers nor text")
         words = [at for at in self.places if kinds[at] in WORDS and frame.typed(at).order is None]
-        self.leave_out([at for at in words if not self._has_few_levels(at)], "ids, free text or a single value")
+        unfit = [at for at in words if not self._has_few_levels(at) or medium_of(frame, at)]
+        self.leave_out(unfit, "ids, many categories or a single value")
         # Beside coordinates, columns of labels alone are there to colour by.
         if spec.coordinates is not None and spec.prepare == "auto" and not numbers:
             self.keep_only([], "a label of the given map")
+
+    def take_content(self, candidates: Sequence[int], spec: Spec, folder: str) -> bool:
+        """Take one column of pictures, or else the wordiest of texts, unless the columns so far make a table."""
+        frame = self.frame
+        media = {place: medium for place in candidates if (medium := medium_of(frame, place))}
+        self.left_out |= {frame.names[at]: "free text" if each == "text" else "pictures" for at, each in media.items()}
+        numbers = [at for at in self.places if frame.kinds[at] in (Kind.FLOAT, Kind.INTEGER) or frame.typed(at).order]
+        # A given map was made from something else, and must not wait for an encoder that nobody asked for.
+        is_table = spec.coordinates is not None or len(numbers) >= _NUMBERS_OF_A_TABLE
+        is_table |= spec.prepare != "auto" and bool(self.places)
+        if spec.reads != "coordinates" or (is_table and not spec.names_encoder):
+            return False
+        lacks = {at: lack_of_pictures(frame, at, folder) for at, medium in media.items() if medium == "picture"}
+        words = {at: words_per_row(frame, at) for at, medium in media.items() if medium == "text"}
+        # Names, single words and remarks that are mostly empty are mapped only where there is little else.
+        is_all_there_is = spec.names_encoder or (not numbers and len(self.places) < 2)
+        texts = [at for at in words if is_all_there_is or (words[at] and is_free_text(frame, at))]
+        texts.sort(key=lambda at: (frame.names[at] == spec.label, -words[at]))
+        if found := [*(at for at, lack in lacks.items() if lack is None), *texts]:
+            self.keep_only([], f"beside the {media[found[0]]}s")
+            self.places = found[:1]
+            del self.left_out[frame.names[found[0]]]
+            return True
+        for place, lack in lacks.items():
+            cause = f"The pictures in {quoted(frame.names[place])} cannot be mapped. {lack}"
+            if not numbers and len(self.places) < _NUMBERS_OF_A_TABLE:
+                raise UserError(cause)
+            self.notices.append(cause)
+        return False
 
     def _of_one_unit(self, numbers: list[int], spec: Spec) -> list[int] | None:
         """The numbers, if they alone are to be mapped: they are counts, pixels or components, or no table is wanted."""

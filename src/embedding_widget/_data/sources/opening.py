@@ -40,7 +40,7 @@ def frame_or_array(data: Any) -> Any:
         check_size(array.shape[0])
         raise UserError(
             f"data is 1-D, with the shape {array.shape}, but a map needs rows and columns. For a single column, pass "
-            "numpy.reshape(data, (-1, 1)); texts must be encoded as vectors first."
+            "numpy.reshape(data, (-1, 1))."
         )
     if array.dtype.kind == "c":
         raise WrongType("data holds complex numbers. Pass their magnitudes, or the two parts as separate columns.")

@@ -1,5 +1,6 @@
 """What every kind of data offers: a table that describes its rows, and features for a spec."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,7 @@ from ..._numeric.matrix import MIN_ROWS
 from ...errors import UserError, WrongType
 from ..arrays import refuse_lazy
 from ..columns.batches import Batches
+from ..columns.content import Content
 from ..columns.features import frame_features, vector_features
 from ..columns.frame import Frame
 from ..columns.kinds import NUMERIC, Kind
@@ -35,6 +37,7 @@ class Option(NamedTuple):
 class NewFeatures(NamedTuple):
     values: Features
     notices: Sequence[str] = ()
+    contents: Mapping[Hashable, Content] = {}  # what the codes of texts and pictures stand for
 
 
 class Source(ABC):
@@ -42,7 +45,7 @@ class Source(ABC):
     has_feature_columns = False  # whether the features are chosen among the columns of `frame`
 
     def __init__(self, live: LiveFrame) -> None:
-        self.live = live
+        self.live, self.folder = live, os.getcwd()  # Relative paths to pictures start from that folder.
         self.notices = repeated_names(live.held.given_names, "columns")
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._data.encoders.choosing import is_at_hand
 from ..._data.fingerprint import fingerprint
 from ..._data.table import Table
 from ..._data.words import listed
@@ -32,6 +33,8 @@ def describe_table(table: Table) -> tuple[Entry, Arrays]:
         "preparation": table.preparation,
         "earlier_recipe": table.has_earlier_recipe,
     }
+    if encoders := (table.has_earlier_recipe and list(table.earlier_encoders)) or _encoders(table):
+        entry["encoders"] = encoders
     return entry, arrays | {"unusable": np.delete(np.arange(table.n_rows, dtype=np.int64), table.usable)}
 
 
@@ -45,6 +48,7 @@ class SavedTable:
     preparation: str | None = None
     unusable: Rows | None = None  # These rows have no place in the matrix.
     earlier_recipe: bool = False
+    encoders: tuple[str, ...] = ()  # There is one for each column of texts or pictures among the features.
 
     @staticmethod
     def parse(entry: Entry, arrays: Arrays, version: int) -> "SavedTable":
@@ -56,6 +60,7 @@ class SavedTable:
         if version < 3:
             return saved
         unusable, earlier = arrays["unusable"].astype(np.intp), bool(entry["earlier_recipe"])
+        saved = replace(saved, encoders=tuple(_texts(entry.get("encoders", ()))))
         return replace(saved, preparation=entry["preparation"], unusable=unusable, earlier_recipe=earlier)
 
     def find_in(self, table: Table, metric: str) -> Table:
@@ -77,8 +82,21 @@ class SavedTable:
         found = self._read(table, wanted, self.preparation, usable)
         if fingerprint(found) != self.fingerprint:
             raise UserError(_OTHER_VALUES)
-        is_changed = self.earlier_recipe or found.preparation != self.preparation
-        return found if is_changed == found.has_earlier_recipe else replace(found, has_earlier_recipe=is_changed)
+        found = self._with_encoders(found)
+        lacking_encoders = () if _encoders(found) == list(self.encoders) else self.encoders
+        is_changed = self.earlier_recipe or found.preparation != self.preparation or bool(lacking_encoders)
+        if (is_changed, lacking_encoders) == (found.has_earlier_recipe, found.earlier_encoders):
+            return found
+        return replace(found, has_earlier_recipe=is_changed, earlier_encoders=lacking_encoders)
+
+    def _with_encoders(self, table: Table) -> Table:
+        """Take up the saved encoder if the widget names none. A file must not choose which model is downloaded."""
+        if table.spec.names_encoder or _encoders(table) == list(self.encoders):
+            return table
+        with suppress(UserError):
+            if len(set(self.encoders)) == 1 and is_at_hand(self.encoders[0]):
+                return table.reread(encoder=self.encoders[0], saved_rows=table.spec.saved_rows)
+        return table
 
     def _read(self, table: Table, wanted: dict[str, Any], preparation: str | None, usable: Rows | None) -> Table:
         """The saved arguments hold where they still give what was saved. Otherwise what came of them is spelt out."""
@@ -121,6 +139,10 @@ def _texts(names: Iterable[object]) -> list[str]:
     return [str(name) for name in names]
 
 
+def _encoders(table: Table) -> list[str]:
+    return [encoder.name for encoder in table.pipeline.encoders.values()] if table.pipeline else []
+
+
 def _feature_texts(table: Table) -> list[str] | None:
     return None if isinstance(table.features, range) and len(table.features) > _MOST_LISTED else _texts(table.features)
 
@@ -132,7 +154,7 @@ def _arguments(table: Table) -> dict[str, Any]:
     if not isinstance(coordinates, str):
         coordinates = _texts(table.coordinate_columns) or table.coordinates
     return {
-        **table.arguments,
+        **{name: value for name, value in table.arguments.items() if name != "encoder"},
         "features": None if spec.features is None else _texts(table.features),
         "coordinates": coordinates,
         "batch": spec.batch if isinstance(spec.batch, str | None) else _texts(table.lookup.as_list(spec.batch)),
