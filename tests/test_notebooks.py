@@ -60,13 +60,14 @@ def test_messy_table(read):
 
 
 def test_cells(read):
-    n = read("cells").run_through("result")
+    n = read("cells").run_through("map")
+    assert "'donor'" in " ".join(n.w.wait().notices)
+    n.run_through("result")
     assert n.w.prepared.shape == (n.adata.n_obs, 50)
     assert [set(name.split(", ")) for name in n.clusters.name] == [set(n.markers[k : k + 3]) for k in range(0, 15, 3)]
     assert n.clusters.separate.all()
-    obs = n.adata.obs
-    assert obs.map_group.tolist() == np.take(["T cell", "monocyte", "B cell", "NK cell", "platelet"], n.kind).tolist()
-    assert obs.groupby("batch", observed=True).map_group.nunique().tolist() == [5, 5]
+    obs, types = n.adata.obs, np.take(["T cell", "monocyte", "B cell", "NK cell", "platelet"], n.kind).tolist()
+    assert (obs.map_group.tolist(), n.placed.label.tolist()) == (2 * types, types)
     assert (n.adata.obsm["X_map"].shape, len(n.adata.uns["map_group_colors"])) == ((len(obs), 2), 5)
 
 

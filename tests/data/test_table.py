@@ -65,7 +65,9 @@ def test_the_checklist_has_each_columns_share_or_the_reason():
 @pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
 def test_coordinates_are_shown_as_given_and_are_no_features(make):
     frame = flowers().assign(x=PAIRS[:, 0], y=np.append(np.inf, PAIRS[1:, 1]))
-    table = read_plain(make(frame), coordinates=("x", "y"))
+    with np.errstate(invalid="ignore"):  # pandas tries whether infinity is a whole number.
+        frame = make(frame)
+    table = read_plain(frame, coordinates=("x", "y"))
     assert_array_equal(table.coordinates, np.vstack([[np.nan] * 2, PAIRS[1:]]))
     assert table.features == list("abcd")
     assert table.reread(coordinates=["y", "x"]).matrix is table.matrix

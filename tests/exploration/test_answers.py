@@ -130,14 +130,13 @@ def test_an_audit_puts_swapped_labels_first_and_the_view_selects_them(w, frame):
     audit = w.audit("typed")
     assert (len(audit), audit.disagreement.is_monotonic_decreasing) == (148, True)
     assert sorted(audit.iloc[:2, :3].to_numpy().tolist()) == [[3, "cedar", "ash"], [9, "cedar", "ash"]]
-    assert audit.disagreement[1] > 0.9 > 0.5 > audit.disagreement[2]
+    assert audit.disagreement.iloc[1] > 0.9 > 0.5 > audit.disagreement.iloc[2]
     w.color = "typed"
     assert (w.comm.ask("select_doubtful"), w.selection) == ({"count": 2}, [3, 9])
-    page = w.comm.ask("rows", sort="computed:suggested", descending=False, start=0, count=5)
-    assert (page["columns"][0]["name"], [row["cells"][0] for row in page["rows"]]) == (
-        "neighbours suggest",
-        ["ash"] * 2,
-    )
+    w.color = frame.typed.to_numpy()  # Values that are no column cannot be corrected, so they are only listed.
+    w.comm.ask("select_doubtful")
+    page = w.comm.ask("rows", sort="computed:listing", descending=False, start=0, count=5)
+    assert (page["columns"][0]["name"], [row["cells"][0] for row in page["rows"]]) == ("suggested", ["ash"] * 2)
     w.selection = [3]
     assert w.comm.ask("rows", sort=None, descending=False, start=0, count=5)["columns"] == page["columns"][1:]
 

@@ -164,7 +164,7 @@ def test_a_named_index_is_a_column_and_rows_keep_the_notebooks_numbers(make, tmp
 def test_the_author_is_told_what_went_in_and_what_the_names_speak_of(make, frame, tmp_path, capsys):
     w = make(frame, features=list("abcde"), method="pca", color="map_cluster").wait()
     w.to_html(tmp_path / "map.html", columns=["kind"], colors=["map_cluster", "e"])
-    assert sorted(w.cluster().name) == ["high a", "high b", "high c"]
+    assert sorted(w.cluster().name) == ["a over 5", "b over 5", "c over 5"]
     assert capsys.readouterr().out.splitlines() == [
         f"Wrote 150 rows and their index labels to {tmp_path / 'map.html'}.",
         "Columns: 'kind'.",
@@ -184,3 +184,38 @@ def test_the_author_is_told_of_the_genes_or_the_texts_behind_the_names(make, fra
     w.to_html(tmp_path / "map.html", colors="map_cluster")
     genes = set(re.findall(r"G\d+", " ".join(w.cluster().name)))
     assert set(re.findall(r"'(G\d+)'", capsys.readouterr().out)) == genes != set()
+
+
+def test_a_profile_goes_in_only_if_asked_for_and_then_only_of_the_named_columns(make, frame, tmp_path, capsys):
+    frame["secret salary"] = np.where(frame.kind == "ash", 98_765, 12_345)
+    frame["remark"] = [f"remark number {row}" for row in range(len(frame))]
+    w = make(frame, method="pca", features=list("abcde"), color="kind").wait()
+
+    def written(**options):
+        w.to_html(tmp_path / "map.html", **options)
+        return Page((tmp_path / "map.html").read_text("utf-8")).content["snapshot"]
+
+    assert written()["profile"] is None
+    named = written(profile=True, columns=["a", "remark"])
+    assert [column["name"] for column in named["profile"]["table"]["columns"]] == ["a"]
+    assert "salary" not in json.dumps(named) + capsys.readouterr().out
+    assert "salary" in json.dumps(written(profile=True))
+    assert "'secret salary'" in capsys.readouterr().out
+
+
+def test_pictures_keep_within_their_room(make, frame, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("embedding_widget._export.page_parts.MOST_PICTURE_BYTES", 20_000)
+    images = np.random.default_rng(0).random((len(frame), 20, 20))
+    make(frame, method="pca", images=images).wait().to_html(tmp_path / "map.html")
+    kept = list(filter(None, Page((tmp_path / "map.html").read_text("utf-8")).content["snapshot"]["images"]))
+    assert 19_000 < sum(map(len, kept)) <= 20_000
+    assert f"{len(kept)} pictures" in capsys.readouterr().out
+
+
+def test_a_page_of_texts_has_the_mapped_text_and_no_other_column(make, tmp_path):
+    texts = [f"where is my {thing} number {row}" for row in range(30) for thing in ("card", "refund")]
+    w = make(pd.DataFrame({"text": texts, "mail": [f"{row}@secret.example" for row in range(60)]}), method="pca")
+    w.wait().to_html(tmp_path / "map.html")
+    text = (tmp_path / "map.html").read_text("utf-8")
+    assert Page(text).content["snapshot"]["fields"] == [["text", texts]]
+    assert "secret.example" not in text

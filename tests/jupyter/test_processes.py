@@ -95,7 +95,10 @@ def test_the_stored_picture_has_the_colours_and_method_of_the_map_also_in_a_box(
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     NotebookClient(notebook, kernel_name="python3", timeout=240).execute()
     switched, colored, boxed = (notebook.cells[at].outputs for at in (1, 3, 4))
-    assert [output.data["text/plain"] for output in switched] == ["EmbeddingWidget(300 rows)", "PCA map of 300 rows"]
+    assert [output.data["text/plain"] for output in switched] == [
+        "EmbeddingWidget(300 rows)",
+        "PCA map of 300 rows. This is a stored picture. Run the cell for the live map.",
+    ]
     assert boxed[-1].data["image/png"] == switched[-1].data["image/png"]
     pixels = np.asarray(Image.open(io.BytesIO(base64.b64decode(colored[-1].data["image/png"]))).convert("HSV"))
     assert (pixels[:, :600, 1] > 100).sum() > 3000

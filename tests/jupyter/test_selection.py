@@ -84,7 +84,7 @@ def test_groups_that_are_fed_back_can_colour_the_map(make):
     w = make(autostart=False, selection=[0, 1])
     w.name_selection("mine")
     again = make(w.to_frame(), color="map_group", autostart=False)
-    assert again.features == list("abcde")
+    assert again.features == w.features
     assert again.comm.traits["_colors"]["labels"] == ["mine"]
 
 
@@ -129,4 +129,4 @@ def test_a_group_keeps_its_colour_when_others_go_or_merge(make):
 def test_explain_says_when_selected_rows_are_off_the_map(make, frame):
     frame.iloc[:4, 0] = np.nan
     with pytest.warns(UserWarning, match="6 on the map, 4 off it"):
-        make(frame, autostart=False, selection=list(range(10))).explain()
+        make(frame, missing="drop", autostart=False, selection=list(range(10))).explain()

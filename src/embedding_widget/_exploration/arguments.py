@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from .._data.table import Table
-from .._methods.checks import Choice, count, optional, threads
+from .._methods.checks import Choice, Number, count, optional, threads
 from .._methods.registry import LIVE_RULES
 from .._methods.settings import PARAMETERS, SEEDS, STARTS, Settings
 from .._numeric.arrays import Floats
+from .._scene.scales import MAX_CATEGORIES
 from ..errors import UserError
 from .level import Level
 
+# These settings can change while the map is shown.
+SETTING_RULES = LIVE_RULES | {"n_clusters": optional(Number(1, MAX_CATEGORIES, whole=True))}
 # What `sweep` and `compare` can vary, and the setting that each stands for.
 VARIED = {
     "method": "method",

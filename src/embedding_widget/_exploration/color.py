@@ -64,6 +64,10 @@ class ColorSource:
     def has_categories(self) -> bool:
         return self.key != FIDELITY if self.scale is None else self.scale.kind == "categories"
 
+    @property
+    def has_names(self) -> bool:
+        return self.has_categories and not (self.scale and self.scale.is_flag)
+
 
 NO_COLOR = ColorSource()
 
@@ -71,16 +75,18 @@ NO_COLOR = ColorSource()
 @dataclass(frozen=True, eq=False)
 class Coloring:
     source: ColorSource = NO_COLOR
-    # These categories are named on the map. A colour bar has none of its own, so it leaves the names as they were.
+    # These categories are named on the map. Numbers and flags have no names, so they leave these as they were.
     names: ColorSource = NO_COLOR
+    always_names_clusters: bool = False
     palette: Palette = field(default_factory=Palette)
     # The edits made in the legend belong to one source each, and are kept under its key.
     swatches: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     as_categories: Mapping[str, bool] = field(default_factory=dict)
 
     def with_source(self, source: ColorSource) -> "Coloring":
-        keeps_names = source is not NO_COLOR and not source.has_categories and source.key != self.names.key
-        names = self.names if keeps_names else source if source.has_categories else NO_COLOR
+        is_pinned = self.always_names_clusters and self.names.key == CLUSTER_COLUMN
+        keeps_names = source.key != self.names.key and (is_pinned or (source is not NO_COLOR and not source.has_names))
+        names = self.names if keeps_names else source if source.has_names else NO_COLOR
         return replace(self, source=source, names=names)
 
     def without_edits(self, key: str) -> "Coloring":

@@ -9,9 +9,10 @@ import numpy as np
 
 from .._scene.scales import ColorScale, fidelity_scale, group_scale
 from ..errors import UserError
-from .analyses import Clustering, Fidelity
+from .analyses import Clustering, Clusters, Fidelity
 from .background_result import BackgroundResult
 from .cache import Cache
+from .cluster_names import under_group_names
 from .color import CLUSTER_COLUMN, FIDELITY, NO_COLOR, OWN_CLUSTERS, VALUES, ColorSource
 from .groups import GROUP_COLUMN
 from .state import State
@@ -35,6 +36,7 @@ class Colorings:
         }
         self.also_shown: Counter[str] = Counter()  # Comparisons show these, whatever the state's own colour.
         self._scales: Cache[ColorScale] = Cache(_KEPT_SCALES)
+        self._named: Cache[Clusters] = Cache()
 
     @staticmethod
     def offered(state: State) -> dict[str, str]:
@@ -74,6 +76,29 @@ class Colorings:
         clusters_asked = state.clusters_asked or source.computed == CLUSTER_COLUMN
         return replace(state, coloring=coloring.with_source(source), clusters_asked=clusters_asked)
 
+    def colored_alone(self, state: State, color: object) -> State:
+        """Return the state in another colour, with no names but its own."""
+        return self.colored(replace(state, coloring=replace(state.coloring, names=NO_COLOR)), color)
+
+    @staticmethod
+    def named_by_default(state: State) -> State:
+        """Under a colour that has no names of its own, and has inherited none, the map names its clusters."""
+        coloring = state.coloring
+        if coloring.source is NO_COLOR or coloring.names is not NO_COLOR or state.level.scope.measured is None:
+            return state
+        return replace(state, coloring=replace(coloring, names=ColorSource(OWN_CLUSTERS, CLUSTER_COLUMN, None)))
+
+    def named_clusters(self, state: State) -> Clusters:
+        """Return the clusters under the user's names for them, blocking until they are known."""
+        return self._with_names(self.clusters.current(state), state)
+
+    def shown_clusters(self, state: State) -> Clusters | None:
+        """Likewise, but the newest that are known, which are those that the view shows."""
+        return (clusters := self.clusters.latest(state)) and self._with_names(clusters, state)
+
+    def _with_names(self, clusters: Clusters, state: State) -> Clusters:
+        return self._named.get((clusters, state.groups), lambda: under_group_names(clusters, state.groups))
+
     def each_colored(self, state: State, colors: Any) -> list[State]:
         """Take one colouring or a list of them. A list with an entry for each row is one colouring."""
         table = state.table
@@ -82,8 +107,7 @@ class Colorings:
         if not is_several:
             return [state if colors is state.color else self.colored(state, colors)]
         # Side by side, each map names only its own categories.
-        unnamed = replace(state, coloring=replace(state.coloring, names=NO_COLOR))
-        return [self.colored(unnamed, color) for color in colors]
+        return [self.colored_alone(state, color) for color in colors]
 
     def refreshed(self, state: State) -> State:
         """Read the colouring again from a new table. A column that the table has lost keeps its last colours."""
@@ -108,7 +132,7 @@ class Colorings:
     def scale(self, state: State, *, exact: bool = False) -> ColorScale:
         """Return the newest known colours, which may lag behind the map. With `exact`, wait for this state's own."""
         coloring = state.coloring
-        sources = list(dict.fromkeys([coloring.source, coloring.names]))
+        sources = [coloring.source, *([coloring.names] if coloring.names.key != coloring.source.key else [])]
         inputs = [self._input(state, coloring.source, exact)]
         for names in sources[1:]:
             try:
@@ -123,6 +147,8 @@ class Colorings:
         return self._scales.get((coloring, inputs), make)
 
     def _input(self, state: State, source: ColorSource, exact: bool) -> object:
+        if source.computed == CLUSTER_COLUMN:
+            return self.named_clusters(state) if exact else self.shown_clusters(state)
         if (result := self._results.get(source.computed)) is not None:
             return result.current(state) if exact else result.latest(state)
         return state.groups if source.computed else None
@@ -145,4 +171,14 @@ def _default_scale(source: ColorSource, result: Any, n_rows: int) -> ColorScale:
         separation=result.separation.tolist(),
         separate=result.separate.tolist(),
         one_batch=result.one_batch,
+        examples=result.examples.tolist(),
+        broad=_broad_scale(result),
     )
+
+
+def _broad_scale(clusters: Clusters) -> ColorScale | None:
+    broad = clusters.broad
+    if len(broad.names) == len(clusters.names):
+        return None
+    codes = clusters.rows.for_every_row(broad.of_cluster[clusters.codes], -1)
+    return replace(group_scale(codes, broad.names), name="Cluster", examples=broad.examples.tolist())

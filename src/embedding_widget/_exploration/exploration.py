@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Concatenate, Literal, ParamSpec, TypeVar
 
 import numpy as np
@@ -12,20 +12,21 @@ from .._analysis.placing import Placed
 from .._data.table import Table
 from .._data.words import listed
 from .._methods.protocol import Checkpoint
-from .._methods.registry import LIVE_RULES
 from .._methods.settings import Settings
 from .._methods.trace import Trace
 from .._scene.details import RowDetails
 from ..errors import UserError
 from .analyses import Clusters
+from .arguments import SETTING_RULES
 from .background_result import BackgroundResult
 from .cache import same
-from .color import CLUSTER_COLUMN
+from .cluster_names import with_named_clusters
+from .color import CLUSTER_COLUMN, NO_COLOR, OWN_CLUSTERS
 from .colorings import Colorings
 from .groups import GROUP_COLUMN, Groups
 from .history import History, Step
-from .labelings import column_or_values
 from .level import Level
+from .map_columns import rows_of
 from .panes import Pane
 from .placement import Placement, placement_notices
 from .runtime.locks import Lock
@@ -35,7 +36,7 @@ from .state import Camera, NewRows, State
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Combine = Literal["replace", "add", "subtract"]
+Combine = Literal["replace", "add", "subtract", "intersect"]
 
 
 def command(method: Callable[Concatenate["Exploration", P], T]) -> Callable[Concatenate["Exploration", P], T]:
@@ -129,12 +130,14 @@ class Exploration:
 
         A closed exploration ignores them, as they may come through a link.
         """
-        live = {name: LIVE_RULES[name](name, value) for name, value in values.items() if name in LIVE_RULES}
+        live = {name: SETTING_RULES[name](name, value) for name, value in values.items() if name in SETTING_RULES}
+        if "resolution" in live:
+            live.setdefault("n_clusters", None)
         state = self.state
         if state.closed:
             return
         level = state.level
-        if reading := {name: value for name, value in values.items() if _changes_table(state.table, name, value)}:
+        if reading := {name: value for name, value in values.items() if _changes_table(level.table, name, value)}:
             level = level.reread(level.table.reread(**reading))
         self._show(replace(level, settings=replace(level.settings, **live)))
 
@@ -175,7 +178,8 @@ class Exploration:
         self._refuse_if_closed()
         if state.level.scope.measured is not scope.measured:
             raise UserError("The main map now has other rows or features than these maps. Compare again.")
-        settings = replace(settings, resolution=state.level.settings.resolution)
+        own = state.level.settings
+        settings = replace(settings, resolution=own.resolution, n_clusters=own.n_clusters)
         self._suspended = False
         self._show(self._with_new_run(replace(state.level, settings=settings, start=None, playing=True), point, trace))
 
@@ -202,10 +206,10 @@ class Exploration:
     def select(self, rows: object, how: Combine = "replace", gesture: str | None = None) -> None:
         """`rows` is anything that `selection` takes. Calls that name the same `gesture` are one step of Undo."""
         state = self.state
-        picked, before = np.zeros(state.table.n_rows, bool), state.level.selection
-        picked[state.table.positions(rows)] = True
-        selection = {"replace": picked, "add": before | picked, "subtract": before & ~picked}[how]
-        self._commit(state.with_selection(selection, gesture))
+        picked, before = np.zeros(state.table.n_rows, bool), state.without_gesture(gesture).level.selection
+        picked[rows_of(state, self.colorings, rows)] = True
+        ways = {"replace": picked, "add": before | picked, "subtract": before & ~picked, "intersect": before & picked}
+        self._commit(state.with_selection(ways[how], gesture))
 
     @command
     def cancel_gesture(self, gesture: str) -> None:
@@ -227,6 +231,15 @@ class Exploration:
             renamed = replace(renamed, coloring=state.coloring.following_rename(old, new))
         self._commit(renamed)
 
+    @command
+    def name_clusters(self, clusters: Clusters, names: Mapping[int, str]) -> None:
+        """Keep these clusters as groups. One whose swatch was edited keeps that colour under its new name."""
+        state = _with_groups(self.state, with_named_clusters(self.state.groups, clusters, names))
+        edited = state.coloring.swatches.get(CLUSTER_COLUMN, {})
+        if kept := {name: edited[clusters.names[at]] for at, name in names.items() if clusters.names[at] in edited}:
+            state = replace(state, coloring=state.coloring.with_swatches(CLUSTER_COLUMN, kept))
+        self._commit(state)
+
     def set_groups(self, groups: Any) -> None:
         """Replace the groups from a dict of rows, a column's name, one value per row, the clusters, or None."""
         state = self.state
@@ -235,10 +248,16 @@ class Exploration:
             clusters = self.clusters().as_groups()
             self.edit_groups(lambda kept: kept.with_groups(clusters))
         elif groups is None or isinstance(groups, Mapping):
-            named = Groups.of_rows(groups or {}, state.table)
+            named = Groups.of_rows(groups or {}, state.table.n_rows, partial(rows_of, state, self.colorings))
             self.edit_groups(named.colored_like)
         else:
-            self.edit_groups(Groups.of_column(column_or_values(state.table, groups, "groups")).colored_like)
+            self.edit_groups(Groups.of_column(state.table.column_or_values(groups, "groups")).colored_like)
+
+    @command
+    def correct(self, column: object, labels: object) -> None:
+        state = self.state
+        if (corrections := state.corrections.with_labels(state.level.table, column, labels)) is not state.corrections:
+            self._commit(state.edited(Step(corrections=corrections)))
 
     @command
     def undo(self) -> None:
@@ -253,7 +272,15 @@ class Exploration:
     @command
     def set_color(self, color: object) -> None:
         state = self.state
-        self._commit(self.colorings.colored(state, color))
+        self._commit(self.colorings.named_by_default(self.colorings.colored(state, color)))
+
+    @command
+    def set_cluster_names(self, always: bool) -> None:
+        """Choose whether the map names its clusters even while other categories colour it."""
+        state = self.state
+        names = self.colorings.source(state, OWN_CLUSTERS, {}) if always else NO_COLOR
+        coloring = replace(state.coloring, names=names, always_names_clusters=always)
+        self._commit(self.colorings.named_by_default(replace(state, coloring=coloring.with_source(coloring.source))))
 
     @command
     def set_palette(self, palette: object) -> None:
@@ -295,7 +322,7 @@ class Exploration:
 
     def clusters(self) -> Clusters:
         """Return the clusters, blocking until they are known."""
-        clusters = self.colorings.clusters.current(self.state)
+        clusters = self.colorings.named_clusters(self.state)
         self.ask_for_clusters()
         return clusters
 

@@ -1,7 +1,7 @@
 """Named sets of rows."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._data.columns.kinds import Column, Kind
-from .._data.table import Table
 from .._data.words import quoted
 from .._methods.checks import text
 from .._numeric.arrays import Mask, Rows
@@ -46,13 +45,13 @@ class Groups:
         return cls(np.append(places, -1).astype(np.int32)[codes], tuple(names), tuple(range(len(names))))
 
     @classmethod
-    def of_rows(cls, rows: Mapping[Any, Any], table: Table) -> "Groups":
-        """Read each name's rows as a selection would be read. A row that is named twice goes to the later."""
+    def of_rows(cls, rows: Mapping[Any, Any], n_rows: int, positions: Callable[[object], Rows]) -> "Groups":
+        """`positions` reads each name's rows. A row that is named twice goes to the later."""
         _check_count(len(rows), "groups")
-        codes = np.full(table.n_rows, -1, np.int32)
+        codes = np.full(n_rows, -1, np.int32)
         for code, (name, members) in enumerate(rows.items()):
             _check_name(name)
-            codes[table.positions(members)] = code
+            codes[positions(members)] = code
         return cls(codes, tuple(map(str, rows)), tuple(range(len(rows))))._without_empty()
 
     def __eq__(self, other: object) -> bool:
@@ -72,12 +71,12 @@ class Groups:
     def counts_among(self, rows: Rows) -> list[int]:
         return self.counts if len(rows) == len(self.codes) else self._counts_from_none(self.codes[rows])[1:]
 
-    def with_rows(self, name: str, rows: Mask) -> "Groups":
+    def with_rows(self, name: str, rows: Mask, wished_slot: int = 0) -> "Groups":
         """Rows leave the groups they were in, and a group that loses all its rows is gone."""
         _check_name(name)
         if not rows.any():
             raise UserError("Nothing is selected. Select some rows, then name them.")
-        groups = self if name in self.names else self._with_names([name], [0])
+        groups = self if name in self.names else self._with_names([name], [wished_slot])
         return replace(groups, codes=np.where(rows, np.int32(groups.names.index(name)), self.codes))._without_empty()
 
     def renamed(self, old: str, new: str, *, merge: bool = False) -> "Groups":
@@ -90,12 +89,15 @@ class Groups:
         return self.with_rows(new, self.codes == code)
 
     def without(self, name: str) -> "Groups":
-        return replace(self, codes=np.where(self.codes == self._code(name), np.int32(-1), self.codes))._without_empty()
+        return self.without_rows(self.codes == self._code(name))
+
+    def without_rows(self, rows: Mask) -> "Groups":
+        return replace(self, codes=np.where(rows, np.int32(-1), self.codes))._without_empty()
 
     def with_groups(self, others: "Groups") -> "Groups":
         """The rows of `others` move to new groups, in their colours where those are free. Other rows stay."""
         moved = others.codes >= 0
-        rest = replace(self, codes=np.where(moved, np.int32(-1), self.codes))._without_empty()
+        rest = self.without_rows(moved)
         taken, names = set(rest.names), []
         for name in others.names:
             numbered = itertools.chain([name], (f"{name} ({number})" for number in itertools.count(2)))
@@ -105,7 +107,7 @@ class Groups:
         return replace(joined, codes=np.where(moved, others.codes + np.int32(len(rest.names)), rest.codes))
 
     def only(self, name: str) -> "Groups":
-        return replace(self, codes=np.where(self.codes == self._code(name), self.codes, np.int32(-1)))._without_empty()
+        return self.without_rows(self.codes != self._code(name))
 
     def colored_like(self, earlier: "Groups") -> "Groups":
         """A name that was there before keeps its colour."""

@@ -4,21 +4,25 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from .._numeric.arrays import Mask
+from .corrections import Corrections
 from .groups import Groups
 
 UNDO_STEPS = 50
 
 
 class Step(NamedTuple):
-    """Either a selection or the groups."""
+    """A selection, the groups or the corrections."""
 
     selection: Mask | None = None
     groups: Groups | None = None
     color: Any = None  # The colour that was shown with those groups.
+    corrections: Corrections | None = None
 
     @property
     def label(self) -> str:
-        return "the selection" if self.groups is None else "the groups"
+        if self.selection is not None:
+            return "the selection"
+        return "the groups" if self.groups is not None else "the correction"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +50,7 @@ class History:
         return History(outer=replace(self, gesture=None))
 
     def after_back(self) -> "History":
-        """The groups outlive a drill-down, and so do their steps. Its selection does not."""
+        """Groups and corrections outlive a drill-down, and so do their steps. Its selection does not."""
         outer = self.outer or History()
-        undos, redos = (tuple(step for step in steps if step.groups is not None) for steps in (self.undos, self.redos))
+        undos, redos = (tuple(step for step in steps if step.selection is None) for steps in (self.undos, self.redos))
         return History((*outer.undos, *undos)[-UNDO_STEPS:], redos, outer.outer) if undos or redos else outer

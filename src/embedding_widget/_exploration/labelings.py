@@ -1,12 +1,12 @@
 """Whatever sorts the rows into classes: a column, one value per row, the groups or the clusters."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._data.columns.kinds import Column, Kind
-from .._data.table import Table
+from .._data.columns.kinds import Kind
 from .._data.words import quoted
 from .._numeric.arrays import Rows
 from .._scene.scales import MAX_CATEGORIES
@@ -20,6 +20,8 @@ from .state import State
 class Labeling(NamedTuple):
     codes: Rows  # Each row of the data has its place in `levels`, or -1.
     levels: pd.Index
+    names: Sequence[str] | None = None  # Clusters have numbers as levels, and names besides.
+    column: Hashable | None = None  # The labels are those of this column of the table.
 
     def labels(self, codes: Rows) -> Any:
         """The code -1 gives a gap."""
@@ -28,20 +30,16 @@ class Labeling(NamedTuple):
         return pd.Index(pd.array(self.levels).take(codes, allow_fill=True))
 
 
-def column_or_values(table: Table, labels: Any, argument: str) -> Column:
-    return table.column_or_values(labels, argument)
-
-
 def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> Labeling:
     key = colorings.computed_key(state, labels)
     if key == CLUSTER_COLUMN:
-        clusters = colorings.clusters.current(state)
-        return Labeling(clusters.codes_of_every_row, pd.RangeIndex(len(clusters.names)))
+        clusters = colorings.named_clusters(state)
+        return Labeling(clusters.codes_of_every_row, pd.RangeIndex(len(clusters.names)), clusters.names)
     if key == GROUP_COLUMN:
         if not state.groups.names:
             raise UserError("There are no groups yet. Name a selection, or set groups.")
         return Labeling(state.groups.codes.astype(np.intp), pd.Index(state.groups.names))
-    column = column_or_values(state.table, labels, argument)
+    column = state.table.column_or_values(labels, argument)
     is_measure = column.kind is Kind.FLOAT and not (column.values.dropna() % 1 == 0).all()
     if is_measure or column.kind in (Kind.VECTOR, Kind.OTHER):
         raise UserError(f"{argument} needs one label per row, and {quoted(column.title)} holds other values.")
@@ -50,4 +48,5 @@ def labeling(state: State, colorings: Colorings, labels: Any, argument: str) -> 
         raise UserError(
             f"{quoted(column.title)} has {len(levels):,} different values, and the limit is {MAX_CATEGORIES:,} labels."
         )
-    return Labeling(codes, pd.Index(levels.tolist(), tupleize_cols=False))
+    name = column.name if state.table.has_column(labels) else None
+    return Labeling(codes, pd.Index(levels.tolist(), tupleize_cols=False), column=name)

@@ -84,6 +84,8 @@ class Level:
         """Return notices of what is clamped. Raises if the settings cannot be used."""
         if obstacle := self.obstacle(self.method):
             raise UserError(obstacle)
+        if (wanted := self.settings.n_clusters) and wanted > (rows := len(self.scope.require_features().rows)):
+            raise UserError(f"n_clusters is {wanted:,}, and there are only {rows:,} rows with features.")
         return self.method.check(measured.dataset, self.settings) if (measured := self.scope.measured) else []
 
     @property
@@ -148,6 +150,8 @@ class Level:
         if (count := int(self.measured.rows.mask[positions].sum())) < MIN_ROWS:
             raise UserError(f"A map needs at least {MIN_ROWS} rows with features, and the selection has {count}.")
         settings = replace(self.settings, method=Settings.method) if self.method.is_given else self.settings
+        if (settings.n_clusters or 0) > count:
+            settings = replace(settings, n_clusters=None)
         return self._carried_to(Level.of(Scope.of(self.table, positions), settings), flowing=True)
 
     def reread(self, table: Table) -> "Level":

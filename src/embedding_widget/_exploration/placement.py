@@ -29,7 +29,7 @@ class Placement:
         assert new_rows is not None
         rows, dataset = level.measured
         yield from dataset.ready()
-        encoded = level.table.encode(new_rows.data)
+        encoded = yield from level.table.encoding(new_rows.data)
         placed = yield from place_rows(dataset, level.settings, level.embedding()[rows.positions], encoded)
         if level is not whole:
             yield from whole.scope.require_features().dataset.ready()

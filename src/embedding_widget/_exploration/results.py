@@ -14,6 +14,7 @@ from .color import CLUSTER_COLUMN
 from .colorings import Colorings
 from .groups import GROUP_COLUMN
 from .level import Level
+from .map_columns import cluster_columns, group_column
 from .state import State
 
 
@@ -22,11 +23,13 @@ def labelled_table(state: State, colorings: Colorings) -> Any:
     embedding = level.embedding()
     columns = {"map_x": embedding[:, 0], "map_y": embedding[:, 1], "map_selected": level.selection.copy()}
     if clusters := _asked_clusters(state, colorings):
-        codes = clusters.codes_of_every_row
-        columns[CLUSTER_COLUMN] = pd.arrays.IntegerArray(codes.astype(np.int64), codes < 0)
+        columns |= cluster_columns(clusters)
     # A column that came in as the groups must not outlive them.
     if groups.names or state.groups_came_in:
-        columns[GROUP_COLUMN] = pd.Categorical.from_codes(groups.codes, groups.names)
+        columns[GROUP_COLUMN] = group_column(groups)
+    for name in state.corrections.labels:
+        column = state.table.column(name)
+        columns[f"{column.title}_corrected"] = column.values.array
     return state.table.with_columns(columns)
 
 
@@ -40,12 +43,12 @@ def write_annotations(adata: Any, key: str, state: State, colorings: Colorings) 
         labelings["cluster"] = numbers, colors(CLUSTER_COLUMN)
         labelings["cluster_name"] = numbers.rename_categories(clusters.names), colors(CLUSTER_COLUMN)
     if state.groups.names:
-        labelings["group"] = pd.Categorical.from_codes(state.groups.codes, state.groups.names), colors(GROUP_COLUMN)
+        labelings["group"] = group_column(state.groups), colors(GROUP_COLUMN)
     write_map(adata, state.table, key, state.level.embedding(), labelings)
 
 
 def _asked_clusters(state: State, colorings: Colorings) -> Clusters | None:
-    return colorings.clusters.current(state) if state.clusters_asked and state.level.scope.measured else None
+    return colorings.named_clusters(state) if state.clusters_asked and state.level.scope.measured else None
 
 
 def loss_history(level: Level) -> pd.DataFrame:

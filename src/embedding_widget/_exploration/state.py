@@ -11,6 +11,7 @@ from .._data.table import Table
 from .._numeric.arrays import Mask
 from .._scene.details import RowDetails
 from .color import Coloring
+from .corrections import Corrections
 from .groups import Groups
 from .history import History, Step
 from .level import Level
@@ -40,6 +41,7 @@ class State:
     groups: Groups
     details: RowDetails
     coloring: Coloring = field(default_factory=Coloring)
+    corrections: Corrections = field(default_factory=Corrections)
     camera: Camera | None = None  # It is None while the view keeps the whole map in sight.
     history: History = NO_HISTORY
     clusters_asked: bool = False
@@ -55,7 +57,8 @@ class State:
 
     @property
     def table(self) -> Table:
-        return self.level.table
+        """The table as the user sees it, with their corrections. The level's own has none."""
+        return self.corrections.applied_to(self.level.table)
 
     @property
     def color(self) -> Any:
@@ -71,7 +74,7 @@ class State:
         return replace(self, levels=(*self.levels[:-1], replace(self.level, **changes)))
 
     def edited(self, step: Step, gesture: str | None = None) -> "State":
-        """Return the state with another selection or other groups, as one step that can be undone."""
+        """Return the state with another selection, other groups or other corrections, as one step of Undo."""
         state, inverse = self._taking(step)
         return replace(state, history=self.history.after_edit(inverse, gesture))
 
@@ -105,4 +108,6 @@ class State:
     def _taking(self, step: Step) -> "tuple[State, Step]":
         if step.groups is not None:
             return replace(self, groups=step.groups), Step(groups=self.groups, color=self.color)
+        if step.corrections is not None:
+            return replace(self, corrections=step.corrections), Step(corrections=self.corrections)
         return self.with_level(selection=step.selection), Step(selection=self.level.selection)

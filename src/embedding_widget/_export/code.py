@@ -1,5 +1,6 @@
 """Write the constructor call that would make a map again, in the names that the user's notebook has."""
 
+import os
 import sys
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
@@ -70,7 +71,7 @@ def _arguments(
     if state.color is not None and not state.coloring.source.computed:
         written["color"] = state.color  # A column named "map_cluster" is not the default of that name.
     written["method"] = settings.method
-    for name in [*PARAMETERS, "pca_components"]:
+    for name in [*PARAMETERS, "n_clusters", "pca_components"]:
         value, parameter = getattr(settings, name), PARAMETERS.get(name)
         is_main = parameter is not None and parameter.place == "bar" and settings.method in parameter.methods
         if is_main or not _is_default(value, defaults.get(name, getattr(Settings, name))):
@@ -163,4 +164,6 @@ def _undefined(name: str) -> str:
 
 
 def _plain(value: object) -> Any:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     return value.item() if isinstance(value, np.generic) else value

@@ -22,7 +22,7 @@ from .._exploration.color import CLUSTER_COLUMN, FIDELITY, NO_COLOR
 from .._exploration.colorings import Colorings
 from .._exploration.groups import GROUP_COLUMN
 from .._exploration.state import State
-from .._methods.checks import optional, text
+from .._methods.checks import flag, optional, text
 from .._numeric.arrays import Rows
 from .._scene.formatting import label_text
 from .._scene.frames import encode_frame, pack_mask
@@ -30,6 +30,7 @@ from .._scene.scales import NO_CATEGORY, ColorScale
 from .._scene.style import Look
 from .._view.payloads import describe_scene
 from .files import FilePath, replacing
+from .page_parts import page_pictures, page_profile
 
 # The code and styles travel inside the JSON too, so one escape keeps every `</script>` and `<!--` from the parser.
 _PAGE = """<!doctype html>
@@ -58,17 +59,32 @@ mountPage(document.querySelector("main"), snapshot);
 
 
 def write_page(
-    path: FilePath, state: State, colorings: Colorings, look: Look, *, columns: Any, colors: Any, title: object
+    path: FilePath,
+    state: State,
+    colorings: Colorings,
+    look: Look,
+    *,
+    columns: Any,
+    colors: Any,
+    profile: object,
+    title: object,
 ) -> str:
     """Return a summary of what went into the page, for its author."""
     heading, level, details = optional(text)("title", title), state.level, state.details
-    rows, asked = level.rows.positions, details.hover if columns is None else state.table.lookup.as_list(columns)
+    rows, encoded = level.rows.positions, state.table.encoded_columns
+    texts = [name for name, medium in encoded.items() if medium == "text"]
+    asked = (details.hover or texts) if columns is None else state.table.lookup.as_list(columns)
+    # Pictures that were mapped are a column like any other, once the author names the columns.
+    are_implied = details.pictures_were_asked_for and (columns is None or "picture" not in encoded.values())
+    has_pictures = are_implied or (details.has_images and state.table.picture_column in asked)
     # An index that has a name was made of a column, and is as private as any other.
     index_names = [name for name in state.table.frame.index.names if not state.table.has_column(name)]
     states = _offered(state, colorings, colors)
     scales = [_of_rows(colorings.scale(each, exact=True), rows, each.coloring.source.computed) for each in states]
     if look.names is False:
-        scales = [replace(scale, names=None) for scale in scales]
+        scales = [replace(scale, names=None, broad=None, examples=()) for scale in scales]
+    summed_up = None if columns is None else asked
+    table, profiled = page_profile(states, colorings, summed_up) if flag("profile", profile) else (None, [])
     snapshot = {
         "title": heading,
         **_method(state),
@@ -81,17 +97,18 @@ def write_page(
         "numbers": None if rows[-1] == len(rows) - 1 else rows.tolist(),
         "labels": _index_labels(state.table, rows, asked),
         "fields": details.fields(rows, [name for name in asked if name is None or name not in index_names]),
-        "images": details.images(rows) if details.has_images else None,
+        "images": page_pictures(state) if has_pictures else None,
+        "profile": table,
     }
     _write(path, snapshot, heading)
-    return _summary(path, snapshot, states, scales)
+    return _summary(path, snapshot, states, scales, profiled)
 
 
 def _offered(state: State, colorings: Colorings, colors: Any) -> list[State]:
-    """Return a state for each colouring. One keeps the view's names only if they come from another that is offered."""
+    """Return a state for each colouring. The names of another column stay only if that is offered too."""
     states = [state] if colors is None else colorings.each_colored(state, colors) or [colorings.colored(state, None)]
     names = state.coloring.names
-    is_offered = any(same(each.color, names.given) for each in states)
+    is_offered = names.computed == CLUSTER_COLUMN or any(same(each.color, names.given) for each in states)
     unnamed = replace(state.coloring, names=names if is_offered else NO_COLOR)
     return [
         replace(each, coloring=replace(each.coloring, names=unnamed.with_source(each.coloring.source).names))
@@ -101,17 +118,20 @@ def _offered(state: State, colorings: Colorings, colors: Any) -> list[State]:
 
 def _of_rows(scale: ColorScale, rows: Rows, computed: str | None = None) -> ColorScale:
     """Keep the values and categories of these rows. The ends of a colour bar are values of rows, so they change too."""
+    names, broad = (each and _of_rows(each, rows) for each in (scale.names, scale.broad))
+    scale = replace(scale, names=names, broad=broad)
     if scale.kind == "none":
         return scale
     if scale.kind != "categories":
-        part = (
-            replace(scale, values=scale.values[rows]) if computed == FIDELITY else scale.of_values(scale.values[rows])
-        )
-        return replace(part, names=scale.names and _of_rows(scale.names, rows))
+        values = scale.values[rows]
+        return replace(scale, values=values) if computed == FIDELITY else scale.of_values(values)
     codes = scale.codes[rows]
     used = np.unique(codes[codes != NO_CATEGORY])
-    by_category = {name: getattr(scale, name) for name in ("labels", "palette", "separation", "separate")}
+    by_category = {name: getattr(scale, name) for name in ("labels", "palette", "separation", "separate", "examples")}
     kept: dict[str, Any] = {name: [items[code] for code in used] for name, items in by_category.items() if items}
+    # A given map may lack a cluster's most central row.
+    examples = kept.pop("examples", [])
+    kept["examples"] = rows.searchsorted(examples).tolist() if np.isin(examples, rows).all() else []
     return replace(scale, codes=np.where(codes == NO_CATEGORY, codes, used.searchsorted(codes)).astype("u2"), **kept)
 
 
@@ -145,20 +165,33 @@ def _index_labels(table: Table, rows: Rows, asked: Sequence[object]) -> list[str
     return [label_text(label) for label in index]
 
 
-def _summary(path: FilePath, snapshot: Mapping[str, Any], states: list[State], scales: list[ColorScale]) -> str:
+def _summary(
+    path: FilePath, snapshot: Mapping[str, Any], states: list[State], scales: list[ColorScale], profiled: list[str]
+) -> str:
     def listing(names: Any) -> str:
         return ", ".join(map(quoted, dict.fromkeys(names))) or "none"
 
-    extras = [part for key, part in (("labels", "index labels"), ("images", "pictures")) if snapshot[key]]
+    pictures = sum(url is not None for url in snapshot["images"] or ())
+    extras = ["their index labels"] * bool(snapshot["labels"])
+    extras += ["their pictures" if pictures == snapshot["rows"] else counted(pictures, "picture")] * bool(pictures)
     lines = [
-        f"Wrote {' and '.join([counted(snapshot['rows'], 'row'), *(f'their {part}' for part in extras)])} to {path}.",
+        f"Wrote {' and '.join([counted(snapshot['rows'], 'row'), *extras])} to {path}.",
         f"Columns: {listing(name for name, _ in snapshot['fields'])}.",
         f"Colours: {listing(scale.name for scale in scales if scale.kind != 'none')}.",
     ]
+    if snapshot["profile"]:
+        lines.append(f"The profile sums up: {listing(profiled)}.")
     # Groups may have been kept from clusters, under the clusters' names.
     made_up = (CLUSTER_COLUMN, GROUP_COLUMN) if states[0].clusters_asked else (CLUSTER_COLUMN,)
-    pairs = zip(states, scales, strict=True)
-    names = [label for each, scale in pairs if each.coloring.source.computed in made_up for label in scale.labels]
+    layers = [
+        layer
+        for each, scale in zip(states, scales, strict=True)
+        for source, own in ((each.coloring.source, scale), (each.coloring.names, scale.named))
+        if own and source.computed in made_up
+        for layer in filter(None, (own, own.broad))
+    ]
+    names = [label for layer in layers for label in layer.labels]
+    names += [row["name"] for row in snapshot["profile"]["table"]["rows"]] if snapshot["profile"] else []
     if spoken_of := columns_in_names(states[0].table, names):
         lines.append(f"The names on the map speak of: {listing(spoken_of)}.")
     return "\n".join(lines)

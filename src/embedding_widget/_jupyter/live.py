@@ -42,11 +42,16 @@ class LiveWidget(anywidget.AnyWidget):
     _esm = (STATIC / "widget.js").read_text(encoding="utf-8")
     _css = (STATIC / "widget.css").read_text(encoding="utf-8")
 
-    point_size: Checked[float | None] = Checked(None, LOOK_RULES["point_size"], help="In pixels; None is automatic.")
-    opacity: Checked[float | None] = Checked(None, LOOK_RULES["opacity"], help="From 0 to 1; None is automatic.")
+    point_size: Checked[float | None] = Checked(
+        None,
+        LOOK_RULES["point_size"],
+        help="A diameter in pixels, from 0.1 to 100. None follows the number of points and the zoom.",
+    )
+    opacity: Checked[float | None] = Checked(None, LOOK_RULES["opacity"], help="From 0 to 1. None is automatic too.")
     height = Checked(520, LOOK_RULES["height"], help="The height of the view, in pixels.")
 
     _names: Checked[bool | None] = Checked(None, flag, help="Whether names are drawn on the map; None is automatic.")
+    _pictures: Checked[bool | None] = Checked(None, flag, help="Whether pictures stand for dots; None is automatic.")
     _paced = Checked(True, flag, help="Whether a watched run is slowed down for the eye.")
     # Only the view counts, so the version never changes and the kernel sends no stale count back.
     _edits = Checked(0, Number(0, whole=True), help="Counts the view's edits, for hosts that react to traits.").tag(
@@ -110,12 +115,17 @@ class LiveWidget(anywidget.AnyWidget):
     def __del__(self) -> None:
         """ipywidgets holds every open widget, so one that is collected has nothing left to close."""
 
-    @traitlets.observe("_names", "point_size", "opacity")
+    @traitlets.observe("_names", "_pictures", "point_size", "opacity")
     def _renew_picture(self, _change: object) -> None:
         self._picture.refresh()
 
     def _look(self) -> Look:
-        return Look(self.point_size, self.opacity, self.height, self._names)
+        return Look(self.point_size, self.opacity, self.height, self._names, self._pictures)
+
+    @staticmethod
+    def _look_traits(look: Look) -> dict[str, Any]:
+        sizes = {"point_size": look.point_size, "opacity": look.opacity, "height": look.height}
+        return sizes | {"_names": look.names, "_pictures": look.pictures}
 
     def _describe_scene(self) -> protocol.Scene:
         return describe_scene(self._source.state, self._identity)

@@ -63,7 +63,10 @@ def _reading(name: str, help: str) -> StateTrait[Any]:
 class StateTraits(traitlets.HasTraits):
     """However the state changes, by a trait, a method or the view, `_announce_edits` tells the observers."""
 
-    method: StateTrait[str] = _setting("method", "'tsne', 'umap', 'pca' or 'given'.")
+    method: StateTrait[str] = _setting(
+        "method",
+        "'tsne' by default, 'umap' or 'pca'. With coordinates the default is 'given', which shows them.",
+    )
     perplexity: StateTrait[float] = _setting("perplexity")
     exaggeration: StateTrait[float] = _setting("exaggeration")
     n_neighbors: StateTrait[int] = _setting("n_neighbors")
@@ -72,6 +75,9 @@ class StateTraits(traitlets.HasTraits):
     metric: StateTrait[str] = _setting("metric")
     standardize: StateTrait[bool] = _setting("standardize")
     resolution: StateTrait[float] = _setting("resolution")
+    n_clusters: StateTrait[int | None] = _setting(
+        "n_clusters", "Exactly this many clusters. None leaves it to `resolution`, and setting that gives None again."
+    )
     prepare: StateTrait[str | None] = _reading("prepare", "'auto', 'table', 'counts' or None.").tag(**_SHARED)
     layer: StateTrait[str | None] = _reading("layer", "AnnData: 'raw', or the layer that genes are read from.").tag(
         **_SHARED
@@ -82,7 +88,7 @@ class StateTraits(traitlets.HasTraits):
         lambda state: state.table.feature_names,
         lambda exploration, features: exploration.change(features=features),
         present=list,
-        help="The names of the columns that the map is made from. None chooses the default again.",
+        help="What the map is made from: columns, genes or an obsm key. None chooses the default again.",
     )
     color: StateTrait[Any] = StateTrait(
         lambda state: state.color,
@@ -93,7 +99,8 @@ class StateTraits(traitlets.HasTraits):
         lambda state: state.level.selection,
         Exploration.select,
         present=lambda mask: np.flatnonzero(mask).tolist(),
-        help="The selected rows, as a sorted list of positions in the data.",
+        help="Reads as a sorted list of positions. Also takes a mask, a pandas.Index of labels, or a text to search "
+        "for, such as 'age > 40'.",
     )
     palette: StateTrait[Any] = StateTrait(
         lambda state: state.coloring.palette_in_use,
@@ -105,7 +112,8 @@ class StateTraits(traitlets.HasTraits):
         lambda state: state.groups,
         Exploration.set_groups,
         present=lambda groups: groups.to_dict(),
-        help="The positions of the rows in each named group.",
+        help="Reads as a dict from name to positions. Also takes a column, one value per row, or 'map_cluster'. "
+        "By default it is a map_group column of the data.",
     )
 
     _exploration: Exploration

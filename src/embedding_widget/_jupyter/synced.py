@@ -9,6 +9,7 @@ from .._analysis.placing import Placed
 from .._data.table import Table
 from .._exploration.background_result import BackgroundResult
 from .._exploration.exploration import Exploration
+from .._exploration.level import Level
 from .._exploration.live_scores import LiveScores
 from .._exploration.state import State
 from .._methods.settings import Settings
@@ -65,6 +66,10 @@ class SyncedWidget(StateTraits, LiveWidget):
 
     def _summary(self) -> str:
         return f"EmbeddingWidget({self._exploration.state.table.n_rows:,} rows)"
+
+    @property
+    def _level(self) -> Level:
+        return self._exploration.state.level
 
     def _describe_scene(self) -> protocol.Scene:
         return super()._describe_scene() | {"notices": self._exploration.notices()}

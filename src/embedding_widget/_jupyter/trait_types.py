@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from traitlets import TraitError, TraitType
 
-from .._methods.checks import Rule
+from .._methods.checks import Rule, count
 from ..errors import UserError
 
 T = TypeVar("T")
@@ -31,6 +31,11 @@ def as_trait_errors() -> Iterator[None]:
         yield
     except UserError as error:
         raise (BadType if isinstance(error, TypeError) else BadValue)(str(error)) from None
+
+
+def checked_count(name: str, value: object, *bounds: int) -> int:
+    with as_trait_errors():
+        return count(name, value, *bounds)
 
 
 class TypedTrait(AnyTrait, Generic[T]):

@@ -57,12 +57,15 @@ class ColorScale:
     separate: Sequence[bool] = ()
     one_batch: Sequence[str | None] = ()  # For a cluster that is almost all of one batch, this says which.
     is_expression: bool = False  # Zero means that a gene was not found. Such rows are grey, and lie behind the others.
-    names: "ColorScale | None" = None  # Over a colour bar, the map names the categories of this other scale.
+    is_flag: bool = False  # True and False say nothing by themselves, so they are not written on the map.
+    names: "ColorScale | None" = None  # The map names the categories of this other scale.
+    examples: Sequence[int] = ()  # Each cluster has a most central row.
+    broad: "ColorScale | None" = None  # These clusters contain the others, and are named from afar.
 
     @property
     def named(self) -> "ColorScale | None":
         """Return the categories whose names belong on the map."""
-        return self if self.kind == "categories" else self.names
+        return self.names or (self if self.kind == "categories" and not self.is_flag else None)
 
     @property
     def unexpressed(self) -> Any:
@@ -87,6 +90,9 @@ class ColorScale:
 
     def to_wire(self) -> dict[str, Any]:
         wire: dict[str, Any] = {"kind": self.kind, "palette": list(self.palette)}
+        if named := self.named:
+            broad, own = named.broad and named.broad._names_to_wire(), {"codes": None} if named is self else {}
+            wire["names"] = named._names_to_wire() | {"broad": broad} | own
         if self.kind == "none":
             return wire
         wire |= {"name": self.name, "missing": palettes.MISSING, "note": self.note, "can_switch": self.can_switch}
@@ -100,8 +106,10 @@ class ColorScale:
             "is_expression": self.is_expression,
             "domain": self.domain and list(self.domain),
             "values": self.values.astype("<f8").tobytes(),
-            "names": self.names and self.names._categories_to_wire(),
         }
+
+    def _names_to_wire(self) -> dict[str, Any]:
+        return self._categories_to_wire() | {"examples": list(self.examples)}
 
     def _categories_to_wire(self) -> dict[str, Any]:
         return {"labels": list(self.labels), "codes": self.codes.astype("<u2").tobytes()}
@@ -182,7 +190,8 @@ def _coded(name: str, codes: NDArray[Any], levels: Sequence[Any], palette: Seque
     )
 
 
-def _categories(column: Column) -> ColorScale:
+def levels_of(column: Column) -> tuple[NDArray[Any], list[Any]]:
+    """Return each row's place among the column's values, or -1, and those values in the legend's order."""
     values = column.values
     if isinstance(values.dtype, pd.CategoricalDtype):
         # Unused levels keep their colours, so that a subset of a table looks like the whole.
@@ -200,7 +209,13 @@ def _categories(column: Column) -> ColorScale:
     if not isinstance(values.dtype, pd.CategoricalDtype):
         order = sorted(range(len(levels)), key=lambda place: _natural_key(levels[place]))
         codes, levels = np.append(np.argsort(order), -1)[codes], [levels[place] for place in order]
+    return codes, levels
+
+
+def _categories(column: Column) -> ColorScale:
+    codes, levels = levels_of(column)
     scale = _coded(column.title, codes, levels, palettes.categorical(len(levels)))
+    scale = replace(scale, is_flag=column.kind is Kind.BOOL)
     if column.stored_colors is None:
         return scale
     try:

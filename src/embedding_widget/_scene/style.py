@@ -29,11 +29,14 @@ NOVEL = 0.95
 SPOT_RADIUS = 24
 # Names may cover this share of the map, but the first FEWEST_NAMES are always tried.
 MOST_COVERED, FEWEST_NAMES, MOST_NAMES = 0.13, 24, 300
-NAME_WIDTH_EM = 11.8
+NAME_WIDTH_EM = 14.5
 # A line break is free after a comma. Elsewhere it counts as this many letters of difference between the two lines.
-BREAK_BETWEEN_WORDS, BREAK_WITHIN_WORD = 12, 24
+BREAK_BETWEEN_WORDS, BREAK_WITHIN_WORD = 24, 36
 # A name may move this many lines of text to uncover something. A move along the text is easier to follow.
 MOVE_ACROSS, MOVE_DOWN, MOVE_ACROSS_COST = 6, 4, 0.6
+
+# A picture on the map fits in a square of this side, its frame included.
+PICTURE_SIDE, PICTURE_FRAME = 40, 2
 
 SLICE_MARK = "≈"
 SLICE_NOTE = f"{SLICE_MARK} only a slice of a continuum"
@@ -43,6 +46,7 @@ LOOK_RULES: dict[str, Rule] = {
     "opacity": Number(0, 1),
     "height": Number(100, 10_000, whole=True),
     "names": flag,
+    "pictures": flag,
 }
 
 
@@ -54,6 +58,7 @@ class Look:
     opacity: float | None = None
     height: int = MAP_SIDE
     names: bool | None = None
+    pictures: bool | None = None
 
     def diameter(self, points: int, side: float) -> float:
         """Return the diameter of that many points, on a map whose shorter side is `side`."""

@@ -1,11 +1,13 @@
 """The state as the payloads that `protocol.py` declares."""
 
 import math
+from collections.abc import Callable, Collection, Hashable
 from typing import cast
 
 import numpy as np
 
 from .._analysis.placing import Placed
+from .._analysis.profile import Profile, ProfileColumn
 from .._data.table import Table
 from .._exploration.colorings import Colorings
 from .._exploration.level import Level
@@ -15,10 +17,12 @@ from .._methods.registry import GRAPH_METHODS, METHODS, Method
 from .._methods.settings import PARAMETERS, Parameter
 from .._numeric.work import Progress
 from .._scene.formatting import label_text
+from .._scene.scales import ColorScale
 from . import protocol
 
 CURVE_POINTS = 200
 LABELLED_NEW_ROWS = 10_000
+PROFILE_ROWS = 200
 _WAITING = Progress("Waiting for the map", 0.0)
 
 
@@ -39,6 +43,7 @@ def describe_run(level: Level) -> protocol.Run:
         "variance": None if variance is None else [float(share) for share in variance],
         "scores": None,
         "fidelity": None,
+        "clusters": None,
         "coloring": None,
         "coloring_error": None,
     }
@@ -46,7 +51,8 @@ def describe_run(level: Level) -> protocol.Run:
 
 def describe_work(state: State, colorings: Colorings) -> protocol.Run:
     """Describe the run together with the colours that are worked out in the background."""
-    run = describe_run(state.level)
+    run, clusters = describe_run(state.level), colorings.clusters.latest(state)
+    run["clusters"] = None if clusters is None else len(clusters.names)
     if (background := colorings.background(state)) is None:
         return run
     fidelity = colorings.fidelity.latest(state) if background is colorings.fidelity else None
@@ -66,6 +72,7 @@ def _progress(progress: Progress | None) -> protocol.Progress | None:
 def describe_colors(state: State, colorings: Colorings, *, exact: bool = False) -> protocol.Colors:
     source = state.coloring.source
     about = {"is_feature": source.is_feature, "twin": source.twin, "gene_source": source.gene_source}
+    about["named_by"] = state.coloring.names.computed
     return cast(
         protocol.Colors,
         {**colorings.scale(state, exact=exact).to_wire(), "computed": source.computed, **about},
@@ -79,6 +86,40 @@ def describe_placed(state: State, placed: Placed | None) -> protocol.Placed | No
         "xy": placed.positions.astype("<f4").tobytes(),
         "novelty": placed.novelty.astype("<f4").tobytes(),
         "labels": [label_text(label) for label in state.new_rows.labels[:LABELLED_NEW_ROWS]],
+    }
+
+
+def describe_profile(
+    profile: Profile, scale: ColorScale, key_of: Callable[[Hashable], str | None], added: Collection[Hashable] = ()
+) -> protocol.Profile:
+    """`scale` has the categories that the profile is of. Of very many, it lists the largest."""
+
+    def cell(column: ProfileColumn, at: int) -> protocol.ProfileCell:
+        heat, value = column.strength if column.scaled_mean is None else column.scaled_mean, float(column.values[at])
+        return {
+            "text": column.cells[at],
+            "value": value if math.isfinite(value) else None,
+            "heat": round(float(np.nan_to_num(heat[at])), 3),
+            "share": None if column.expressed is None else round(float(np.nan_to_num(column.expressed[at])), 3),
+        }
+
+    sizes, codes = profile.table["size"].to_numpy(), profile.codes
+    return {
+        "by": "",
+        "choices": [{"value": "", "label": scale.name}],
+        "columns": [
+            {"key": key_of(each.source), "name": each.header, "added": each.source in added} for each in profile.columns
+        ],
+        "rows": [
+            {
+                "name": scale.labels[codes[at]],
+                "color": scale.palette[codes[at]],
+                "size": int(sizes[at]),
+                "cells": [cell(column, at) for column in profile.columns],
+            }
+            for at in np.sort(np.argsort(-sizes, kind="stable")[:PROFILE_ROWS])
+        ],
+        "total": len(sizes),
     }
 
 
@@ -98,6 +139,8 @@ def describe_scene(state: State, identity: str = "") -> protocol.Scene:
         "data": state.data_version,
         "notices": state.notices(),
         "outdated": None,
+        "has_pictures": state.details.has_images,
+        "by_meaning": table.can_search_by_meaning,
         "camera": None if camera is None else {"map": camera.map, "x": camera.x, "y": camera.y, "zoom": camera.zoom},
         "methods": [
             {
@@ -144,7 +187,7 @@ def _control(name: str, parameter: Parameter, level: Level) -> dict[str, object]
         }
     if not isinstance(rule, Number) or (slider := parameter.slider) is None:
         # A prepared table has its scales already, so the switch is not offered there.
-        if name == "standardize" and level.table.preparation in ("table", "sets"):
+        if name == "standardize" and (level.table.preparation in ("table", "sets") or level.table.encoded_columns):
             control["methods"] = []
         return control | {"kind": "flag"}
     for recipe in (method.recipe for method in GRAPH_METHODS.values()):

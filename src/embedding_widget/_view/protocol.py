@@ -45,6 +45,7 @@ class Run(TypedDict):
     variance: list[float] | None  # PCA gives the share that each axis explains.
     scores: LiveScores | None
     fidelity: float | None  # The mean is known while the map is coloured by it.
+    clusters: int | None  # This many are known.
     coloring: Progress | None  # The colours lag behind the map.
     coloring_error: str | None
     panes: NotRequired[list[PaneRun]]
@@ -142,10 +143,26 @@ class Scene(TypedDict):
     groups: list[Group]
     history: History
     camera: SavedCamera | None
+    has_pictures: bool
+    by_meaning: bool  # A typed text can be encoded, to find the rows that are nearest to it.
+
+
+class NameLayer(TypedDict):
+    """Names on the map. `codes` is as in `Categories`, or None where the names are those of the colours."""
+
+    labels: list[str]
+    codes: bytes | None
+    examples: list[int]  # Each cluster has a most central row. Other categories have none.
+
+
+class Names(NameLayer):
+    broad: NameLayer | None  # These show from afar.
 
 
 class _ColorOrigin(TypedDict, total=False):
     computed: Literal["map_cluster", "map_fidelity", "map_group"] | None
+    names: Names
+    named_by: Literal["map_cluster", "map_group"] | None
     is_feature: bool  # The map was made from this column.
     twin: str | None  # This feature names the same classes.
     gene_source: str | None
@@ -185,7 +202,6 @@ class RampColors(_ColorOrigin):
     domain: tuple[float, float] | None
     values: bytes
     is_expression: NotRequired[bool]  # Rows with a zero lack the gene, and are grey.
-    names: NotRequired[Categories | None]
 
 
 Colors = PlainColor | CategoryColors | RampColors
@@ -236,7 +252,9 @@ class Traits(TypedDict):
     case: str
     _revision: tuple[int, int]  # An update holds all that changed after the first revision, up to the second.
     _selection: bytes  # Row `i` is bit `i & 7` of byte `i >> 3`.
+    n_clusters: int | None
     _names: bool | None
+    _pictures: bool | None
     _paced: bool
     _frame: bytes  # See `encode_frame`.
     _run: Run
@@ -273,17 +291,34 @@ class TableColumn(TypedDict):
     numeric: bool
 
 
+class Review(TypedDict):
+    """A doubtful row's label. `decided` is the one that the user has chosen for it since."""
+
+    old: str
+    suggested: str
+    decided: str | None
+
+
 class TableRow(TypedDict):
     row: int
     label: str
     cells: list[str]
     image: str | None
+    review: NotRequired[Review]
+
+
+class Reviewing(TypedDict):
+    column: str
+    labels: list[str]
+    undecided: int
 
 
 class RowPage(TypedDict):
     columns: list[TableColumn]
     rows: list[TableRow]
     total: int
+    order: NotRequired[str]  # Rows that were found in an order of their own say which.
+    reviewing: NotRequired[Reviewing]
 
 
 class Nearest(RowPage):
@@ -354,6 +389,42 @@ class ColumnList(TypedDict):
 class Found(TypedDict):
     count: int
     off_map: NotRequired[int]
+    problem: NotRequired[str]  # A condition cannot be read. The text is empty if it is only half typed.
+
+
+class Completion(TypedDict):
+    text: str  # This replaces all that was typed.
+    label: str
+
+
+class ProfileColumn(TypedDict):
+    key: str | None  # The map can be coloured by this.
+    name: str
+    added: bool
+
+
+class ProfileCell(TypedDict):
+    """`heat` runs from -1 to 1. For a gene it is the scaled mean, and `share` gives the size of the dot."""
+
+    text: str
+    value: float | None  # The rows can be sorted by this.
+    heat: float
+    share: float | None
+
+
+class ProfileRow(TypedDict):
+    name: str
+    color: str
+    size: int
+    cells: list[ProfileCell]
+
+
+class Profile(TypedDict):
+    by: str  # This is the key of one of `choices`.
+    choices: list[Option]
+    columns: list[ProfileColumn]
+    rows: list[ProfileRow]
+    total: int
 
 
 class GroupLoss(TypedDict):

@@ -14,7 +14,6 @@ from ...errors import UserError
 from ..cache import Cache
 from ..color import Coloring
 from ..exploration import Exploration
-from ..labelings import column_or_values
 from ..panes import Pane
 from ..state import State
 
@@ -99,8 +98,7 @@ class Recolored(Comparison):
 
     def __init__(self, exploration: Exploration, colors: list[Any]) -> None:
         super().__init__(exploration)
-        plain = self.colorings.colored(exploration.state, None)
-        self._colored = [self.colorings.colored(plain, color) for color in colors]
+        self._colored = [self.colorings.colored_alone(exploration.state, color) for color in colors]
         self._keys = [key for state in self._colored for key in self.colorings.in_use(state)]
         self._colorings: Cache[list[Coloring]] = Cache()
 
@@ -133,7 +131,7 @@ class Split(Comparison):
     def __init__(self, exploration: Exploration, column: Any) -> None:
         super().__init__(exploration)
         self._column = column
-        self._colored = self.colorings.colored(self.colorings.colored(exploration.state, None), column)
+        self._colored = self.colorings.colored_alone(exploration.state, column)
         self._keys = self.colorings.in_use(self._colored)
         self._cache: Cache[_Parts] = Cache()
         scale = self.colorings.scale(self._colored, exact=True)
@@ -159,7 +157,7 @@ class Split(Comparison):
         if scale.kind == "categories":
             codes, levels = scale.signed_codes, scale.labels
         else:  # A few doses or dates can split a map too.
-            codes, levels = pd.factorize(column_or_values(state.table, self._column, "split").values, sort=True)
+            codes, levels = pd.factorize(state.table.column_or_values(self._column, "split").values, sort=True)
         present = np.setdiff1d(codes[state.level.rows.positions], [-1])
         shown = [(f"{scale.name} = {cell_text(levels[code])}", codes == code) for code in present[:MOST_MAPS]]
         return _Parts(len(present), shown)

@@ -31,13 +31,14 @@ def describe_appearance(state: State, look: Look) -> tuple[Entry, Arrays]:
         "palette": _describe_palette(coloring.palette),
         "swatches": {key: dict(colors) for key, colors in coloring.swatches.items() if colors},
         "as_categories": dict(coloring.as_categories),
+        "always_names_clusters": coloring.always_names_clusters,
         "look": asdict(look),
         "camera": camera and [camera.x, camera.y, camera.zoom],
     }
     arrays: Arrays = {}
     for layer in _LAYERS:
         source = getattr(coloring, layer)
-        if source.given is None or (layer == "names" and source is coloring.source):
+        if source.given is None or (layer == "names" and source.key == coloring.source.key):
             entry[layer] = None
         elif source.key == VALUES:
             entry[layer], arrays[f"{layer}_values"] = _describe_values(source, state.table)
@@ -58,6 +59,7 @@ class SavedAppearance:
         coloring = Coloring(
             palette=_parse_palette(entry["palette"]),
             as_categories={key: bool(choice) for key, choice in entry["as_categories"].items()},
+            always_names_clusters=bool(entry.get("always_names_clusters")),
         )
         for key, colors in entry["swatches"].items():
             coloring = coloring.with_swatches(key, colors)

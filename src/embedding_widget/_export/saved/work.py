@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._data.table import Table
+from ..._exploration.arguments import SETTING_RULES
+from ..._exploration.corrections import Corrections
 from ..._exploration.exploration import Exploration
 from ..._exploration.groups import Groups
 from ..._exploration.level import Level
 from ..._exploration.scope import Scope
 from ..._exploration.state import State
 from ..._methods.protocol import Checkpoint
-from ..._methods.registry import LIVE_RULES
 from ..._methods.settings import STARTS, Settings
 from ..._methods.trace import Trace
 from ..._numeric.arrays import Mask, Rows
@@ -46,7 +48,8 @@ def save(path: FilePath, state: State, look: Look) -> None:
         maps.append(entry)
         arrays |= {f"{name}_{depth}": array for name, array in own.items()}
     groups = state.groups
-    header = {"groups": groups.names, "group_slots": groups.slots, "clusters_asked": state.clusters_asked}
+    header: Entry = {"groups": groups.names, "group_slots": groups.slots, "clusters_asked": state.clusters_asked}
+    header["corrections"] = {str(name): list(labels.items()) for name, labels in state.corrections.labels.items()}
     write_archive(path, header | {"maps": maps, "appearance": appearance}, arrays | {"groups": groups.codes})
 
 
@@ -61,9 +64,11 @@ def restore(path: FilePath, exploration: Exploration) -> Look | None:
             for depth, entry in enumerate(header["maps"])
         ]
         require(maps, "maps")
+        corrected = {str(name): dict(labels) for name, labels in header.get("corrections", {}).items()}
         appearance = SavedAppearance.parse(header["appearance"], arrays, n_rows) if version >= 3 else None
 
     def dress(state: State) -> State:
+        state = replace(state, corrections=_corrections(corrected, state.level.table))
         if appearance is None:
             return replace(state, clusters_asked=state.clusters_asked or clusters_asked)
         return appearance.applied_to(replace(state, clusters_asked=clusters_asked), exploration.colorings)
@@ -72,11 +77,21 @@ def restore(path: FilePath, exploration: Exploration) -> Look | None:
     return None if appearance is None else appearance.look
 
 
+def _corrections(saved: dict[str, dict[int, object]], table: Table) -> Corrections:
+    """Unlike a colouring, corrections are the user's own work, so a file is refused rather than opened without them."""
+    corrections, by_text = Corrections(), {str(name): name for name in table.column_kinds()}
+    for name, labels in saved.items():
+        if name not in by_text:
+            raise UserError(f"The file has corrections to the column {name!r}, which this widget's data lacks.")
+        corrections = corrections.with_labels(table, by_text[name], labels)
+    return corrections
+
+
 def _describe_map(level: Level, *, is_drill_down: bool) -> tuple[Entry, Arrays]:
     point, trace, settings = level.checkpoint(), level.run.report.snapshot.trace, level.settings
     entry, arrays = describe_table(level.table)
     entry |= {
-        **{name: getattr(settings, name) for name in LIVE_RULES},
+        **{name: getattr(settings, name) for name in SETTING_RULES},
         "seed": settings.seed,
         "pca_components": settings.pca_components,
         "init": settings.init if isinstance(settings.init, str) else None,
@@ -125,7 +140,7 @@ def _parse_map(entry: Entry, arrays: Arrays, n_rows: int, version: int, *, is_dr
     require(not isinstance(init, str) or init in STARTS, "init")
     settings = Settings(
         # A parameter that is newer than the file has the default of `Settings`, so `global_weight` is 0.
-        **{name: rule(name, entry[name]) for name, rule in LIVE_RULES.items() if name in entry},
+        **{name: rule(name, entry[name]) for name, rule in SETTING_RULES.items() if name in entry},
         seed=int(entry["seed"]),
         pca_components=entry["pca_components"] and int(entry["pca_components"]),
         init=init,
