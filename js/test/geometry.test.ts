@@ -4,6 +4,7 @@ import { centreOf, densestSpots, toldApart, withoutOverlap, wrapped } from "../s
 import { insideTest, nearest, nearestOf, rectangle } from "../src/map/geometry/pick";
 import { findPiles, othersAt } from "../src/map/geometry/piles";
 import { automaticOpacity, automaticRadius, pixelRatio } from "../src/map/geometry/sizing";
+import { spread } from "../src/map/geometry/spread";
 import { linearTrack, logTrack, nudged } from "../src/map/geometry/track";
 import { random } from "./support";
 
@@ -199,5 +200,28 @@ describe("names", () => {
       ["high price,", "balcony, with", "wood"],
       ["low price,", "balcony, with…"],
     ]);
+  });
+});
+
+describe("pictures on the map", () => {
+  const size = { width: 400, height: 300 };
+  const next = random(5);
+  // Half of the rows lie in one small heap.
+  const screen = Float32Array.from({ length: 4000 }, (_, i) => (i < 2000 ? 100 + 10 * next() : 420 * next()));
+  const gap = (a: number, b: number) =>
+    Math.max(Math.abs(screen[2 * a] - screen[2 * b]), Math.abs(screen[2 * a + 1] - screen[2 * b + 1]));
+  const wishes = { first: [], hasPicture: () => true, closest: 1 };
+
+  test("begin at the densest place, never overlap, and leave no room for many more", () => {
+    const chosen = spread(screen, size, 40, wishes);
+    expect(gap(chosen[0], 0)).toBeLessThan(20);
+    for (const a of chosen) expect(chosen.filter((b) => gap(a, b) < 40)).toEqual([a]);
+    expect(chosen.length).toBeGreaterThan(0.5 * (400 / 40) * (300 / 40));
+  });
+
+  test("keep those that were there, and pass over rows without a picture", () => {
+    const before = spread(screen, size, 40, { ...wishes, hasPicture: (row) => row % 7 === 0 });
+    expect(before.filter((row) => row % 7 !== 0)).toEqual([]);
+    expect(spread(screen, size, 40, { ...wishes, first: before }).slice(0, before.length)).toEqual(before);
   });
 });

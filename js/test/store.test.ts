@@ -131,7 +131,7 @@ test("a stand-alone page keeps its selection through a search with no match, and
     given: false,
     parameters: [],
     features: 2,
-    look: { point_size: null, opacity: null, height: 520, names: null },
+    look: { point_size: null, opacity: null, height: 520, names: null, pictures: null },
     frame: { base64: "" },
     selection: { base64: "AA==" },
     colorings: [{ kind: "none", palette: ["#000000"] }],
@@ -141,6 +141,7 @@ test("a stand-alone page keeps its selection through a search with no match, and
     labels: ["ant", "bee", "cat", "dog"],
     fields: [],
     images: null,
+    profile: null,
   };
   const { store } = new Page(snapshot, new AbortController().signal);
   const after = async (request: Request) => {

@@ -28,7 +28,7 @@ def test_clusters_follow_the_drag_and_become_groups_that_merge(notebook, view):
     expect(view.legend).to_have_count(3)
     first, second, third = notebook.value("w.cluster().name.tolist()")
     view.legend.first.focus()
-    for key in ("ArrowDown", "ArrowRight", "Enter"):
+    for key in ("ArrowDown", "ArrowRight", "ArrowRight", "Enter"):
         view.page.keyboard.press(key)
     notebook.until(f"list(w.groups) == [{second!r}]")
     view.button("Keep all as groups").click()
@@ -59,11 +59,13 @@ def test_explanations_are_by_kind_and_versus_a_group_and_stay_put(notebook):
 
 
 def test_the_drawer_pages_sorts_and_leads_to_neighbours(notebook, view):
-    notebook.execute("w.selection = range(120)")
-    size = view.size
+    notebook.execute("w.prepare, w.selection = None, range(120)")
+    size = view.converged().size
     view.button("120 selected").click()
     drawer = view.root.get_by_role("group", name="Table of rows")
     labels = drawer.locator("tbody th")
+    expect(labels.locator(".ew-position")).to_have_text([str(row) for row in range(50)])
+    labels = labels.locator(".ew-position + span")
     expect(labels).to_have_text([f"item-{300 - row}" for row in range(50)])
     assert np.array_equal(view.size, size)
     drawer.get_by_role("button", name="c", exact=True).dblclick()

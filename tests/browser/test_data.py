@@ -47,7 +47,7 @@ def test_the_popover_says_what_was_done_and_leaves_the_map_in_sight(notebook):
 
     data.get_by_role("combobox", name="Prepare").select_option(label="None")
     expect(data).to_contain_text("The values are used as they are")
-    expect(data.get_by_role("checkbox", name="c", exact=True)).to_have_accessible_description("100% of the distances")
+    expect(data.get_by_role("checkbox", name="c", exact=True)).to_have_accessible_description("99% of the distances")
     expect(data.get_by_role("switch", name="Standardize")).to_be_visible()
     assert notebook.value("w.prepare") is None
 
@@ -85,7 +85,7 @@ def test_the_layer_of_the_genes_is_named_and_chosen(notebook):
 
 def test_the_legend_leaves_out_a_feature_that_repeats_the_label(notebook):
     table = "blobs().assign(code=np.arange(300) % 3)"
-    view = notebook.show(f"w = EmbeddingWidget({table}, method='pca', color='kind'); w")
+    view = notebook.show(f"w = EmbeddingWidget({table}, features=[*'abcd', 'code'], method='pca', color='kind'); w")
     expect(view.panel).to_contain_text("Says the same as the feature “code”")
     view.button("Leave it out").click()
     notebook.until("w.features == list('abcd')")

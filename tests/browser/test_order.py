@@ -119,7 +119,7 @@ def test_the_status_describes_the_map_on_screen_and_what_waits_looks_it(notebook
         expect(view.root.get_by_text("Waiting for the kernel. It is busy")).to_be_visible()
         expect(view.button("PCA")).to_have_attribute("aria-busy", "true")
         expect(view.button("t-SNE")).to_have_attribute("aria-pressed", "true")
-        expect(view.root.locator(".ew-parameter[aria-busy=true]")).to_contain_text("Perplexity")
+        expect(view.root.locator(".ew-slider[aria-busy=true]")).to_contain_text("Perplexity")
         assert view.status_line.inner_text() == status
         expect(view.open_data()).to_contain_text("Waiting for the kernel")
     assert printed == ["pca"]

@@ -35,7 +35,8 @@ def test_three_hundred_categories_scroll_and_filter(notebook):
 def test_the_picker_searches_thousands_of_columns_and_leaves_the_run_alone(notebook):
     view = notebook.show(
         "genes = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 4000))).add_prefix('gene')\n"
-        "w = EmbeddingWidget(genes, method='pca').wait(); statuses = []; w.observe(statuses.append, 'status'); w"
+        "w = EmbeddingWidget(genes, method='pca', color=None).wait()\n"
+        "statuses = []; w.observe(statuses.append, 'status'); w"
     ).converged()
     plain = view.pixels()
     view.color_by("gene3999")
@@ -129,7 +130,8 @@ def test_search_treats_what_is_typed_as_plain_text(notebook, view):
 
 def test_notices_are_quiet_and_dropped_rows_keep_their_positions(notebook):
     view = notebook.show(
-        "gaps = blobs(); gaps.iloc[0, 0] = np.nan\nw = EmbeddingWidget(gaps, color='kind', method='pca'); w"
+        "gaps = blobs(); gaps.iloc[0, 0] = np.nan\n"
+        "w = EmbeddingWidget(gaps, color='kind', method='pca', missing='drop'); w"
     ).converged()
     notices = notebook.value("w.notices")
     expect(view.root.get_by_text(notices[0])).to_be_hidden()
@@ -163,7 +165,8 @@ def test_the_saved_png_holds_the_map_and_its_legend(view):
         view.button("Save PNG").click()
     saved = np.asarray(Image.open(download.value.path()).convert("RGB"), dtype=int)
     width, height = (2 * view.size).round().astype(int)
-    assert saved.shape[0] == height
+    caption = 2 * 19  # One line says that Global is on.
+    assert saved.shape[0] == height + caption
     for kind in ("ant", "bee", "cat"):
         matches = np.abs(saved - view.color_of(kind)).sum(axis=2) < 70
         assert matches[:, :width].sum() > 400

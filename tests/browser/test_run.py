@@ -119,7 +119,7 @@ def test_switching_method_keeps_the_selection_and_shows_only_its_controls(notebo
 
     notebook.execute("w.method = 'pca'")
     expect(view.button("PCA")).to_have_attribute("aria-pressed", "true")
-    variances = notebook.value("np.linalg.eigvalsh(np.cov(blobs()[list('abcd')].T))[::-1].tolist()")
+    variances = notebook.value("np.linalg.eigvalsh(np.cov(w.prepared.T))[::-1].tolist()")
     first, second = 100 * np.array(variances[:2]) / sum(variances)
     expect(view.root).to_contain_text(f"{first:.1f}% across, {second:.1f}% up")
     expect(view.root.get_by_role("slider")).to_have_count(0)
@@ -158,6 +158,7 @@ def test_a_switch_morphs_unless_motion_is_reduced(notebook, view):
 
 def test_settings_reach_python(notebook, view):
     view.open_data().get_by_role("combobox", name="Metric").select_option("cosine")
+    view.root.get_by_role("combobox", name="Prepare").select_option(label="None")
     view.root.get_by_role("switch", name="Standardize").click()
     view.button("Settings").click()
     view.type_number("Exaggeration", 4)

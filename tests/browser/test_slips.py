@@ -58,7 +58,8 @@ def test_a_double_click_acts_once_and_edits_can_be_undone(notebook, view):
 def test_nudges_escapes_and_typos_keep_the_selection_and_get_an_answer(notebook):
     view = notebook.show(
         "rows = blobs().assign(y=np.arange(300) % 20, Y=1.0); rows.iloc[:4, 0] = np.nan\n"
-        "w = EmbeddingWidget(rows, features=list('abcd'), color=rows.y.astype(str), selection=range(7)).wait(); w"
+        "w = EmbeddingWidget(rows, features=list('abcd'), color=rows.y.astype(str), missing='drop')\n"
+        "w.selection = range(7); w.wait()"
     ).converged()
     keys, root = view.page.keyboard, view.root
     expect(view.status_line).to_contain_text("3 on the map, 4 off it")

@@ -55,7 +55,7 @@ def test_the_whole_job_gets_done_where_pushes_are_dropped(page, w):
     expect(view.button("a: higher in the selection, AUC 1.00")).to_be_visible()
     view.button("Colour by").click()
     view.color_by("Clusters")
-    expect(view.legend.filter(has_text="high a").first).to_be_visible()
+    expect(view.legend.filter(has_text="a over").first).to_be_visible()
 
 
 def test_a_dark_vs_code_gets_readable_text_and_sees_the_download(page, w):

@@ -169,11 +169,13 @@ def test_the_playground_follows_both_sliders_and_the_case(notebook):
 
 def test_the_panel_stays_put_when_selected_rows_join_or_leave_the_map(notebook):
     notebook.execute("gaps = blobs(); gaps.iloc[:10, 0] = np.nan")
-    view = notebook.show("w = EmbeddingWidget(gaps, color='kind').wait(); w.selection = range(100); w").converged()
+    view = notebook.show(
+        "w = EmbeddingWidget(gaps, color='kind', missing='drop', selection=range(100)).wait(); w"
+    ).converged()
     expect(view.panel).to_contain_text("90 on the map, 10 off it")
     view.button("Colour by").click()
-    for prepare, counted in (("'table'", "100 selected"), ("None", "90 on the map, 10 off it")):
-        notebook.execute(f"w.prepare = {prepare}; w.wait()")
+    for features, counted in (("bcd", "100 selected"), ("abcd", "90 on the map, 10 off it")):
+        notebook.execute(f"w.features = list({features!r}); w.wait()")
         expect(view.status_line).to_contain_text(counted)
         expect(view.button("Colour by")).to_have_attribute("aria-pressed", "true")
     notebook.execute("w.selection = range(101)")

@@ -8,14 +8,14 @@ import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, r
 import { div, fill, h, liveText, span } from "./dom";
 import { icon } from "./icons";
 import { parameters } from "./parameters";
-import { ALT_KEY, COMMAND_KEY } from "./platform";
+import { COMBINING_HELP, COMMAND_KEY } from "./platform";
 import { searchBox } from "./search";
 import { settings } from "./settings";
 import { waitsFor } from "./waiting";
 
 const TOOLS: [Tool, string, string][] = [
-  ["lasso", "Lasso", `Lasso (L). Shift adds, ${ALT_KEY} subtracts`],
-  ["box", "Box", `Box (B). Shift adds, ${ALT_KEY} subtracts`],
+  ["lasso", "Lasso", `Lasso (L). ${COMBINING_HELP}`],
+  ["box", "Box", `Box (B). ${COMBINING_HELP}`],
   ["pan", "Pan", `Pan (P), or drag with ${COMMAND_KEY}`],
 ];
 

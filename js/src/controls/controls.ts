@@ -45,6 +45,27 @@ export function pressedWhen(store: Store, condition: () => boolean, element: HTM
   return element;
 }
 
+/** A row of buttons, of which one is pressed. */
+export function segments<Value>(
+  store: Store,
+  label: string,
+  options: readonly (readonly [Value, string])[],
+  value: () => Value,
+  set: (value: Value) => unknown,
+): HTMLElement {
+  const segment = ([own, text]: readonly [Value, string]) =>
+    pressedWhen(
+      store,
+      () => value() === own,
+      button(text, () => set(own), ""),
+    );
+  return h(
+    "div",
+    { class: "ew-segments ew-scale-switch", role: "group", "aria-label": label },
+    ...options.map(segment),
+  );
+}
+
 /** Everything inside needs the kernel, and is disabled without it. */
 export function kernelControls(store: Store, className: string, ...children: Child[]): HTMLFieldSetElement {
   const group = h("fieldset", { class: className, role: "none" }, ...children);

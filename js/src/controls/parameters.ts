@@ -38,14 +38,15 @@ function parameter(store: Store, first: Control): HTMLElement {
   const { _scene, method } = store.traits;
   const current = () => _scene.value.controls.find(({ name }) => name === first.name) ?? first;
   const reason = () => _scene.value.disabled[first.name];
+  const field = input(store, current);
   const element = h(
     "fieldset",
     { class: "ew-parameter", role: "none" },
-    input(store, current),
+    field,
     liveText(store, div("ew-note"), reason),
   );
   store.watch(() => (element.disabled = reason() !== undefined));
-  waitsFor(store, (request) => request.type === "set" && request.name === first.name, element);
+  waitsFor(store, (request) => request.type === "set" && request.name === first.name, field);
   // Clusters, neighbours and fidelity read the distances under any method.
   const always = () => first.place === "clusters" || (first.place === "data" && current().methods.length > 0);
   return shownWhen(store, () => always() || current().methods.includes(method.value), element);

@@ -2,7 +2,8 @@
 const APPLE = /Mac|iPhone|iPad/.test(globalThis.navigator?.userAgent ?? "");
 
 export const COMMAND_KEY = APPLE ? "⌘" : "Ctrl";
-export const ALT_KEY = APPLE ? "Option" : "Alt";
+const ALT_KEY = APPLE ? "Option" : "Alt";
+export const COMBINING_HELP = `Shift adds, ${ALT_KEY} subtracts, and both keep only what was selected already.`;
 
 /** One character that no Latin layout has, such as я, ζ or ז. */
 const NOT_LATIN = /^[^\p{ASCII}\p{Script=Latin}]$/u;

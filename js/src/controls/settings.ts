@@ -3,7 +3,7 @@ import { linearTrack, logTrack, type Track } from "../map/geometry/track";
 import type { Stage } from "../map/render/stage";
 import type { Store } from "../state/store";
 import { button, kernelControls, pressedWhen, toggle } from "./controls";
-import { div, h, liveText } from "./dom";
+import { div, h, liveText, shownWhen } from "./dom";
 import { parameters } from "./parameters";
 import { slider } from "./slider";
 
@@ -53,11 +53,27 @@ function appearance(store: Store, stage: Stage): HTMLElement {
     (on) => store.set("_names", on),
   );
   store.watch(() => (names.input.disabled = store.names.value === null));
+  const { _colors, _scene } = store.traits;
+  const clusterNames = toggle(
+    store,
+    "Name clusters, not colours",
+    () => _colors.value.named_by === "map_cluster",
+    (always) => store.command({ type: "cluster_names", always }),
+  );
+  const hasOtherNames = () => _colors.value.computed !== "map_cluster" && _colors.value.kind === "categories";
+  const pictures = toggle(
+    store,
+    "Pictures on the map",
+    () => store.showPictures.value,
+    (on) => store.set("_pictures", on),
+  );
   return div(
     "ew-settings-group",
     automaticOr("point_size", "Point size", logTrack(1, 16), () => 2 * stage.radius),
     automaticOr("opacity", "Opacity", linearTrack(0.05, 1, 0.05), () => stage.opacity),
     names.element,
+    shownWhen(store, () => ownsRun(store) && !store.noFeatures.value && hasOtherNames(), clusterNames.element),
+    shownWhen(store, () => _scene.value.has_pictures, pictures.element),
   );
 }
 

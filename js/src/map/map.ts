@@ -5,6 +5,7 @@ import { div, fill, h, liveText, shownWhen, span, uniqueId } from "../controls/d
 import { formatCount, plural } from "../state/format";
 import type { Store } from "../state/store";
 import { KEYS_HELP } from "./interact/keys";
+import { renameForm } from "./rename";
 import type { Stage } from "./render/stage";
 import { tooltip } from "./tooltip";
 
@@ -68,8 +69,8 @@ export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
   canvas.setAttribute("aria-describedby", help.id);
   store.watch(() => canvas.setAttribute("aria-label", `Embedding of ${plural(store.mapped.value, "row")}`));
   store.watch(() => {
-    canvas.dataset.cursor =
-      store.ui.tool.value !== "pan" && store.hoveredRow.value !== null ? "point" : store.ui.tool.value;
+    const isOver = store.hoveredRow.value !== null || stage.hoveredName.value !== null;
+    canvas.dataset.cursor = store.ui.tool.value !== "pan" && isOver ? "point" : store.ui.tool.value;
   });
   const reset = button("Reset view", () => stage.reset(), "ew-button ew-reset");
   // The button goes away once it has acted, and would take the focus with it.
@@ -80,6 +81,7 @@ export function mapCanvas(store: Store, stage: Stage): HTMLElement[] {
     div("ew-crosshair"),
     shownWhen(store, () => !stage.following.value, reset),
     tooltip(store, stage),
+    renameForm(store, stage),
   ];
 }
 

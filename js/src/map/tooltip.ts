@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals-core";
+import { computed, type ReadonlySignal, signal } from "@preact/signals-core";
 import { div, fill, h } from "../controls/dom";
 import { placedCard, rowCard } from "../panels/row";
 import type { RowDetails } from "../protocol/wire";
@@ -19,7 +19,7 @@ const MOST_LINES = 6;
 const RESERVED = { text: 110, image: 100 };
 
 /** Looks up the hovered row's details, and fetches them if they are new. `late` is true while an answer is overdue. */
-function detailsOfHovered(store: Store) {
+function detailsOfHovered(store: Store, hovered: ReadonlySignal<number | null>) {
   const late = signal(false);
   let cache = new Map<number, RowDetails>();
   const arrivals = signal(0);
@@ -27,7 +27,7 @@ function detailsOfHovered(store: Store) {
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   async function fetchHovered(): Promise<void> {
-    const row = store.hoveredRow.peek();
+    const row = hovered.peek();
     const current = cache;
     if (row === null || current.has(row)) return;
     const overdue = setTimeout(() => (late.value = true), LATE_MS);
@@ -40,8 +40,9 @@ function detailsOfHovered(store: Store) {
     arrivals.value++;
   }
 
-  store.on([store.dataVersion], () => (cache = new Map()));
-  store.on([store.hoveredRow], () => {
+  // A correction changes the colours too.
+  store.on([store.dataVersion, store.traits._colors], () => (cache = new Map()));
+  store.on([hovered, store.traits._colors], () => {
     clearTimeout(timer);
     timer = setTimeout(() => enqueue(fetchHovered), DWELL_MS);
   });
@@ -67,21 +68,24 @@ function partInSight(canvas: HTMLElement): [top: number, bottom: number] {
 
 export function tooltip(store: Store, stage: Stage): HTMLElement {
   const element = h("div", { class: "ew-tooltip", role: "tooltip" });
-  const { detailsOf, late } = detailsOfHovered(store);
+  const hovered = computed(() => store.hoveredRow.value ?? stage.hoveredName.value?.example ?? null);
+  const { detailsOf, late } = detailsOfHovered(store, hovered);
   store.watch(() => {
-    const row = store.hoveredRow.value;
+    const [row, name] = [hovered.value, stage.hoveredName.value];
     const [placed, place] = [store.placed.value, store.hoveredPlaced.value];
     element.hidden = row === null && (place === null || !placed);
     if (place !== null && placed) {
       fill(element, placedCard(placed, place));
-      moveBeside(stage.placedOnScreen, place);
+      moveBeside(stage.placedOnScreen.subarray(2 * place));
     }
     if (row === null) return;
     const details = detailsOf(row);
-    const others = stage.motion.frame ? othersAt(stage.motion.frame.xy, row) : 0;
+    const others = stage.motion.frame && !name ? othersAt(stage.motion.frame.xy, row) : 0;
     fill(
       element,
+      name && div("ew-name-card", h("strong", {}, name.label), div("ew-note", "Its most central row")),
       rowCard(store, row, details),
+      name && store.connected.value && div("ew-note", "Double-click to rename"),
       others > 0 && div("ew-note", `and ${plural(others, "more row")} here`),
       !details && late.value && div("ew-note", "Waiting for the kernel…"),
     );
@@ -89,13 +93,13 @@ export function tooltip(store: Store, stage: Stage): HTMLElement {
     const room = stage.size.height - RESERVED.text - (details?.image ? RESERVED.image : 0);
     const lines = Math.floor(room / LINE / (details?.fields.length || 1));
     element.style.setProperty("--ew-lines", String(clamp(lines, 1, MOST_LINES)));
-    moveBeside(stage.motion.screen, row);
+    if (name) moveBeside([name.x, name.y], name.width / 2 + 4);
+    else moveBeside(stage.motion.screen.subarray(2 * row));
   });
 
-  function moveBeside(screen: Float32Array, place: number): void {
-    const [x, y] = screen.subarray(2 * place, 2 * place + 2);
+  function moveBeside([x, y]: Iterable<number>, gap = GAP): void {
     const { offsetWidth: width, offsetHeight: height } = element;
-    const left = x + GAP + width < stage.size.width ? x + GAP : Math.max(4, x - GAP - width);
+    const left = x + gap + width < stage.size.width ? x + gap : Math.max(4, x - gap - width);
     const [upper, lower] = partInSight(stage.canvas);
     const top = clamp(y - 16, upper + 4, Math.max(upper + 4, lower - height - 4));
     element.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;

@@ -1,9 +1,9 @@
 /** What goes with the colour in use: where it comes from, and what can be done with it. */
 
-import { button, kernelControls, pressedWhen, refusedWhen } from "../controls/controls";
+import { clusterCount } from "../controls/cluster-count";
+import { button, kernelControls, refusedWhen, segments } from "../controls/controls";
 import { clipped, div, fill, h, liveText, shownWhen, span } from "../controls/dom";
 import { parameters } from "../controls/parameters";
-import { waitsFor } from "../controls/waiting";
 import { NOVEL } from "../protocol/generated";
 import { formatCount } from "../state/format";
 import type { Store } from "../state/store";
@@ -35,29 +35,34 @@ function featureNote(store: Store): HTMLElement {
 
 /** A few different numbers may be classes or amounts, and only the user knows which. */
 function scaleSwitch(store: Store): HTMLElement {
-  const segment = (label: string, categories: boolean) => {
-    const element = button(label, () => store.command({ type: "color_scale", categories }), "");
-    waitsFor(store, (request) => request.type === "color_scale" && request.categories === categories, element);
-    return pressedWhen(store, () => (store.coloring.value.kind === "categories") === categories, element);
-  };
-  return shownWhen(
+  const options = [
+    [false, "Bar"],
+    [true, "Categories"],
+  ] as const;
+  const element = segments(
     store,
-    () => store.connected.value && store.traits._colors.value.can_switch,
-    h(
-      "div",
-      { class: "ew-segments ew-scale-switch", role: "group", "aria-label": "Show the numbers as" },
-      segment("Bar", false),
-      segment("Categories", true),
-    ),
+    "Show the numbers as",
+    options,
+    () => store.coloring.value.kind === "categories",
+    (categories) => store.command({ type: "color_scale", categories }),
   );
+  return shownWhen(store, () => store.connected.value && store.traits._colors.value.can_switch, element);
 }
 
 export function aboveLegend(store: Store): HTMLElement[] {
   const { _colors, _run } = store.traits;
   const adjustable = store.backend.live && !store.linked.peek();
-  const resolution = kernelControls(store, "ew-resolution", adjustable && parameters(store, "clusters"));
+  const resolution = kernelControls(
+    store,
+    "ew-resolution",
+    adjustable && clusterCount(store),
+    adjustable && parameters(store, "clusters"),
+  );
+  const showsClusters = () =>
+    store.colorSource.value === "map_cluster" ||
+    (store.ui.drawer.value === "profile" && store.ui.profileBy.value === "computed:map_cluster");
   return [
-    shownWhen(store, () => adjustable && store.colorSource.value === "map_cluster", resolution),
+    shownWhen(store, () => adjustable && showsClusters(), resolution),
     liveText(store, h("div", { class: "ew-note", role: "alert" }), () => _run.value.coloring_error),
     liveText(store, div("ew-note"), () => _colors.value.gene_source && geneSourceText(_colors.value.gene_source)),
     featureNote(store),
@@ -69,23 +74,32 @@ export function belowLegend(store: Store): HTMLElement[] {
   const keepAll = () => makeGroups(store, { type: "keep_clusters", name: null });
   async function selectDoubtful(): Promise<void> {
     const found = await store.command({ type: "select_doubtful" });
-    if (found?.count === 0) store.alert.value = { text: "No row's label is contradicted by its neighbours." };
-    // The table has the label that each row's neighbours suggest.
-    else if (found) store.ui.drawerOpen.value = true;
+    if (found?.count === 0) store.alert.value = { text: "No label looks wrong." };
+    else if (found) store.ui.openRows();
   }
   const doubtful = button("Select doubtful rows", selectDoubtful, "ew-link");
-  doubtful.title = "The rows whose neighbours in the data nearly all have another label";
+  doubtful.title = "The rows that are much more like those of another label. You can accept or refuse each suggestion.";
   const categories = () => {
     const coloring = store.coloring.value;
     return store.connected.value && coloring.kind === "categories" ? coloring.labels.length - 1 : 0;
   };
   const areClusters = () => store.colorSource.value === "map_cluster";
+  const showProfile = () => {
+    store.ui.profileBy.value = null;
+    store.ui.drawer.value = "profile";
+  };
+  const profile = button("Profile", showProfile, "ew-link");
+  profile.title = "A table of what each one is";
   return [
-    shownWhen(store, () => areClusters() && categories() > 0, button("Keep all as groups", keepAll, "ew-link")),
-    shownWhen(
-      store,
-      () => !areClusters() && categories() > 1,
-      refusedWhen(store, () => store.noFeatures.value, doubtful),
+    div(
+      "ew-links",
+      shownWhen(store, () => store.hasProfile.value && (!store.backend.live || categories() > 0), profile),
+      shownWhen(store, () => areClusters() && categories() > 0, button("Keep all as groups", keepAll, "ew-link")),
+      shownWhen(
+        store,
+        () => !areClusters() && categories() > 1,
+        refusedWhen(store, () => store.noFeatures.value, doubtful),
+      ),
     ),
   ];
 }

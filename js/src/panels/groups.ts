@@ -4,6 +4,7 @@ import { clipped, div, h, shownWhen, span, uniqueId } from "../controls/dom";
 import { arrowList } from "../controls/lists";
 import type { Group, Request } from "../protocol/wire";
 import { formatCount, onAndOff, plural } from "../state/format";
+import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 
 const NAMED_IN_ALERT = 3;
@@ -11,7 +12,7 @@ const NAMED_IN_ALERT = 3;
 /** Makes a group, says so if that takes rows from others, and gives whether it went through. */
 export async function makeGroups(
   store: Store,
-  request: Extract<Request, { type: "keep_clusters" | "name_selection" }>,
+  request: Extract<Request, { type: "keep_clusters" | "name_selection" | "name_cluster" }>,
 ) {
   const losses = await store.command(request);
   if (losses?.length) {
@@ -31,13 +32,14 @@ export function groupEditor(store: Store) {
   const renaming = signal<string | null>(null);
   store.on([store.colorSource], () => (renaming.value = null));
 
-  function form(old: string): HTMLElement | false {
+  function form(old: string, isCluster = false): HTMLElement | false {
     if (old !== renaming.value) return false;
     const others = store.traits._scene.peek().groups.flatMap(({ name }) => (name === old ? [] : name));
     const element = nameForm("New name", old, (name) => {
       renaming.value = null;
-      if (name !== null && name !== old)
-        store.command({ type: "rename_group", old, new: name, merge: others.includes(name) });
+      if (name === null || name === old) return;
+      if (isCluster) makeGroups(store, { type: "name_cluster", old, new: name, broad: false });
+      else store.command({ type: "rename_group", old, new: name, merge: others.includes(name) });
     });
     if (others.length === 0) return element;
     const [input, submit] = element.children as unknown as [HTMLInputElement, HTMLElement];
@@ -51,11 +53,13 @@ export function groupEditor(store: Store) {
     return element;
   }
 
+  const renameButton = (name: string) =>
+    iconButton("edit", `Rename ${name}`, () => (renaming.value = name), "Rename or merge");
   const buttons = (name: string) => [
-    iconButton("edit", `Rename ${name}`, () => (renaming.value = name), "Rename or merge"),
+    renameButton(name),
     iconButton("close", `Remove ${name}`, () => store.command({ type: "remove_group", name }), "Remove"),
   ];
-  return { renaming, form, buttons };
+  return { renaming, form, renameButton, buttons };
 }
 
 export function groups(store: Store): HTMLElement {
@@ -75,7 +79,11 @@ export function groups(store: Store): HTMLElement {
         offMap ? "ew-group ew-partly-off" : "ew-group",
         h(
           "button",
-          { type: "button", class: "ew-entry", onclick: () => store.command({ type: "select_group", name }) },
+          {
+            type: "button",
+            class: "ew-entry",
+            onclick: (event: MouseEvent) => store.command({ type: "select_group", name, how: combineFor(event) }),
+          },
           clipped(name),
           span("ew-count", offMap ? onAndOff(count - offMap, offMap) : formatCount(count)),
         ),

@@ -3,12 +3,12 @@ import { iconButton } from "../controls/controls";
 import { type Child, clipped, div, h, liveText, shownWhen, span, swatch } from "../controls/dom";
 import { arrowList } from "../controls/lists";
 import { SLICE_MARK, SLICE_NOTE } from "../protocol/generated";
-import type { Ramp } from "../state/coloring";
-import { formatCount, formatOnRamp } from "../state/format";
-import { barEnds, type Entry, legendEntries } from "../state/legend";
+import { formatCount } from "../state/format";
+import { type Entry, legendEntries } from "../state/legend";
 import { combineFor } from "../state/mask";
 import type { Store } from "../state/store";
 import { groupEditor, makeGroups } from "./groups";
+import { colorBar } from "./histogram";
 
 const FILTER_FROM = 16;
 const MOST_ENTRIES = 1000;
@@ -28,16 +28,6 @@ export function entryParts(store: Store, { color, label, count, slice, batch }: 
       h("span", { class: "ew-quiet", role: "img", "aria-label": `almost all ${batch}`, title: batch }, BATCH_MARK),
     span("ew-count", formatCount(count)),
   ];
-}
-
-export function colorBar(ramp: Ramp): HTMLElement | null {
-  const ends = barEnds(ramp);
-  if (!ends) return null;
-  const [low, high] = ends.map((end) => formatOnRamp(ramp, end));
-  const bar = h("div", { class: "ew-ramp", role: "img", "aria-label": `Colour bar from ${low} to ${high}` });
-  bar.style.background = `linear-gradient(to right, ${ramp.palette.join()})`;
-  const middle = ramp.kind === "numbers" && formatOnRamp(ramp, (ends[0] + ends[1]) / 2);
-  return div("ew-colorbar", bar, div("ew-ticks", span("", low), middle && span("", middle), span("", high)));
 }
 
 /** An invisible colour input, laid over the swatch. */
@@ -95,10 +85,12 @@ export function legend(store: Store): HTMLElement {
     const keep = () => makeGroups(store, { type: "keep_clusters", name });
     const actions = [
       ...(source === "map_group" ? editor.buttons(name) : []),
-      ...(source === "map_cluster" ? [iconButton("plus", `Keep ${name} as a group`, keep, "Keep as a group")] : []),
+      ...(source === "map_cluster"
+        ? [editor.renameButton(name), iconButton("plus", `Keep ${name} as a group`, keep, "Keep as a group")]
+        : []),
     ];
     return (
-      (source === "map_group" && editor.form(name)) ||
+      (source !== null && editor.form(name, source === "map_cluster")) ||
       div(
         "ew-item",
         entryButton(entry),
@@ -119,7 +111,7 @@ export function legend(store: Store): HTMLElement {
     const text = present.value.length >= FILTER_FROM ? wanted.value : "";
     const entries = present.value.filter(({ label }) => label.toLowerCase().includes(text));
     refill(
-      coloring.kind !== "none" && coloring.kind !== "categories" && colorBar(coloring),
+      coloring.kind !== "none" && coloring.kind !== "categories" && colorBar(store, coloring),
       ...entries.slice(0, MOST_ENTRIES).map(item),
       entries.length > MOST_ENTRIES &&
         div("ew-note", `${formatCount(entries.length - MOST_ENTRIES)} more: type to filter`),

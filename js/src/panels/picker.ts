@@ -1,5 +1,5 @@
-/** "Colour by": a combo box. The kernel does the searching, since there may be tens of thousands of genes. */
-import { computed, signal } from "@preact/signals-core";
+/** A combo box of columns. The kernel does the searching, since there may be tens of thousands of genes. */
+import { computed, type ReadonlySignal, signal } from "@preact/signals-core";
 import { kernelControls } from "../controls/controls";
 import { clipped, div, fill, h, liveText, shownWhen, span, uniqueId } from "../controls/dom";
 import { icon } from "../controls/icons";
@@ -23,13 +23,24 @@ function placeOf(name: string, options: readonly Option[]): number {
 }
 
 export function colorPicker(store: Store): HTMLElement {
+  const current = computed(() => LISTED_AS[store.colorSource.value ?? ""] ?? store.coloring.value.name ?? NONE.name);
+  return columnPicker(store, "Colour by", (key) => store.command({ type: "color", key }), current);
+}
+
+/** With a `current` choice it offers None and the map's own colourings too. Without one it offers columns alone. */
+export function columnPicker(
+  store: Store,
+  label: string,
+  pick: (key: string | null) => unknown,
+  current?: ReadonlySignal<string>,
+): HTMLElement {
   const open = signal(false);
   const query = signal("");
   const active = signal(0);
   const found = store.query(() => (open.value ? { type: "columns", query: query.value } : null));
-  const current = computed(() => LISTED_AS[store.colorSource.value ?? ""] ?? store.coloring.value.name ?? NONE.name);
   const options = (): Option[] => {
     const columns = found.value?.value?.columns ?? [];
+    if (!current) return columns.filter(({ group }) => group !== "map");
     if (query.value) return found.value && query.value.toLowerCase() === "none" ? [...columns, NONE] : columns;
     // Among thousands of genes, the present one may be past the end of the list.
     const listed = [NONE, ...columns].some(({ name }) => name === current.value);
@@ -42,7 +53,7 @@ export function colorPicker(store: Store): HTMLElement {
   function choose(option: Option | undefined): void {
     if (!option) return;
     close();
-    if (option.key !== undefined) store.command({ type: "color", key: option.key });
+    if (option.key !== undefined) pick(option.key);
   }
 
   function show(text: string): void {
@@ -76,7 +87,7 @@ export function colorPicker(store: Store): HTMLElement {
     role: "combobox",
     autocomplete: "off",
     spellcheck: "false",
-    "aria-label": "Colour by",
+    "aria-label": label,
     "aria-controls": list.id,
     "aria-autocomplete": "list",
     onclick: () => (open.value ? close() : show("")),
@@ -86,13 +97,13 @@ export function colorPicker(store: Store): HTMLElement {
   });
 
   store.on([found, query, open], () => {
-    active.value = placeOf(query.value.trim() || current.value, options());
+    active.value = placeOf(query.value.trim() || (current?.value ?? ""), options());
     if (chooseOnAnswer && open.value) choose(options()[active.value]);
   });
   store.on([open, store.coloring], () => {
     input.setAttribute("aria-expanded", String(open.value));
-    input.placeholder = open.value ? "Type to search" : "";
-    input.value = open.value ? query.value : current.value;
+    input.placeholder = open.value ? "Type to search" : label;
+    input.value = open.value ? query.value : (current?.value ?? "");
   });
   store.watch(() => {
     const rows = options().map((option, i, all) =>
@@ -122,7 +133,7 @@ export function colorPicker(store: Store): HTMLElement {
     if (!found.value?.value) return found.value?.error ?? "Looking…";
     const { columns, total } = found.value.value;
     if (total > columns.length) return `${formatCount(total - columns.length)} more: type to search`;
-    const lacking = store.noFeatures.value && "Clusters and Fidelity need features.";
+    const lacking = current && store.noFeatures.value && "Clusters and Fidelity need features.";
     return [total === 0 && "No column matches", lacking].filter(Boolean).join(". ");
   });
   const menu = shownWhen(store, () => open.value, div("ew-menu", list, note));

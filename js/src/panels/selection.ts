@@ -19,7 +19,8 @@ import type { Store } from "../state/store";
 import { drawerOpener } from "./drawer";
 import { explanation } from "./explanation";
 import { makeGroups } from "./groups";
-import { colorBar, entryParts } from "./legend";
+import { colorBar } from "./histogram";
+import { entryParts } from "./legend";
 
 const FIRST_CATEGORIES = 4;
 const MOST_CATEGORIES = 300;
@@ -36,7 +37,7 @@ function makeUp(store: Store): HTMLElement {
       const mean = (label: string, among: typeof selection) =>
         div("ew-entry", clipped(label), span("ew-count", formatOnRamp(coloring, meanValue(coloring, among))));
       const means = [mean(`Mean ${coloring.name}`, selection), mean("Whole map", store.onMap.value)];
-      return fill(element, colorBar(coloring), ...means);
+      return fill(element, colorBar(store, coloring), ...means);
     }
     const entries = legendEntries(coloring, selection).sort((a, b) => b.count - a.count);
     const shown = entries.slice(0, expanded.value ? MOST_CATEGORIES : FIRST_CATEGORIES);

@@ -41,6 +41,7 @@ export interface Run {
   variance: number[] | null;
   scores: LiveScores | null;
   fidelity: number | null;
+  clusters: number | null;
   coloring: Progress | null;
   coloring_error: string | null;
   panes?: PaneRun[];
@@ -136,6 +137,22 @@ export interface Scene {
   groups: Group[];
   history: History;
   camera: SavedCamera | null;
+  has_pictures: boolean;
+  by_meaning: boolean;
+}
+
+/** Names on the map. `codes` is as in `Categories`, or None where the names are those of the colours. */
+export interface NameLayer {
+  labels: string[];
+  codes: DataView | null;
+  examples: number[];
+}
+
+export interface Names {
+  labels: string[];
+  codes: DataView | null;
+  examples: number[];
+  broad: NameLayer | null;
 }
 
 /** `codes` has a uint16 for each row, and 65535 is a missing value. */
@@ -146,6 +163,8 @@ export interface Categories {
 
 export interface PlainColor {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  names?: Names;
+  named_by?: "map_cluster" | "map_group" | null;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -160,6 +179,8 @@ export interface PlainColor {
 
 export interface CategoryColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  names?: Names;
+  named_by?: "map_cluster" | "map_group" | null;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -179,6 +200,8 @@ export interface CategoryColors {
 /** The palette is spread evenly over `domain`. `values` has a float64 for each row, with dates in milliseconds. */
 export interface RampColors {
   computed?: "map_cluster" | "map_fidelity" | "map_group" | null;
+  names?: Names;
+  named_by?: "map_cluster" | "map_group" | null;
   is_feature?: boolean;
   twin?: string | null;
   gene_source?: string | null;
@@ -194,7 +217,6 @@ export interface RampColors {
   domain: [number, number] | null;
   values: DataView;
   is_expression?: boolean;
-  names?: Categories | null;
 }
 
 /** One of several linked maps. */
@@ -239,7 +261,9 @@ export interface Traits {
   case: string;
   _revision: [number, number];
   _selection: DataView;
+  n_clusters: number | null;
   _names: boolean | null;
+  _pictures: boolean | null;
   _paced: boolean;
   _frame: DataView;
   _run: Run;
@@ -273,23 +297,41 @@ export interface TableColumn {
   numeric: boolean;
 }
 
+/** A doubtful row's label. `decided` is the one that the user has chosen for it since. */
+export interface Review {
+  old: string;
+  suggested: string;
+  decided: string | null;
+}
+
 export interface TableRow {
   row: number;
   label: string;
   cells: string[];
   image: string | null;
+  review?: Review;
+}
+
+export interface Reviewing {
+  column: string;
+  labels: string[];
+  undecided: number;
 }
 
 export interface RowPage {
   columns: TableColumn[];
   rows: TableRow[];
   total: number;
+  order?: string;
+  reviewing?: Reviewing;
 }
 
 export interface Nearest {
   columns: TableColumn[];
   rows: TableRow[];
   total: number;
+  order?: string;
+  reviewing?: Reviewing;
   distances: number[];
 }
 
@@ -355,6 +397,41 @@ export interface ColumnList {
 export interface Found {
   count: number;
   off_map?: number;
+  problem?: string;
+}
+
+export interface Completion {
+  text: string;
+  label: string;
+}
+
+export interface ProfileColumn {
+  key: string | null;
+  name: string;
+  added: boolean;
+}
+
+/** `heat` runs from -1 to 1. For a gene it is the scaled mean, and `share` gives the size of the dot. */
+export interface ProfileCell {
+  text: string;
+  value: number | null;
+  heat: number;
+  share: number | null;
+}
+
+export interface ProfileRow {
+  name: string;
+  color: string;
+  size: number;
+  cells: ProfileCell[];
+}
+
+export interface Profile {
+  by: string;
+  choices: Option[];
+  columns: ProfileColumn[];
+  rows: ProfileRow[];
+  total: number;
 }
 
 /** A group that lost rows to a new one, with its size before and after. */
@@ -395,6 +472,7 @@ export interface Still {
 }
 
 export type Request =
+  | { type: "accept_all" }
   | { type: "adopt"; index: number }
   | { type: "attach"; view: string }
   | { type: "back"; levels: number }
@@ -403,11 +481,14 @@ export type Request =
   | { type: "camera"; camera: SavedCamera | null }
   | { type: "cancel_gesture"; gesture: string }
   | { type: "clear_placed" }
+  | { type: "cluster_names"; always: boolean }
   | { type: "code" }
   | { type: "color"; key: string | null }
   | { type: "color_by_group" }
   | { type: "color_scale"; categories: boolean }
   | { type: "columns"; query: string }
+  | { type: "complete"; text: string }
+  | { type: "correct"; row: number; label: string }
   | { type: "default_features" }
   | { type: "detach"; view: string }
   | { type: "drill_down" }
@@ -417,11 +498,14 @@ export type Request =
   | { type: "keep_clusters"; name: string | null }
   | { type: "leave_out_color" }
   | { type: "lens"; row: number }
+  | { type: "name_cluster"; old: string; new: string; broad: boolean }
   | { type: "name_selection"; name: string; row?: number | null }
   | { type: "nearest"; row: number }
   | { type: "pause" }
+  | { type: "pictures"; rows: number[] }
   | { type: "poll"; view: string; since: number }
   | { type: "preview" }
+  | { type: "profile"; by: string | null; added: string[] }
   | { type: "redo" }
   | { type: "remove_group"; name: string }
   | { type: "rename_group"; old: string; new: string; merge?: boolean }
@@ -429,11 +513,13 @@ export type Request =
   | { type: "resume" }
   | { type: "row"; row: number }
   | { type: "rows"; sort: string | null; descending: boolean; start: number; count: number }
-  | { type: "search"; text: string; gesture?: string | null }
+  | { type: "search"; text: string; how?: "replace" | "add" | "subtract" | "intersect"; by_meaning?: boolean; final?: boolean; gesture?: string | null }
   | { type: "seen"; view: string; lag: number }
-  | { type: "select"; base64: string; how: "replace" | "add" | "subtract"; gesture?: string | null }
+  | { type: "select"; base64: string; how: "replace" | "add" | "subtract" | "intersect"; gesture?: string | null }
+  | { type: "select_class"; by: string; name: string; how: "replace" | "add" | "subtract" | "intersect" }
   | { type: "select_doubtful" }
-  | { type: "select_group"; name: string }
+  | { type: "select_group"; name: string; how?: "replace" | "add" | "subtract" | "intersect" }
+  | { type: "select_near_duplicates" }
   | { type: "set"; name: string; value: unknown }
   | { type: "step" }
   | { type: "swatch"; label: string; color: string }
@@ -441,6 +527,7 @@ export type Request =
   | { type: "use_feature"; key: string; used: boolean };
 
 export interface Results {
+  accept_all: null;
   adopt: null;
   attach: null;
   back: null;
@@ -449,11 +536,14 @@ export interface Results {
   camera: null;
   cancel_gesture: null;
   clear_placed: null;
+  cluster_names: null;
   code: Code;
   color: null;
   color_by_group: null;
   color_scale: null;
   columns: ColumnList;
+  complete: Completion[];
+  correct: null;
   default_features: null;
   detach: null;
   drill_down: null;
@@ -463,11 +553,14 @@ export interface Results {
   keep_clusters: GroupLoss[];
   leave_out_color: null;
   lens: Neighborhood;
+  name_cluster: GroupLoss[];
   name_selection: GroupLoss[];
   nearest: Nearest;
   pause: null;
+  pictures: (string | null)[];
   poll: null;
   preview: Preview;
+  profile: Profile;
   redo: null;
   remove_group: null;
   rename_group: null;
@@ -478,8 +571,10 @@ export interface Results {
   search: Found;
   seen: null;
   select: null;
+  select_class: null;
   select_doubtful: Found;
   select_group: null;
+  select_near_duplicates: Found;
   set: null;
   step: null;
   swatch: null;
@@ -488,6 +583,7 @@ export interface Results {
 }
 
 export const KINDS = {
+  accept_all: "edit",
   adopt: "edit",
   attach: "action",
   back: "edit",
@@ -496,11 +592,14 @@ export const KINDS = {
   camera: "action",
   cancel_gesture: "edit",
   clear_placed: "edit",
+  cluster_names: "edit",
   code: "query",
   color: "edit",
   color_by_group: "edit",
   color_scale: "edit",
   columns: "query",
+  complete: "query",
+  correct: "edit",
   default_features: "edit",
   detach: "action",
   drill_down: "edit",
@@ -510,11 +609,14 @@ export const KINDS = {
   keep_clusters: "edit",
   leave_out_color: "edit",
   lens: "query",
+  name_cluster: "edit",
   name_selection: "edit",
   nearest: "query",
   pause: "action",
+  pictures: "query",
   poll: "action",
   preview: "query",
+  profile: "query",
   redo: "edit",
   remove_group: "edit",
   rename_group: "edit",
@@ -522,11 +624,13 @@ export const KINDS = {
   resume: "action",
   row: "query",
   rows: "query",
-  search: "edit",
+  search: "action",
   seen: "action",
   select: "edit",
+  select_class: "edit",
   select_doubtful: "edit",
   select_group: "edit",
+  select_near_duplicates: "action",
   set: "action",
   step: "action",
   swatch: "edit",
@@ -556,11 +660,13 @@ export const SPOT_RADIUS = 24;
 export const MOST_COVERED = 0.13;
 export const FEWEST_NAMES = 24;
 export const MOST_NAMES = 300;
-export const NAME_WIDTH_EM = 11.8;
-export const BREAK_BETWEEN_WORDS = 12;
-export const BREAK_WITHIN_WORD = 24;
+export const NAME_WIDTH_EM = 14.5;
+export const BREAK_BETWEEN_WORDS = 24;
+export const BREAK_WITHIN_WORD = 36;
 export const MOVE_ACROSS = 6;
 export const MOVE_DOWN = 4;
 export const MOVE_ACROSS_COST = 0.6;
+export const PICTURE_SIDE = 40;
+export const PICTURE_FRAME = 2;
 export const SLICE_MARK = "≈";
 export const SLICE_NOTE = "≈ only a slice of a continuum";

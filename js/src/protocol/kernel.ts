@@ -19,6 +19,8 @@ const CHECK_MS = 75;
 /** An idle kernel that says nothing for this long after a request cannot be reached. */
 const OFFLINE_MS = 3000;
 const ENDINGS = ["restarting", "autorestarting", "dead"];
+/** These change the user's work too, but run without the kernel's lock. */
+const SLOW_EDITS = ["set", "search", "select_near_duplicates"];
 const GONE = "The kernel is gone. Run the cell again to go on.";
 const LOST = "The connection dropped, and your last changes may not have arrived. This is what the kernel has.";
 
@@ -65,7 +67,7 @@ export class Kernel implements Backend {
     if (this.store.kernelGone.peek() && ["set", "select"].includes(request.type)) return new Promise(() => {});
     const result = await this.roundTrip(request);
     if (KINDS[request.type] !== "query") this.sync.expectNews();
-    if (KINDS[request.type] === "edit" || request.type === "set") this.countEdit();
+    if (KINDS[request.type] === "edit" || SLOW_EDITS.includes(request.type)) this.countEdit();
     return result;
   }
 

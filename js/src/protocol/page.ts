@@ -1,7 +1,7 @@
 import { computed } from "@preact/signals-core";
 import { readColoring } from "../state/coloring";
 import { formatColorValue } from "../state/format";
-import { combined, count, firstRows, fromBase64 } from "../state/mask";
+import { type Combine, combined, count, firstRows, fromBase64, type Mask, maskOf } from "../state/mask";
 import { Requests } from "../state/requests";
 import { Store } from "../state/store";
 import { searchTerms, type Term } from "../state/terms";
@@ -12,6 +12,7 @@ import {
   type Backend,
   BLANK_TRAITS,
   type Colors,
+  type Profile,
   type Request,
   type RowDetails,
   type RowPage,
@@ -25,7 +26,13 @@ export interface Snapshot {
   given: boolean;
   parameters: [label: string, value: number][];
   features: number;
-  look: { point_size: number | null; opacity: number | null; height: number; names: boolean | null };
+  look: {
+    point_size: number | null;
+    opacity: number | null;
+    height: number;
+    names: boolean | null;
+    pictures: boolean | null;
+  };
   frame: unknown;
   selection: unknown;
   colorings: { name?: string; [field: string]: unknown }[];
@@ -36,6 +43,8 @@ export interface Snapshot {
   labels: string[] | null;
   fields: Field[];
   images: (string | null)[] | null;
+  /** `codes` has a uint16 for each row: its place among the rows of the table. */
+  profile: { table: Profile; codes: { base64: string } } | null;
 }
 
 const PREVIEW_ROWS = 12;
@@ -47,17 +56,29 @@ function withBytes(value: unknown): unknown {
 }
 
 function traitsOf(snapshot: Snapshot): Partial<Traits> {
-  const { method, given, rows, features, colorings, first } = snapshot;
-  const { names, ...sizes } = snapshot.look;
+  const { method, given, rows, features, colorings, first, images, profile } = snapshot;
+  const { names, pictures, ...sizes } = snapshot.look;
   const methods = [{ key: method, label: method, given, loss: "", lens: false, runs: false }];
   return {
     ...sizes,
     method,
     _names: names,
+    _pictures: pictures,
+    _pictured: images && new DataView(maskOf(rows, (row) => images[row] !== null).buffer),
+    _has_profile: profile !== null,
     _frame: withBytes(snapshot.frame) as DataView,
     _selection: withBytes(snapshot.selection) as DataView,
     _colors: withBytes(colorings[first]) as Colors,
-    _scene: { ...BLANK_TRAITS._scene, id: "page", rows, mapped: rows, trail: [rows], features, methods },
+    _scene: {
+      ...BLANK_TRAITS._scene,
+      id: "page",
+      rows,
+      mapped: rows,
+      trail: [rows],
+      features,
+      methods,
+      has_pictures: images !== null,
+    },
     _run: { ...BLANK_TRAITS._run, status: "converged" },
     _title: snapshot.title,
     _parameters: snapshot.parameters.map(([label, value]) => `${label.toLowerCase()} ${boxText(value)}`),
@@ -113,10 +134,16 @@ export class Page implements Backend {
         return this.search(request);
       case "set":
         return this.set(request.name, request.value);
-      case "select": {
-        const selection = combined(this.history.steps.selection, fromBase64(request.base64), request.how);
-        return this.edit((history) => history.select(selection, request.gesture));
-      }
+      case "select":
+        return this.select(fromBase64(request.base64), request.how, request.gesture);
+      case "pictures":
+        return request.rows.map((row) => this.details(row).image);
+      case "profile":
+        return this.snapshot.profile?.table;
+      case "select_class":
+        return this.select(this.rowsOfClass(request.name), request.how);
+      case "color":
+        return this.set("_coloring", Number(request.key));
       case "cancel_gesture":
         return this.edit((history) => history.cancel(request.gesture));
       case "undo":
@@ -125,6 +152,19 @@ export class Page implements Backend {
       default:
         throw new Error("This needs a running notebook.");
     }
+  }
+
+  private select(picked: Mask, how: Combine, gesture?: string | null): null {
+    return this.edit((history) => {
+      history.cancel(gesture);
+      history.select(combined(history.steps.selection, picked, how), gesture);
+    });
+  }
+
+  private rowsOfClass(name: string): Mask {
+    const { profile } = this.snapshot;
+    const codes = new Uint16Array(fromBase64(profile?.codes.base64 ?? "").buffer);
+    return this.store.rowsWhere((row) => profile?.table.rows[codes[row]]?.name === name);
   }
 
   private set(name: string, value: unknown): null {
@@ -173,7 +213,7 @@ export class Page implements Backend {
     return { columns, rows, total: listed.length };
   }
 
-  private search({ text, gesture }: Extract<Request, { type: "search" }>) {
+  private search({ text, how, gesture }: Extract<Request, { type: "search" }>) {
     const [terms, fields] = [searchTerms(text), this.listed.value];
     const found = this.store.rowsWhere((row) => {
       const { label } = this.details(row);
@@ -182,7 +222,8 @@ export class Page implements Backend {
         terms.length > 0 && terms.every((term) => labelled(term) || fields.some(([, texts]) => term.isIn(texts[row])))
       );
     });
-    this.edit((history) => (count(found) > 0 ? history.select(found, gesture) : history.cancel(gesture)));
+    if (count(found) > 0) this.select(found, how ?? "replace", gesture);
+    else this.edit((history) => history.cancel(gesture));
     return { count: count(found) };
   }
 }

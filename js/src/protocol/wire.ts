@@ -11,6 +11,9 @@ export interface Traits extends KernelTraits {
   _positions: number[] | null;
   _colorings: string[];
   _coloring: number;
+  /** The rows that have a picture, where a page has no room for all. */
+  _pictured: DataView | null;
+  _has_profile: boolean;
 }
 
 export type Result<Type extends keyof Results> = Results[Type];
@@ -22,6 +25,7 @@ export const BLANK_TRAITS: Traits = {
   method: "",
   prepare: null,
   layer: null,
+  n_clusters: null,
   point_size: null,
   opacity: null,
   height: 520,
@@ -42,6 +46,7 @@ export const BLANK_TRAITS: Traits = {
     variance: null,
     scores: null,
     fidelity: null,
+    clusters: null,
     coloring: null,
     coloring_error: null,
   },
@@ -66,9 +71,12 @@ export const BLANK_TRAITS: Traits = {
     trail: [],
     groups: [],
     camera: null,
+    has_pictures: false,
+    by_meaning: false,
   },
   _colors: { kind: "none", palette: ["#4269d0"] },
   _names: null,
+  _pictures: null,
   _placed: null,
   _playground: null,
   _panes: [],
@@ -77,6 +85,8 @@ export const BLANK_TRAITS: Traits = {
   _positions: null,
   _colorings: [],
   _coloring: 0,
+  _pictured: null,
+  _has_profile: false,
 };
 
 /** A kernel, the data inside a stand-alone page, or the whole view of linked maps behind one of them. */

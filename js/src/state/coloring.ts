@@ -1,6 +1,6 @@
 import { clamp } from "../map/geometry/camera";
 import { UNEXPRESSED } from "../protocol/generated";
-import { aligned, type Colors } from "../protocol/wire";
+import { aligned, type CategoryColors, type Colors, type NameLayer as WireLayer } from "../protocol/wire";
 import { has, type Mask } from "./mask";
 
 /** Missing values are one more category, the last. */
@@ -118,8 +118,19 @@ export function meanValue({ values }: Ramp, among: Mask): number {
   return sum / present;
 }
 
-/** The names on the map are a layer of their own: over a colour bar they are those of other categories. */
-export function readNames(colors: Colors): Pick<Categories, "labels" | "codes"> | null {
-  const named = colors.kind === "categories" ? colors : colors.kind === "none" ? null : colors.names;
-  return named ? { labels: named.labels, codes: new Uint16Array(aligned(named.codes)) } : null;
+export interface NameLayer {
+  labels: string[];
+  codes: Uint16Array;
+  examples: number[];
+  broad?: NameLayer | null;
+}
+
+/** The names on the map are a layer of their own, and need not be those of the colours. */
+export function readNames(colors: Colors): NameLayer | null {
+  const read = ({ labels, codes, examples }: WireLayer): NameLayer => {
+    const bytes = codes ?? (colors as CategoryColors).codes;
+    return { labels, examples, codes: new Uint16Array(aligned(bytes)) };
+  };
+  const { names } = colors;
+  return names ? { ...read(names), broad: names.broad && read(names.broad) } : null;
 }

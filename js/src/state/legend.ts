@@ -1,4 +1,5 @@
 /** What a legend holds, for the panel and for Save PNG alike. */
+import { clamp } from "../map/geometry/camera";
 import { UNEXPRESSED } from "../protocol/generated";
 import { type Categories, type Coloring, categoryCounts, type Ramp, shadeAt } from "./coloring";
 import { formatOnRamp } from "./format";
@@ -65,4 +66,28 @@ export function legendEntries(coloring: Coloring, onMap: Mask): Entry[] {
   if (coloring.kind === "none") return [];
   const entries = coloring.kind === "categories" ? categoryEntries(coloring, onMap) : rampEntries(coloring, onMap);
   return entries.filter(({ count }) => count > 0);
+}
+
+const BINS = 40;
+
+/** How many of these rows lie along each part of the colour bar. Those beyond an end have its colour, and count there. */
+export function binCounts(ramp: Ramp, among: Mask): number[] {
+  const { values, is_expression: isExpression } = ramp;
+  const [low, high] = ramp.domain ?? [0, 0];
+  // Whole numbers would fall into some narrow bins and leave the others empty.
+  const bins = values.every((value) => !(value % 1)) ? Math.min(BINS, Math.floor(high - low) + 1) : BINS;
+  const counts = new Array<number>(bins).fill(0);
+  for (let row = 0; row < values.length; row++) {
+    if (!has(among, row) || Number.isNaN(values[row]) || (isExpression && values[row] === 0)) continue;
+    counts[clamp(Math.floor((bins * (values[row] - low)) / (high - low)), 0, bins - 1)]++;
+  }
+  return counts;
+}
+
+/** Tests for the rows between two shares of the colour bar. A range that reaches an end takes in all beyond it. */
+export function rangeTest({ values, domain, is_expression: isExpression }: Ramp, start: number, end: number) {
+  const [low, high] = domain ?? [0, 0];
+  const least = start === 0 ? -Infinity : low + start * (high - low);
+  const most = end === 1 ? Infinity : low + end * (high - low);
+  return (row: number) => values[row] >= least && values[row] <= most && !(isExpression && values[row] === 0);
 }

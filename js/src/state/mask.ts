@@ -1,6 +1,6 @@
 /** A set of rows, one bit each, as the selection travels. */
 export type Mask = Uint8Array;
-export type Combine = "replace" | "add" | "subtract";
+export type Combine = "replace" | "add" | "subtract" | "intersect";
 
 export function has(mask: Mask, row: number): boolean {
   return ((mask[row >> 3] >> (row & 7)) & 1) === 1;
@@ -26,6 +26,7 @@ export function firstRows(mask: Mask, most: number): number[] {
 
 export function combined(current: Mask, picked: Mask, how: Combine): Mask {
   if (how === "replace") return picked;
+  if (how === "intersect") return intersection(current, picked);
   return picked.map((bits, i) => (how === "add" ? current[i] | bits : current[i] & ~bits));
 }
 
@@ -38,7 +39,7 @@ export function sameRows(a: Mask, b: Mask): boolean {
 }
 
 export function combineFor(event: { shiftKey: boolean; altKey: boolean }): Combine {
-  if (event.altKey) return "subtract";
+  if (event.altKey) return event.shiftKey ? "intersect" : "subtract";
   return event.shiftKey ? "add" : "replace";
 }
 

@@ -17,6 +17,8 @@ export class Session {
   private readonly wishes = new Map<string, ReadonlySignal<unknown>>();
   private readonly followed = new Map<string, Signal<unknown>>();
 
+  private readonly watchers: (() => void)[] = [];
+
   readonly kernelGone = signal(false);
   /** The kernel cannot be reached for now. Requests wait until it can. */
   readonly offline = signal(false);
@@ -25,6 +27,9 @@ export class Session {
     readonly backend: Backend,
     readonly lifetime: AbortSignal,
   ) {
+    lifetime.addEventListener("abort", () => {
+      for (const stop of this.watchers) stop();
+    });
     this.requests = backend.requests;
     this.alert = backend.requests.alert;
     this.traits = Object.fromEntries(
@@ -37,10 +42,7 @@ export class Session {
 
   /** Runs `react` now, and again whenever a signal that it read changes, for as long as the view lives. */
   watch(react: () => unknown): void {
-    this.lifetime.addEventListener(
-      "abort",
-      effect(() => void react()),
-    );
+    this.watchers.push(effect(() => void react()));
   }
 
   /** Runs `react` now, and again whenever one of `sources` changes, whatever else it reads. */

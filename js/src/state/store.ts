@@ -114,6 +114,15 @@ export class Store extends Session {
     () => this.names.value !== null && (this.wanted("_names").value ?? !this.inPlayground.value),
   );
 
+  readonly showPictures = computed(
+    () => this.traits._scene.value.has_pictures && (this.wanted("_pictures").value ?? true),
+  );
+  readonly hasProfile = computed(() =>
+    this.backend.live
+      ? this.traits._colors.value.kind === "categories" || !this.noFeatures.value
+      : this.traits._has_profile.value,
+  );
+
   readonly linked = computed(() => this.traits._panes.value.length > 0);
   readonly inPlayground = computed(() => this.traits._playground.value !== null);
 

@@ -27,6 +27,11 @@ const REACH = 3;
 const SAMPLE = 20_000;
 const GOLDEN = 0.6180339887;
 
+/** Broad names give way at a zoom that leaves about twenty of the others in sight, and no sooner than the first step. */
+export function showsBroadNames(fineNames: number, zoom: number): boolean {
+  return zoom < Math.max(1.3, Math.sqrt(fineNames / 20));
+}
+
 export function centreOf(screen: Float32Array, rows: readonly number[]): [number, number] {
   let x = 0;
   let y = 0;

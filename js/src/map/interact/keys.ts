@@ -1,4 +1,4 @@
-import { ALT_KEY, keyName } from "../../controls/platform";
+import { COMBINING_HELP, keyName } from "../../controls/platform";
 import { combineFor } from "../../state/mask";
 import type { Store } from "../../state/store";
 import { rectangle } from "../geometry/pick";
@@ -16,7 +16,7 @@ const FIELDS = "select, [type=text], [type=search]";
 const CELL_LETTERS = "amyz";
 
 export const KEYS_HELP =
-  `Drag to lasso; Shift adds and ${ALT_KEY} subtracts. Arrow keys pan, plus and minus zoom, 0 resets the view. ` +
+  `Drag to lasso. ${COMBINING_HELP} Arrow keys pan, plus and minus zoom, 0 resets the view. ` +
   "Enter selects the point nearest the centre and T toggles it, A selects all in view, Escape clears.";
 
 /** The host keeps the keys that run a cell, and its commands such as Save. It gets none that would edit cells. */

@@ -4,6 +4,7 @@ import type { Store } from "../../state/store";
 import type { Tool } from "../../state/ui";
 import { clamp, type Point } from "../geometry/camera";
 import { nearest, rectangle } from "../geometry/pick";
+import type { DrawnName } from "../render/names";
 import type { Stage } from "../render/stage";
 import { reachOf, rowAt, selectInside, selectNearest } from "./select";
 
@@ -121,17 +122,28 @@ export class Pointer {
     const repeats =
       last && event.timeStamp - last.at < DOUBLE_CLICK_MS && distance(last.point, drag.path[0]) <= LONGEST_CLICK;
     this.click = { at: event.timeStamp, point: drag.path[0], gesture: repeats ? last.gesture : newGesture() };
+    const name = this.clusterNameAt(drag.path[0]);
     // With the pan tool any movement pans. Only a click on a point without moving selects, and no click clears.
-    if (drag.tool === "pan" && (drag.length > 0 || rowAt(stage, drag.path[0]) === null)) return;
-    selectNearest(store, stage, drag.path[0], drag.how, { gesture: this.click.gesture });
+    if (drag.tool === "pan" && (drag.length > 0 || (!name && rowAt(stage, drag.path[0]) === null))) return;
+    if (name) store.select(store.rowsWhere(name.holds), drag.how, this.click.gesture);
+    else selectNearest(store, stage, drag.path[0], drag.how, { gesture: this.click.gesture });
   }
 
-  /** Resets the view, and takes back what its own two clicks selected. */
+  /** Renames a cluster or a group, or else resets the view. It takes back what its own two clicks selected. */
   private doubleClick(event: MouseEvent): void {
     event.stopPropagation();
     if (this.click) this.store.command({ type: "cancel_gesture", gesture: this.click.gesture });
     this.click = null;
-    this.stage.reset();
+    const { store, stage } = this;
+    const canRename = store.connected.peek() && store.traits._colors.peek().named_by;
+    stage.renaming.value = canRename ? stage.names.at(this.locate(event)) : null;
+    if (stage.renaming.value) this.hover(null);
+    else stage.reset();
+  }
+
+  private clusterNameAt(point: Point): DrawnName | null {
+    const name = this.stage.names.at(point);
+    return name?.example === undefined ? null : name;
   }
 
   /** The wheel scrolls the notebook unless the map has the focus. A pinch on a trackpad arrives with Ctrl. */
@@ -149,12 +161,14 @@ export class Pointer {
     // The marks of new rows lie on top.
     const placed = point && nearest(this.stage.placedOnScreen, point, PLACED_REACH);
     this.store.hoveredPlaced.value = placed;
-    this.store.hoveredRow.value = point && placed === null ? rowAt(this.stage, point) : null;
+    const name = point && placed === null ? this.clusterNameAt(point) : null;
+    if (name?.label !== this.stage.hoveredName.peek()?.label) this.stage.hoveredName.value = name;
+    this.store.hoveredRow.value = point && placed === null && !name ? rowAt(this.stage, point) : null;
   }
 
   /** Points that merely pass under a resting pointer get no tooltip: each would be a message to the kernel. */
   private dropHoverIfLeft(): void {
-    this.store.hoveredPlaced.value = null;
+    this.store.hoveredPlaced.value = this.stage.hoveredName.value = null;
     const row = this.store.hoveredRow.peek();
     if (row === null || !this.hovering) return;
     const { screen } = this.stage.motion;

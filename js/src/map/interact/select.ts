@@ -11,10 +11,14 @@ export function reachOf(stage: Stage): number {
   return stage.radius + 6;
 }
 
-/** The marks of a small selection lie over the other points, and so come first. */
+/** Pictures and the marks of a small selection lie over the other points, and so come first. */
 export function rowAt(stage: Stage, point: Point, reach = reachOf(stage)): number | null {
   const { screen } = stage.motion;
-  return nearestOf(stage.marked.peek(), screen, point, stage.markRadius + 3) ?? nearest(screen, point, reach);
+  return (
+    stage.thumbnails.rowAt(screen, point) ??
+    nearestOf(stage.marked.peek(), screen, point, stage.markRadius + 3) ??
+    nearest(screen, point, reach)
+  );
 }
 
 /** An outline may leave the canvas, but takes only what can be seen. In a split map it leaves the grey rows. */

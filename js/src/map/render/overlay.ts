@@ -25,14 +25,14 @@ export class Overlay {
     context.lineJoin = "round";
   }
 
-  /** Names keep clear of the `obstacles` where they can. */
+  /** Names keep clear of the `obstacles` where they can. Returns where they went. */
   names(
     anchors: Anchors,
     labels: readonly string[],
     lettering: Lettering,
     size: Size,
     obstacles: readonly Box[],
-  ): void {
+  ): (Box & { code: number })[] {
     const { context, theme } = this;
     context.save();
     const crowded = labels.length > MUCH.names || labels.join("").length > MUCH.letters;
@@ -56,16 +56,18 @@ export class Overlay {
       const name = lettering.get(code) ?? letter(code);
       lettering.set(code, name);
       const dim = emphasis !== null && !rows.some((row) => has(emphasis, row));
-      return { ...name, dim, x, y, height: NAME_LINE * name.lines.length + 4 };
+      return { ...name, code, dim, x, y, height: NAME_LINE * name.lines.length + 4 };
     });
     boxes.sort((a, b) => Number(a.dim) - Number(b.dim));
-    for (const { lines, dim, x, y } of withoutOverlap(boxes, size, obstacles)) {
+    const placed = withoutOverlap(boxes, size, obstacles);
+    for (const { lines, dim, x, y } of placed) {
       context.globalAlpha = dim ? 0.4 : 1;
       const top = y - (NAME_LINE * (lines.length - 1)) / 2;
       for (const [i, line] of lines.entries()) context.strokeText(line, x, top + NAME_LINE * i);
       for (const [i, line] of lines.entries()) context.fillText(line, x, top + NAME_LINE * i);
     }
     context.restore();
+    return placed;
   }
 
   /** A spoke to each neighbour, and the neighbour itself, both as strong as its weight. */

@@ -1,18 +1,19 @@
 import { computed, signal } from "@preact/signals-core";
 import { DIMMED } from "../../protocol/generated";
-import { firstRows, has } from "../../state/mask";
+import { firstRows } from "../../state/mask";
 import { Motion } from "../../state/motion";
 import type { Store } from "../../state/store";
 import type { Point, Size } from "../geometry/camera";
-import { type Anchors, type Box, densestSpots } from "../geometry/names";
+import type { Box } from "../geometry/names";
 import { automaticOpacity, automaticRadius, isFew, pixelRatio } from "../geometry/sizing";
-import { type Lettering, Overlay } from "./overlay";
+import { type DrawnName, Names } from "./names";
+import { Overlay } from "./overlay";
 import { Piles } from "./piles";
 import { drawPlaced } from "./placed";
 import { type Points, Raster } from "./raster";
 import { context2d, readTheme, type Theme } from "./theme";
+import { Thumbnails } from "./thumbnails";
 
-const NAMES_REFRESH_MS = 500;
 /** The map counts as moving for this long after it last did, so that quality does not flicker between frames. */
 const SETTLE_MS = 250;
 /** Names keep clear of up to this many new rows. More would leave no room for any. */
@@ -32,6 +33,10 @@ export class Stage {
     const { emphasis, emphasised, mapped } = this.store;
     return emphasis.value && isFew(emphasised.value, mapped.value) ? firstRows(emphasis.value, emphasised.value) : [];
   });
+  readonly names: Names;
+  readonly hoveredName = signal<DrawnName | null>(null);
+  readonly renaming = signal<DrawnName | null>(null);
+  readonly thumbnails: Thumbnails;
   size: Size = { width: 0, height: 0 };
   theme: Theme | null = null;
   /** Where the new rows were last drawn. */
@@ -44,10 +49,7 @@ export class Stage {
   /** The points alone, so that a hover or a brush does not draw them again. */
   private readonly layer = document.createElement("canvas");
   private image = new ImageData(1, 1);
-  private anchors: Anchors | undefined;
-  private readonly lettering: Lettering = new Map();
   private readonly piles = new Piles();
-  private anchoredAt = 0;
   private request = 0;
   private tickedAt: number | null = null;
   private movedAt = -Infinity;
@@ -61,14 +63,16 @@ export class Stage {
     readonly canvas: HTMLCanvasElement,
   ) {
     const { traits } = store;
+    this.names = new Names(store);
+    this.thumbnails = new Thumbnails(store, () => this.schedule());
     store.on([store.ui.restyles, store.ui.visible], () => {
       this.theme = null;
-      this.lettering.clear();
+      this.names.forget();
       this.restyle();
     });
     store.on([store.names, store.showNames, store.mapId], () => {
-      this.anchors = undefined;
-      this.lettering.clear();
+      this.names.forget();
+      this.hoveredName.value = null;
       this.restyle();
     });
     store.on(
@@ -78,6 +82,7 @@ export class Stage {
         store.lensLit,
         store.mapped,
         store.underWay,
+        store.showPictures,
         store.wanted("point_size"),
         store.wanted("opacity"),
       ],
@@ -183,7 +188,8 @@ export class Stage {
       if (this.motion.frame) this.piles.follow(this.motion.frame, now, settled && !this.store.underWay.peek());
       const crowd = this.raster.drawn || this.store.mapped.peek();
       this.drawLayer(points, pixelRatio(devicePixelRatio, crowd, points.radius, !settled));
-      if (settled || !this.anchors || now - this.anchoredAt > NAMES_REFRESH_MS) this.placeNames(now, settled);
+      this.names.place(this.motion, this.size, now, settled);
+      this.thumbnails.choose(this.motion.screen, this.size, now, settled && !this.store.underWay.peek());
       this.stale = false;
       this.drawnCoarsely = !settled;
     }
@@ -241,18 +247,6 @@ export class Stage {
     if (placed && this.theme) drawPlaced(context, this.theme, this.placedOnScreen, placed.novelty);
   }
 
-  private placeNames(now: number, settled: boolean): void {
-    const names = this.store.names.peek();
-    if (!names || !this.store.showNames.peek()) return;
-    const named = names.labels.length;
-    // A whole map at rest always looks the same, however it got there.
-    const previous = settled && this.motion.following ? undefined : this.anchors;
-    const shown = this.store.shown.peek();
-    const codes = shown ? names.codes.map((code, row) => (has(shown, row) ? code : named)) : names.codes;
-    this.anchors = densestSpots(this.motion.screen, codes, named, this.size, previous);
-    this.anchoredAt = now;
-  }
-
   private obstacles({ screen, radius }: Points): Box[] {
     const marks = this.marked.peek().map((row) => [row, this.markRadius]);
     const around = (places: Float32Array, i: number, reach: number) => ({
@@ -288,9 +282,9 @@ export class Stage {
     context.drawImage(this.layer, 0, 0, Math.round(size.width * ratio), Math.round(size.height * ratio));
     context.scale(ratio, ratio);
     const overlay = new Overlay(context, theme, points);
-    const names = store.names.peek();
-    if (this.anchors && names) overlay.names(this.anchors, names.labels, this.lettering, size, this.obstacles(points));
     overlay.marks(this.marked.peek(), this.markRadius);
+    this.thumbnails.draw(context, points);
+    this.names.draw(overlay, size, () => this.obstacles(points));
     const row = store.lensRow.peek();
     const neighborhood = store.lens.peek()?.value;
     if (row !== null && neighborhood) overlay.neighborhood(row, neighborhood);
