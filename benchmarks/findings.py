@@ -1,6 +1,9 @@
 """How well wrong labels and near-duplicates are found, and how long a profile and a condition take."""
 
-from collections.abc import Iterator
+import io
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,4 +72,107 @@ def wrong_labels(data: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-TABLES = {"wrong-labels": wrong_labels}
+def edited(text: str, rng: np.random.Generator) -> str:
+    """One slip or one small change of wording."""
+    words, at, letter = text.split(), rng.integers(len(text.split())), rng.integers(len(text) - 1)
+    edits = [
+        text[:letter] + text[letter + 1 :],
+        text[:letter] + text[letter + 1] + text[letter] + text[letter + 2 :],
+        " ".join(words[:at] + words[at + 1 :]) or text[1:],
+        f"{text} Thanks",
+        f"Hi, {text.lower()}",
+    ]
+    return edits[rng.integers(len(edits))]
+
+
+def resized(picture: bytes, rng: np.random.Generator) -> bytes:
+    """Half to nine tenths of the size, as a JPEG of quality 50 to 85."""
+    from PIL import Image
+
+    image, scale, file = Image.open(io.BytesIO(picture)).convert("RGB"), rng.uniform(0.5, 0.9), io.BytesIO()
+    image.resize([round(scale * side) for side in image.size]).save(file, "JPEG", quality=int(rng.integers(50, 86)))
+    return file.getvalue()
+
+
+def _planted(data: Path) -> Iterator[tuple[str, list[Any], Callable[[Any, np.random.Generator], Any]]]:
+    for name in ("banking77", "clinc150"):
+        yield name, (texts := pd.read_parquet(data / f"{name}.parquet")["text"]).tolist(), edited
+    # Short questions come in many all but equal wordings, and messages of this length do not.
+    yield (
+        "clinc150, three to a row",
+        list(map(" ".join, texts.to_numpy()[_some(12_000, len(texts))].reshape(-1, 3))),
+        edited,
+    )
+    for language, texts in pd.read_parquet(data / "xsid.parquet").groupby("language", observed=True)["text"]:
+        yield f"xsid, {language}", texts.tolist(), edited
+    yield "grocery", pd.read_parquet(data / "grocery.parquet")["image"].tolist(), resized
+
+
+def planted_copies(data: Path) -> Iterator[dict[str, Any]]:
+    """Near-duplicates under the built-in encoders, with 100 edited or recompressed copies among up to 4,000 rows."""
+    from embedding_widget._analysis.near_duplicates import near_duplicates_of
+    from embedding_widget._data.read import read_table
+    from embedding_widget._methods.dataset import Dataset
+    from embedding_widget._methods.settings import Settings
+    from embedding_widget._numeric.work import finish
+
+    for name, items, change in _planted(data):
+        rng, items = np.random.default_rng(1), list(dict.fromkeys(items))
+        items = [items[row] for row in _some(4000, len(items))[::-1]]
+        table = read_table(
+            pd.DataFrame({"item": items + [change(item, rng) for item in items[:100]]}), encoder="builtin"
+        )
+        pairs = finish(near_duplicates_of(table, table.usable, Dataset(table.matrix), Settings()))
+        ranks = 1 + np.flatnonzero(pairs.others - pairs.rows == len(items))
+        yield {
+            "Data": name,
+            "Rows": table.n_rows,
+            "Pairs listed": len(pairs.rows),
+            "Planted among them": len(ranks),
+            "Among the first 100": int(np.sum(ranks <= 100)),
+            "Rank of the 95th": int(ranks[94]) if len(ranks) >= 95 else "not listed",
+        }
+
+
+def _milliseconds(call: Callable[[], object]) -> dict[str, int]:
+    times = []
+    for _ in range(3):
+        start = time.perf_counter()
+        call()
+        times.append(round(1000 * (time.perf_counter() - start)))
+    return {"First, ms": times[0], "Again, ms": min(times[1:])}
+
+
+def answer_times(data: Path) -> Iterator[dict[str, Any]]:
+    """How long a profile of 30 groups, a condition and a completion take. The rows are drawn with replacement."""
+    import anndata
+    from scipy import sparse
+
+    from embedding_widget._analysis.profile import profile
+    from embedding_widget._data.read import read_table
+    from embedding_widget._data.search import completions, find_rows
+
+    def drawn(name: str, count: int) -> pd.DataFrame:
+        return pd.read_csv(data / f"{name}.csv").sample(count, replace=True, random_state=0, ignore_index=True)
+
+    def times(name: str, rows: Any, classes: Any, condition: str, *starts: str) -> Iterator[dict[str, Any]]:
+        table, codes = read_table(rows), (6 * pd.factorize(classes)[0] + np.arange(len(classes)) % 6) % 30
+        calls = {"profile": partial(profile, table, np.arange(len(codes)), codes, range(30))}
+        calls[f"`{condition}`"] = partial(find_rows, table, condition)
+        calls |= {f"completing `{start}`": partial(completions, table, start) for start in starts}
+        return ({"Data": name, "Task": task, **_milliseconds(call)} for task, call in calls.items())
+
+    houses = drawn("ames", 100_000)
+    yield from times("Ames, 100,000 × 82", houses, houses["Neighborhood"], "Lot Area > 9000 and Street = Pave")
+    people = drawn("customers", 1_000_000)
+    yield from times("customers, 1,000,000", people, people["segment"], "spend > $500 and region = south", "region = ")
+    cells = anndata.read_h5ad(data / "kang_ifnb.h5ad")
+    chosen = np.random.default_rng(0).integers(cells.n_obs, size=100_000)
+    X = sparse.csr_matrix(cells.X)[chosen]
+    X.resize(len(chosen), 30_000)
+    genes = [*cells.var_names, *(f"EMPTY{place}" for place in range(30_000 - cells.n_vars))]
+    cells = anndata.AnnData(X, var=pd.DataFrame(index=genes))
+    yield from times("cells, 100,000 × 30,000", cells, chosen, "cd3d > 1", "cd")
+
+
+TABLES = {"wrong-labels": wrong_labels, "near-duplicates": planted_copies, "answer-times": answer_times}

@@ -1,11 +1,15 @@
+import io
+
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
-from sklearn.datasets import load_digits
+from sklearn.datasets import load_digits, load_sample_image
 
-from embedding_widget._analysis.near_duplicates import near_duplicates
+from embedding_widget._analysis.near_duplicates import near_duplicates, near_duplicates_of
 from embedding_widget._data.read import read_table
 from embedding_widget._methods.dataset import Dataset
 from embedding_widget._methods.settings import Settings
@@ -13,9 +17,9 @@ from embedding_widget._numeric.work import finish
 from embedding_widget.errors import UserError
 
 
-def found(X, within=None, metric="euclidean", **options):
+def found(X, within=None, metric="euclidean"):
     dataset = Dataset(read_table(X, prepare=None, metric=metric).matrix)
-    return finish(near_duplicates(dataset, Settings(metric=metric), within, **options))
+    return finish(near_duplicates(dataset, Settings(metric=metric), within))
 
 
 def listed(pairs):
@@ -64,12 +68,31 @@ def test_a_pile_of_copies_is_paired_with_its_first_row():
     assert not pairs.distances[:-1].any()
 
 
-def test_texts_go_by_their_spelling_and_not_by_their_vectors():
-    texts = ["my card is lost", "where is the bank", "i cannot find my card", "My  card is lsot", "where is the bank?"]
-    pairs = found(np.array([[0, 0], [9, 0], [0, 0.1], [0, 5], [9, 3]]), texts=texts)
-    assert listed(pairs) == [(1, 4), (0, 3)]
-    ours, theirs = ({f" {text} "[at : at + 3] for at in range(len(text))} for text in texts[1::3])
-    assert pairs.distances[0] == pytest.approx(len(ours ^ theirs) / len(ours | theirs))
+def found_in(items, encoder, skipped=0):
+    table = read_table(pd.DataFrame({"item": items}), features="item", encoder=encoder)
+    rows = np.flatnonzero(table.usable >= skipped)
+    return finish(near_duplicates_of(table, table.usable[rows], Dataset(table.matrix.take(rows)), Settings()))
+
+
+def test_texts_go_by_their_spelling_and_empty_ones_are_no_copies():
+    texts = ["left out", "my card is lost", "where is the bank", "i cannot find my card", "My  card is lots"]
+    texts += ["where is the bank?", "", None, "i cannot find my card", "left out"]
+    pairs = found_in(texts, lambda some: np.random.default_rng(0).normal(size=(len(some), 8)), skipped=1)
+    assert listed(pairs) == [(3, 8), (2, 5), (1, 4)]
+    ours, theirs = ({f" {texts[row]} "[at : at + 3] for at in range(len(texts[row]))} for row in (2, 5))
+    assert pairs.distances[1] == pytest.approx(len(ours ^ theirs) / len(ours | theirs))
+
+
+def test_a_resized_and_recompressed_picture_comes_before_another_view_of_its_subject():
+    def jpeg(picture, quality):
+        picture.save(file := io.BytesIO(), "JPEG", quality=quality)
+        return file.getvalue()
+
+    photo = Image.fromarray(load_sample_image("china.jpg"))
+    views = [photo.crop((x, y, x + 128, y + 128)) for x in range(0, 200, 20) for y in range(150, 290, 20)]
+    copies = [jpeg(view.resize((70, 70)), 50) for view in views[:20]]
+    pairs = found_in([*(jpeg(view, 95) for view in views), *copies, None, None], "builtin")
+    assert sorted(listed(pairs)) == [(row, len(views) + row) for row in range(20)]
 
 
 @pytest.mark.parametrize("within", [-1, "near", np.nan])

@@ -1,25 +1,27 @@
 """Find pairs of rows that are nearly the same, among each row's nearest neighbours."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
+from .._data.columns.content import Content
+from .._data.table import Table
 from .._methods.checks import Number
 from .._methods.dataset import Dataset
 from .._methods.settings import Settings
 from .._neighbors.lists import Neighbors
 from .._numeric.arrays import Doubles, Mask, Rows
-from .._numeric.encoding import row_blocks
-from .._numeric.work import Progress, Work
+from .._numeric.work import Work
 from .clusters.neighbor_graph import NEIGHBORS
+from .content_distances import content_distances
 
-_LABEL = "Comparing texts"
 _CHANCE = 0.001  # By default, this share of rows has a neighbour near enough by chance.
 _MOST_OF_RADIUS = 0.5  # However many dimensions there are, a near-duplicate is within this share of the usual distance.
 _DENSEST = 0.2  # A neighbourhood with less than this share of the usual radius is itself a pile of near-duplicates.
 _MOST_NEIGHBORS, _MOST_LISTED = 240, 20_000_000
-_MOST_CHARACTERS = 10_000
+# By default, a copy of a text or a picture is within this share of the median distance between neighbours.
+_OF_USUAL = {"text": 0.5, "picture": 0.25}
 
 
 class Pairs(NamedTuple):
@@ -37,24 +39,36 @@ class Pairs(NamedTuple):
         return Pairs(self.rows[chosen], self.others[chosen], self.distances[chosen], self.is_complete)
 
 
+def near_duplicates_of(
+    table: Table, positions: Rows, dataset: Dataset, settings: Settings, within: object = None
+) -> Work[Pairs]:
+    """As `near_duplicates`, for the dataset of these rows of a table. The pairs are positions in the table."""
+    choice = table.require_pipeline().choice
+    content = choice.contents.get(choice.features[0]) if len(choice.features) == 1 else None
+    content = content and replace(content, codes=content.codes[positions])
+    pairs = yield from near_duplicates(dataset, settings, within, content=content)
+    return pairs._replace(rows=positions[pairs.rows], others=positions[pairs.others])
+
+
 def near_duplicates(
-    dataset: Dataset, settings: Settings, within: object = None, *, texts: Sequence[str] | None = None
+    dataset: Dataset, settings: Settings, within: object = None, *, content: Content | None = None
 ) -> Work[Pairs]:
     """Return the pairs that are at most `within` apart, or by default those that are nearer than chance explains.
 
-    If the rows are `texts`, their spelling decides, since an encoder puts a paraphrase nearer than a typo. The distance
-    is then the share of two texts' runs of three characters that only one of them has.
+    If the rows are nothing but texts or pictures, that `content` gives the distances, and the dataset only the
+    candidates. An encoder puts a paraphrase nearer than a typo, and another photo nearer than a recompressed copy.
     """
     reach: float | None = None if within is None else Number(0)("within", within)
     yield from dataset.ready()
     space = dataset.space(settings)
     lists = yield from space.side_search(min(NEIGHBORS, space.max_neighbors), repeatable=True)
-    if texts is not None:
+    if content is not None:
         pairs = _pairs(lists, np.isfinite(lists.distances))
-        pairs = pairs._replace(distances=(yield from _spelling_distances(texts, pairs)))
+        distances = yield from content_distances(content.items, content.codes[pairs.rows], content.codes[pairs.others])
+        pairs = pairs._replace(distances=distances)
         if reach is None:
             usual = pairs.distances[pairs.distances > 0]
-            reach = _MOST_OF_RADIUS * float(np.median(usual)) if len(usual) else 0.0
+            reach = _OF_USUAL[content.medium] * float(np.median(usual)) if len(usual) else 0.0
     elif reach is None:
         is_squared = settings.metric in ("cosine", "correlation")
         pairs = _pairs(lists, _beyond_chance(lists, _MOST_OF_RADIUS ** (1 + is_squared)))
@@ -65,7 +79,7 @@ def near_duplicates(
         # The lists are in single precision, so they only name the candidates.
         slack = 1e-3 * (reach + float(np.median(np.nan_to_num(lists.distances[:, -1], posinf=0))) * lists.unit)
         pairs = _pairs(lists, lists.distances <= (reach + slack) / lists.unit)._replace(is_complete=not is_full)
-    if texts is None and not dataset.matrix.is_distances:
+    if content is None and not dataset.matrix.is_distances:
         apart = np.flatnonzero(lists.point_of_row[pairs.rows] != lists.point_of_row[pairs.others])
         pairs.distances[apart] = yield from space.between(pairs.rows[apart], pairs.others[apart])
     pairs = pairs if reach is None else pairs.where(pairs.distances <= reach)
@@ -107,27 +121,3 @@ def _beyond_chance(lists: Neighbors, most: float) -> Mask:
     usual = np.median(radii[known])
     limits = min(most, (_CHANCE / k) ** inverse_dimension) * radii.clip(_DENSEST * usual, usual)
     return np.asarray(distances <= limits[:, None])
-
-
-def _spelling_distances(texts: Sequence[str], pairs: Pairs) -> Work[Doubles]:
-    """Return the Jaccard distances between the texts' sets of trigrams, whatever their case and spacing."""
-    from scipy import sparse
-    from sklearn.feature_extraction.text import HashingVectorizer
-
-    def plain(text: str) -> str:
-        return f" {' '.join(text[:_MOST_CHARACTERS].casefold().split())} "
-
-    trigrams = HashingVectorizer(
-        analyzer="char", ngram_range=(3, 3), preprocessor=plain, binary=True, norm=None, dtype=np.float32
-    )
-    length = min(_MOST_CHARACTERS, 1 + sum(map(len, texts)) // len(texts))
-    parts: list[Any] = []
-    for rows in row_blocks(len(texts), length, 100_000):
-        yield Progress(_LABEL, 0.7 * rows.start / len(texts))
-        parts.append(trigrams.transform(texts[rows]).astype(np.bool_))
-    sets = sparse.vstack(parts, format="csr")
-    sizes, shared = np.diff(sets.indptr), np.empty(len(pairs.rows))
-    for part in row_blocks(len(shared), length, 4_000_000):
-        yield Progress(_LABEL, 0.7 + 0.3 * part.start / len(shared))
-        shared[part] = np.diff(sets[pairs.rows[part]].multiply(sets[pairs.others[part]]).indptr)
-    return np.asarray(1 - shared / (sizes[pairs.rows] + sizes[pairs.others] - shared).clip(1))

@@ -23,7 +23,7 @@ from .profile_columns import Grouping, is_mostly_lowest
 
 MOST_COLUMNS = 12
 _USUAL_LEVELS = 3
-_SAMPLED_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 1_000_000, 1_000, 20_000
+_SAMPLED_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 1_000_000, 1_000, 10_000
 _TWINS_FROM = 0.98  # Two columns with this correlation say the same.
 _USUAL_MARKERS, _MOST_MARKERS = 3, 60
 _CANDIDATES, _MOST_CELLS = 12, 5_000
@@ -93,9 +93,11 @@ def _best(candidates: list[_Candidate], groups: Grouping) -> dict[Hashable, int]
     chosen: Counter[Hashable] = Counter()
     directions: list[Doubles] = []
     for name, _, values in sorted(candidates, key=lambda each: -round(each.explained, 9)):
+        if len(directions) == MOST_COLUMNS:
+            break
         direction = (values - values.mean()) / (values.std() * np.sqrt(len(values)) or 1.0)
         is_new = all(abs(direction @ other) < _TWINS_FROM for other in directions)
-        if is_new and chosen[name] < most_levels and len(directions) < MOST_COLUMNS:
+        if is_new and chosen[name] < most_levels:
             chosen[name] += 1
             directions.append(direction)
     return chosen
