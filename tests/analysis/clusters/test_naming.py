@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.datasets import load_wine
+from support.contents import COLORS, WORDS, discs, messages
 
 from embedding_widget._analysis.clusters import ClusterNamer, columns_in_names
 from embedding_widget._data.read import read_table
@@ -204,3 +205,35 @@ def test_every_kind_of_term_gives_away_its_column():
     table = read_table(pd.DataFrame(columns), features=list(columns), prepare="table")
     names = finish(ClusterNamer(table, np.arange(360)).names(codes))
     assert [columns_in_names(table, [name]) for name in names[:5]] == [[title] for title in list(columns)[:5]]
+
+
+def test_a_map_of_raw_texts_is_named_from_those_and_not_from_longer_ones():
+    frame = messages(300).assign(
+        answer="Thank you for writing to us, we are looking into your " + messages(300)["topic"]
+    )
+    table = read_table(frame, features=["text"], encoder="builtin")
+    names = named(table)
+    assert all(
+        set(re.split(",? ", name)) <= set(words.split()) for name, words in zip(names, WORDS.values(), strict=True)
+    )
+    assert columns_in_names(table, names) == ["text"]
+
+
+def test_pictures_are_named_by_other_columns_or_their_files_but_never_by_the_label(tmp_path):
+    pictures, colors = discs(60)
+    paths = [
+        tmp_path / f"{color}_disc" / f"{['ruby', 'jade', 'opal'][row % 3]}{row}.png" for row, color in enumerate(colors)
+    ]
+    for picture, path in zip(pictures, paths, strict=True):
+        path.parent.mkdir(exist_ok=True)
+        picture.save(path)
+
+    def names_of(data, **options):
+        table = read_table(data, encoder="builtin", **options)
+        names = finish(ClusterNamer(table, np.arange(60)).names(CODES[:60]))
+        return names, columns_in_names(table, names)
+
+    frame = pd.DataFrame({"file": paths, "color": colors, "twin": CODES[:60]})
+    assert names_of(frame[["file", "color"]]) == ([f"color = {color}" for color in COLORS], ["color"])
+    assert names_of(frame, color="color") == (["ruby", "jade", "opal"], ["file"])
+    assert names_of(pictures) == (["Cluster 0", "Cluster 1", "Cluster 2"], [])

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.metrics import roc_auc_score
+from support.contents import messages
 from support.tables import TABLE_KINDS, cells, clusters
 
 from embedding_widget._analysis.clusters import cluster_graph, find_clusters
@@ -175,7 +176,7 @@ def test_each_code_is_explained_as_if_it_were_selected(data, kind):
 
 @pytest.mark.parametrize("kind", ["features", "categories", "words"])
 def test_a_code_with_no_rows_or_no_rest_has_no_differences(kind):
-    assert explain_each(read_table(voyages()), ROWS, np.ones(400, int), 3, kind) == [[], []]
+    assert explain_each(read_table(voyages(), features=["fare", "age"]), ROWS, np.ones(400, int), 3, kind) == [[], []]
 
 
 def test_the_column_that_gave_the_codes_can_be_left_out():
@@ -243,9 +244,19 @@ def test_versus_lists_the_genes_of_both_sides():
     assert {(each.feature, each.auc > 0.5) for each in found} == {("G2", True), ("G1", False)}
 
 
-@pytest.mark.parametrize("make_data", [voyages, reviews, cells, lambda: X], ids=["table", "texts", "cells", "array"])
-def test_the_panel_and_the_tables_agree_for_every_cluster_of_a_run(make_data):
-    table = read_table(make_data())
+@pytest.mark.parametrize(
+    ("make_data", "options"),
+    [
+        (voyages, {"features": ["fare", "age", "town"]}),
+        (messages, {"encoder": "builtin"}),
+        (reviews, {}),
+        (cells, {}),
+        (X.copy, {}),
+    ],
+    ids=["table", "texts", "vectors", "cells", "array"],
+)
+def test_the_panel_and_the_tables_agree_for_every_cluster_of_a_run(make_data, options):
+    table = read_table(make_data(), **options)
     graph = finish(cluster_graph(Dataset(table.matrix), Settings()))
     rows, codes = table.usable, finish(find_clusters(graph, 1, 0))
 

@@ -35,6 +35,7 @@ class Conditions:
     bins: Rows  # Each sampled row has one in each column. They are numbered on through all columns.
     starts: Rows  # Each column's bins begin here.
     totals: Rows  # Each bin holds this many sampled rows.
+    least_score: float = 0.0  # A cluster is not described at all by conditions with a lower F-score.
 
     @staticmethod
     def of_numbers(numbers: Features, rows: Rows) -> Work["Conditions"]:
@@ -96,7 +97,7 @@ class Conditions:
                     others = {at: bins for at, bins in chosen.items() if at != earlier}
                     score, _, chosen[earlier] = self._best(inside, others, {earlier: offers[earlier]})
             reached = score
-        texts = [self.columns[at].text(bins) for at, bins in chosen.items()]
+        texts = [self.columns[at].text(bins) for at, bins in chosen.items() if reached >= self.least_score]
         return texts[:needed], texts[needed:]
 
     def _best(self, inside: Mask, chosen: dict[int, Mask], offers: dict[int, Offer]) -> tuple[float, int, Mask]:

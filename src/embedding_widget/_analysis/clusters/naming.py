@@ -3,16 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple, Protocol
 
+from ..._data.columns.kinds import WORDS
+from ..._data.columns.labels import twins_of
 from ..._data.table import Table
 from ..._data.words import title_of
 from ..._numeric.arrays import Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Progress, Work
-from ..explain.descriptive_columns import DescriptiveColumns, descriptive_columns
+from ..explain.descriptive_columns import descriptive_columns
 from .binned import short_title
+from .captions import caption_phrases
 from .centres import members_of
 from .conditions import Conditions
 from .markers import MarkerGenes
@@ -21,6 +25,9 @@ from .phrases import Phrases
 # A name takes no further term past these, unless it has to differ from another.
 _USUAL_TERMS, _USUAL_LENGTH = 3, 54
 _LISTED_NUMBERS = 4
+_MOST_CAPTIONS = 20_000
+# A map of pictures was not made from the other columns, so conditions on those count only from this F-score on.
+_LEAST_PICTURE_SCORE = 0.6
 _NUMBERED = re.compile(r"Clusters? [\d, …]+")
 
 
@@ -34,6 +41,7 @@ class _Sources(NamedTuple):
 
     texts: Sequence[int] = ()
     columns: Sequence[int] = ()
+    captions: Sequence[int] = ()  # These are read together, as one text for each picture.
 
 
 class ClusterNamer:
@@ -77,25 +85,40 @@ class ClusterNamer:
         table.check_unchanged()
         if descriptive.genes is not None:
             return [(yield from MarkerGenes.of(descriptive.genes, rows))]
-        sources, describers = _sources(descriptive), list[_Describer]()
+        sources, describers = _sources(table), list[_Describer]()
         for place in sources.texts:
             sampled = sample_rows(len(rows), descriptive.most_texts(place))
             vocabulary, texts = yield from descriptive.vocabulary(place, rows[sampled])
             describers.append((yield from Phrases.of(vocabulary, texts, sampled)))
         if sources.columns:
-            describers.append((yield from Conditions.of_columns(table, list(sources.columns), rows)))
+            conditions = yield from Conditions.of_columns(table, list(sources.columns), rows)
+            describers.append(replace(conditions, least_score=_LEAST_PICTURE_SCORE * descriptive.maps_pictures))
+        if sources.captions:
+            label, sampled = table.lookup.find(table.spec.label), sample_rows(len(rows), _MOST_CAPTIONS)
+            describers.append((yield from caption_phrases(table.frame, sources.captions, label, rows, sampled)))
         if not describers and descriptive.array_columns is not None:
             describers.append((yield from Conditions.of_numbers(descriptive.array_columns, rows)))
         return describers
 
 
-def _sources(descriptive: DescriptiveColumns) -> _Sources:
-    """Names come from what the map was made from, so that they never give away a label that was held out."""
-    columns = dict.fromkeys([*descriptive.categories, *descriptive.measurements])
-    if mapped := [place for place in columns if place in descriptive.features]:
-        return _Sources(columns=mapped)
+def _sources(table: Table) -> _Sources:
+    """Names come from what the map was made from, so that they never give away a label that was held out.
+
+    Pictures have no words, so there they come from all columns but that label.
+    """
+    descriptive, frame = descriptive_columns(table), table.frame
+    columns = list(dict.fromkeys([*descriptive.categories, *descriptive.measurements]))
+    texts = [place for place in descriptive.texts if place in descriptive.mapped_texts]
+    if descriptive.maps_pictures:
+        label = table.lookup.find(table.spec.label)
+        held_out = [] if label is None else [label, *twins_of(frame, label, columns)]
+        worded = [place for place in columns if frame.kinds[place] in WORDS] + descriptive.texts + descriptive.pictures
+        shown = ([place for place in dict.fromkeys(places) if place not in held_out] for places in (columns, worded))
+        return _Sources(texts, *shown)
+    if (mapped := [place for place in columns if place in descriptive.features]) or texts:
+        return _Sources(texts, mapped)
     # The features are vectors, and most likely those of the longest texts.
-    return _Sources(texts=sorted(descriptive.texts, key=descriptive.text_length)[-1:])
+    return _Sources(sorted(descriptive.texts, key=descriptive.text_length)[-1:])
 
 
 def columns_in_names(table: Table, names: Sequence[str]) -> list[str]:
@@ -108,11 +131,16 @@ def columns_in_names(table: Table, names: Sequence[str]) -> list[str]:
     if descriptive.genes is not None:
         terms = set(re.split(r", |\n", re.sub(r"\bgene ", "", text)))
         return [title for title in map(descriptive.genes.title, range(len(descriptive.genes.names))) if title in terms]
-    sources, numbers = _sources(descriptive), descriptive.array_columns
-    texts, titles = ([title_of(table.frame.names[place]) for place in places] for places in sources)
+    sources, numbers = _sources(table), descriptive.array_columns
+    texts, titles, captions = ([title_of(table.frame.names[place]) for place in places] for places in sources)
     if not texts and not titles and numbers is not None:
         titles = list(map(numbers.title, range(len(numbers.names))))
-    return (texts if names else []) + [title for title in titles if _mentions(text, title)]
+    # A phrase does not say where it is from, so each column that it may be from counts.
+    mentioned = [title for title in titles if _mentions(text, title)]
+    has_phrases = any(
+        not any(_mentions(term, title) for title in mentioned) for name in names for term in name.split(", ")
+    )
+    return list(dict.fromkeys((texts + captions) * has_phrases + mentioned))
 
 
 def _mentions(text: str, title: str) -> bool:

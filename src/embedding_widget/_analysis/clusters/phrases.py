@@ -125,9 +125,10 @@ class Phrases:
             within = [at for at, each in enumerate(best) if each.words <= term.words and each.texts <= 2 * term.texts]
             longer = [each for at, each in enumerate(best) if at not in within]
             longer.insert(min(within, default=len(best)), term)
-            if not best or (
-                worth[pick] >= _LEAST_WORTH and sum(len(each.text) + 2 for each in longer) <= _USUAL_LETTERS
-            ):
+            # A term that only narrows down another says little, so it comes second or not at all.
+            narrows = len(longer) > 2 and any(each.words < term.words for each in longer)
+            fits = sum(len(each.text) + 2 for each in longer) <= _USUAL_LETTERS
+            if not best or (worth[pick] >= _LEAST_WORTH and fits and not narrows):
                 best = longer
             else:
                 spare.append(term)

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from ..._data.columns.content import has_pictures, word_count
 from ..._data.columns.features import measured_features
 from ..._data.columns.identifiers import identifiers
 from ..._data.columns.kinds import FEW_LABELS, NUMERIC, TIMES, Column, Kind
@@ -22,7 +23,6 @@ from ..._data.words import title_of
 from ..._numeric.arrays import Rows
 from ..._numeric.encoding import sample_rows
 from ..._numeric.work import Work
-from .tokens import UNSPACED_LETTER
 from .vocabulary import Vocabulary
 
 # A column of texts up to this size, which takes about two seconds, is read whole and kept. A larger one is sampled.
@@ -54,6 +54,9 @@ class DescriptiveColumns:
         mapped = table.features if table.has_feature_columns else []
         self.features = {place for name in mapped if (place := table.lookup.find(name)) is not None}
         self._encoded = {table.lookup.find(name) for name in (table.choice.levels if mapped and table.choice else ())}
+        media = {table.lookup.find(name): medium for name, medium in table.encoded_columns.items()}
+        self.mapped_texts = [place for place in self._own_columns if media.get(place) == "text"]
+        self.maps_pictures = "picture" in media.values()
         self.genes: Features | None = table.genes
         self._levels: dict[int, tuple[list[Any], Any]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
@@ -86,6 +89,7 @@ class DescriptiveColumns:
     def categories(self) -> list[int]:
         """Return columns whose values repeat as levels do. Whole numbers count if they are few."""
         named = [place for place, cells in self._text_samples.items() if self._are_levels(place, cells)]
+        named = [place for place in named if place not in self.mapped_texts]
         return sorted([*named, *filter(self._holds_labels, self.measurements)])
 
     @cached_property
@@ -94,8 +98,13 @@ class DescriptiveColumns:
         return [
             place
             for place, cells in self._text_samples.items()
-            if _mean_words(cells) >= (3 if self._are_levels(place, cells) else 1.5)
+            if place in self.mapped_texts or _mean_words(cells) >= (3 if self._are_levels(place, cells) else 1.5)
         ]
+
+    @cached_property
+    def pictures(self) -> list[int]:
+        """Return columns of pictures, or of the names of their files."""
+        return [place for place in self._own_columns if has_pictures(self._frame, place)]
 
     def numbers(self, places: Sequence[int]) -> Features:
         return measured_features(self._frame, places)
@@ -141,7 +150,7 @@ class DescriptiveColumns:
         samples = {}
         for place in self._own_columns:
             holds_words = self._frame.kinds[place] in (Kind.TEXT, Kind.CATEGORY) or place in self._encoded
-            if holds_words and len(cells := self._frame.series(place).dropna()):
+            if holds_words and place not in self.pictures and len(cells := self._frame.series(place).dropna()):
                 samples[place] = cells.iloc[sample_rows(len(cells), _SAMPLED_TEXTS)].astype(str)
         return samples
 
@@ -154,8 +163,7 @@ class DescriptiveColumns:
 
 
 def _mean_words(cells: pd.Series) -> float:
-    """In a script without spaces, about two letters make a word."""
-    return float((cells.str.split().str.len() + cells.astype(object).str.count(UNSPACED_LETTER) // 2).mean())
+    return float(np.mean([word_count(cell[:1000]) for cell in cells]))
 
 
 def _vector_parts(names: Sequence[Hashable], beside_texts: bool) -> set[Hashable]:

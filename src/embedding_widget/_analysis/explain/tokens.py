@@ -16,14 +16,14 @@ _CHARACTERS_PER_PIECE = 100_000  # This takes some tens of milliseconds.
 # These are Thai, Lao, Tibetan, Burmese, Khmer, hiragana and the Chinese characters.
 _UNSPACED = "\u0e00-\u0fff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u309f\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
-UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 # Two neighbours become one word if they meet this often, and in this share of their uses (the geometric mean of both).
 _FEWEST_MEETINGS, _LEAST_BOND = 3, 0.35
 _JOINING_ROUNDS, _LONGEST_JOINED = 3, 8
 
 
 def is_unspaced(word: str) -> bool:
-    return bool(UNSPACED_LETTER.match(word))
+    return bool(_IS_UNSPACED.match(word))
 
 
 def tidy_text(text: str) -> str:

@@ -11,6 +11,7 @@ from ..._scene import palettes
 from ..._scene.scales import NO_CATEGORY, ColorScale
 from ..._scene.style import BREAK_BETWEEN_WORDS, BREAK_WITHIN_WORD, MAP_SIDE, MOST_NAMES, NAME_WIDTH_EM, SPOT_RADIUS
 from .legend import marked_label, told_apart
+from .mosaic import Mosaic
 from .panels import Panel
 from .placement import Place, Sheet, place_names
 
@@ -84,9 +85,17 @@ class Lettering(NamedTuple):
         return {name.code for name, _ in self.written if name.color}
 
 
-def sheet_of(panel: Panel, corners: Doubles, line: float, dot: float, covered: float) -> Sheet:
+def sheet_of(panel: Panel, mosaic: Mosaic | None, corners: Doubles, line: float, dot: float, covered: float) -> Sheet:
     marks = np.concatenate(list(panel.placed_by_mark().values()), dtype=np.float64)
-    return Sheet(corners, panel.positions[panel.colored].astype(np.float64), marks, line, dot, covered)
+    return Sheet(
+        corners,
+        panel.positions[panel.colored].astype(np.float64),
+        marks,
+        mosaic.outline if mosaic else marks[:0],
+        line,
+        dot,
+        covered,
+    )
 
 
 def _names(panel: Panel, scale: ColorScale) -> list[Name]:

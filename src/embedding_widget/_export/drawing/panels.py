@@ -1,15 +1,16 @@
 """Describe each map of a figure or a picture, and which of them share a legend."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
 from ..._analysis.placing import Placed
 from ..._exploration.colorings import Colorings
 from ..._exploration.panes import Pane
-from ..._numeric.arrays import Doubles, Floats, Mask
+from ..._numeric.arrays import Doubles, Floats, Mask, Rows
 from ..._scene.scales import ColorScale
 from ..._scene.style import NOVEL
 from .legend import Legend, describe_legend, placed_entries
@@ -28,6 +29,7 @@ class Panel(NamedTuple):
     shown: Mask | None = None  # The other rows are light grey, and count for no name or legend.
     placed: Placed | None = None
     method: str = ""  # This names the method if it is a variant and the title does not say so.
+    thumbnails: Callable[[Rows, int], Sequence[Image.Image | None]] | None = None  # It takes rows and a side in pixels.
 
     @staticmethod
     def of(pane: Pane, colorings: Colorings, *, exact: bool) -> "Panel":
@@ -36,7 +38,9 @@ class Panel(NamedTuple):
         method, variant = pane.level.method, pane.level.method.variant(pane.level.settings)
         is_said = not variant or variant in pane.title or pane.title.startswith("global_weight = ")
         named = "" if is_said else f"{method.label} with {variant}"
-        return Panel(pane.embedding(), scale, pane.state.level.selection, pane.title, pane.shown, pane.placed, named)
+        selection, details = pane.state.level.selection, pane.state.details
+        thumbnails = details.thumbnails if details.has_images else None
+        return Panel(pane.embedding(), scale, selection, pane.title, pane.shown, pane.placed, named, thumbnails)
 
     @property
     def on_map(self) -> Mask:

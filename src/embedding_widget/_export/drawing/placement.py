@@ -31,6 +31,7 @@ class Sheet(NamedTuple):
     corners: Doubles  # These are the lowest and the highest x and y that a name may reach.
     points: Doubles
     marks: Doubles  # These are the placed rows.
+    pictures: Doubles  # These points lie all over the pictures, if the map has any.
     line: float  # This is the height of a line of text.
     dot: float  # This is the diameter of a point.
     covered: float  # Names may take this share of the sheet.
@@ -69,7 +70,8 @@ class _Grid:
         self._sheet, self.cell = sheet, sheet.line / _CELLS_PER_LINE
         self.shape = np.maximum(np.ptp(sheet.corners, axis=0) // self.cell, 1).astype(np.intp)
         self.ink, self._marks = self.shares(sheet.points) > 0, self.shares(sheet.marks) > 0
-        self.fragile = np.zeros(self.shape)  # Each cell holds these shares of the small categories.
+        # Each cell holds these shares of the small categories. A picture is never hidden.
+        self.fragile = (self.shares(sheet.pictures) > 0).astype(np.float64)
         self.clear()
 
     def clear(self) -> None:

@@ -24,6 +24,7 @@ from matplotlib.patheffects import Stroke
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import IdentityTransform
 
+from ..drawing.mosaic import Mosaic
 from ..drawing.names import Lettering
 from ..drawing.painting import ColoredPoints, paint
 from ..picture.fonts import font_for
@@ -109,6 +110,14 @@ class Dots(PathCollection):
         picture = AxesImage(axes, interpolation="none", origin="upper", extent=(0, 1, 0, 1), transform=axes.transAxes)
         picture.set(data=paint(points, (width, height), diameter, opacity), figure=axes.figure, clip_box=axes.bbox)
         picture.draw(renderer)
+
+
+def add_mosaic(axes: Axes, mosaic: Mosaic) -> None:
+    """Lay the pictures over the dots. `imshow` would change the limits and the aspect of the axes."""
+    (left, low), (right, high) = mosaic.corners.tolist()
+    image = AxesImage(axes, origin="upper", extent=(left, right, low, high), zorder=1.5)
+    image.set_data(np.asarray(mosaic.image))
+    axes.add_image(image)
 
 
 class MapNames(Artist):

@@ -14,6 +14,7 @@ from ..._numeric.arrays import Doubles
 from ..._scene.style import MAP_SIDE, Look, placed_side
 from ...errors import UserError, WrongType
 from ..drawing.legend import one_line
+from ..drawing.mosaic import Mosaic
 from ..drawing.names import Lettering, sheet_of
 from ..drawing.painting import describe_points
 from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
@@ -32,7 +33,9 @@ PLACED_ORDER = 3.1  # Placed rows lie in front of the names.
 # Names may cover more of the map than in the view, since paper cannot be zoomed.
 COVERED = 0.3
 # The points leave this share of their width free on each side. Names need more, to stand beside the outer clusters.
-_MARGIN, _NAMES_MARGIN = 0.04, 0.09
+_MARGIN, _NAMES_MARGIN = 0.045, 0.09
+# A row's picture has a side of this many points, and this many pixels, which is 300 to the inch.
+_PICTURE_POINTS, _PICTURE_PIXELS = 21, 88
 
 
 def plot_colorings(exploration: Exploration, colors: Any, ax: Any, look: Look) -> "Figure":
@@ -108,7 +111,8 @@ class _Plan(NamedTuple):
     limits: Doubles | None
     diameter: float  # This and the font size are in points.
     font_size: float
-    lettering: Lettering | None
+    lettering: Lettering | None = None
+    mosaic: Mosaic | None = None
 
 
 def _plan(panel: Panel, limits: Doubles | None, inches: Doubles, look: Look, is_crowded: bool, fixed: bool) -> _Plan:
@@ -118,21 +122,26 @@ def _plan(panel: Panel, limits: Doubles | None, inches: Doubles, look: Look, is_
     side = min(1.0, inches.min() / (0.85 * SIDE))
     diameter = POINTS_PER_PIXEL * look.diameter(int(panel.on_map.sum()), side * MAP_SIDE)
     font_size = max(5.0, math.sqrt(side) * (6.5 if is_crowded else 7.5))
-    if limits is None or look.names is False or panel.scale.named is None:
-        return _Plan(limits, diameter, font_size, None)
+    if limits is None:
+        return _Plan(limits, diameter, font_size)
     unit = (np.ptp(limits, axis=0) / (72 * inches)).max()  # This is the length of a point on the map.
     reach = limits if fixed else limits.mean(axis=0) + np.outer((-0.5, 0.5), 72 * inches * unit)
-    sheet = sheet_of(panel, reach, font_size * unit, diameter * unit, COVERED)
-    return _Plan(limits, diameter, font_size, Lettering.of(panel, sheet, text_extent))
+    mosaic = Mosaic.of(panel, look, limits, math.sqrt(side) * _PICTURE_POINTS * unit, _PICTURE_PIXELS)
+    if look.names is False or panel.scale.named is None:
+        return _Plan(limits, diameter, font_size, None, mosaic)
+    sheet = sheet_of(panel, mosaic, reach, font_size * unit, diameter * unit, COVERED)
+    return _Plan(limits, diameter, font_size, Lettering.of(panel, sheet, text_extent), mosaic)
 
 
 def _draw_map(axes: "Axes", panel: Panel, plan: _Plan, look: Look, fixed: bool) -> None:
     """Limits that are `fixed` do not follow the shape of the axes."""
-    from .artists import Dots, MapNames
+    from .artists import Dots, MapNames, add_mosaic
     from .keys import marker
 
     points, placed = describe_points(panel), panel.placed_by_mark()
     Dots(axes, points, plan.diameter, look.alpha(len(points.xy)))
+    if plan.mosaic:
+        add_mosaic(axes, plan.mosaic)
     size = POINTS_PER_PIXEL * placed_side(sum(map(len, placed.values())))
     for mark, xy in placed.items():
         if len(xy):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,7 +13,9 @@ from ..._numeric.arrays import Doubles
 from ..._scene.scales import ColorScale
 from ..._scene.style import MOST_COVERED, MOST_PLACED_SIDE, Look, placed_side
 from ..._scene.thumbnails import png_bytes
+from ...errors import UserError
 from ..drawing.legend import Entry, Legend, one_line, told_apart
+from ..drawing.mosaic import Mosaic
 from ..drawing.names import Lettering, sheet_of
 from ..drawing.painting import describe_points, paint
 from ..drawing.panels import BORDER, Panel, corners, grid_shape, shared_legends
@@ -23,6 +26,7 @@ HINT = "This is a stored picture. Run the cell for the live map."
 MAP_WIDTH, HEIGHT, PANEL_SIDE = 640, 480, 340
 LEGEND_WIDTH, WIDEST_LEGEND = 220, 380
 MARGIN, LINE = 16, 20
+PICTURE_SIDE = 2 * MARGIN  # A row's own picture then fits at the edge too.
 TEXT_SIZE, NAME_SIZE = 12, 11
 INK, FAINT_INK = "#24292f", "#6e7781"
 
@@ -115,10 +119,14 @@ def _map(panel: Panel, width: int, height: int, look: Look) -> tuple[Image.Image
     field = Image.new("RGB", painted.size, "white")
     field.paste(painted, mask=painted)
     placed, named = panel.placed_by_mark(), set[int]()
+    limits, mosaic = ends.mean(axis=0) + np.outer((-0.5, 0.5), room) * units_per_pixel, None
+    with suppress(UserError):  # The pictures were edited in place, which the view says. The dots are still true.
+        mosaic = Mosaic.of(panel, look, limits, PICTURE_SIDE * units_per_pixel, PICTURE_SIDE)
+    if mosaic:
+        field.paste(mosaic.image, mask=mosaic.image)
     if look.names is not False:
-        reach = np.outer((-0.5, 0.5), room) * units_per_pixel
         em, dot = NAME_SIZE * units_per_pixel, diameter * units_per_pixel
-        lettering = Lettering.of(panel, sheet_of(panel, ends.mean(axis=0) + reach, em, dot, MOST_COVERED), _extent)
+        lettering = Lettering.of(panel, sheet_of(panel, mosaic, limits, em, dot, MOST_COVERED), _extent)
         _draw_names(field, lettering, in_pixels)
         named = lettering.explained
     side = placed_side(sum(map(len, placed.values())))
