@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 UV = $(BIN)/uv
 # In file order the browser tests, which take longest, start early.
-SUITE = --ignore=tests/browser/hosts -n 2 --dist loadgroup --no-loadscope-reorder tests
+SUITE = --ignore=tests/browser/hosts --ignore=tests/models -n 2 --dist loadgroup --no-loadscope-reorder tests
 # Those that compare a kernel with its plain formula, or with scikit-learn.
 ORACLES = -n 2 tests/numeric/test_matrix.py tests/neighbors/search/test_exact.py tests/neighbors/test_metrics.py \
 	tests/methods/test_tsne.py tests/methods/test_umap.py
@@ -43,7 +43,7 @@ test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=has
 test-baseline: tests = $(ORACLES)
 test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
-.PHONY: lab test test-quick test-fresh check docs types bundle test-install test-arm test-peers $(ENVIRONMENTS:%=test-%)
+.PHONY: lab test test-quick test-fresh check docs types bundle test-install test-models test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -96,6 +96,14 @@ $(ENVIRONMENTS:%=test-%): test-%: $(VENV)/.installed $(NODE_MODULES)
 	$(UV) venv -q --clear --python $(python) .venv-$*
 	$(UV) pip install -q --python .venv-$* $(install)
 	$(TEST_SETTINGS) $(variables) PATH="$(abspath .venv-$*/bin):$$PATH" .venv-$*/bin/python -m pytest $(tests)
+
+## The `models` extra on the smallest real models, which it downloads (180 MB).
+## pip installs torch, since it heeds a machine's own index or folder with a build for the CPU, which is far smaller.
+test-models: $(VENV)/.installed
+	$(UV) venv -q --clear --python $(python) .venv-models
+	$(BIN)/python -m pip --python .venv-models install -q --no-compile --no-deps -r environments/models.txt
+	$(UV) pip install -q --python .venv-models -e ".[models]" pytest pytest-timeout pytest-xdist
+	$(TEST_SETTINGS) EMBEDDING_WIDGET_NO_SKIPS=1 .venv-models/bin/python -m pytest tests/models
 
 ## The kernels as they compile for Apple's processors, under emulation.
 test-arm: $(VENV)/.installed

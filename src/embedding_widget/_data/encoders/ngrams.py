@@ -27,7 +27,6 @@ _FITTED_HEAD = 2_000  # Of a long text only so many characters are fitted, which
 _MOST_WORDS = 10_000
 _VOCABULARY, _COMPONENTS = 20_000, 256
 _ROUNDS = 3
-_USUAL_TEXTS = 0.9
 LABEL = "Learning the texts' vocabulary"
 _fitted: Recent["NGrams"] = Recent(4)
 
@@ -93,7 +92,7 @@ class NGrams:
     vocabulary: Rows  # The commonest hashes.
     axes: Floats
     centre: Floats
-    usually_unknown: float  # Names and typos make up to this share of most texts unknown.
+    usually_unknown: float  # Names and typos make this share of a usual text unknown.
 
     @staticmethod
     def fit(sample: Sequence[str]) -> Work["NGrams"]:
@@ -114,7 +113,7 @@ class NGrams:
         own = _unknown_share(_tf_idf(counts, np.where(frequencies > 1, weights, -weights.max())))
         known = _tf_idf(counts, weights)[:, vocabulary].astype(np.float32)
         axes = yield from _main_axes(known)
-        signed, usual = np.where(frequencies > 0, weights, -weights), float(np.quantile(own, _USUAL_TEXTS))
+        signed, usual = np.where(frequencies > 0, weights, -weights), float(np.median(own))
         return NGrams(signed, vocabulary, axes, (known @ axes).mean(axis=0), min(usual, 0.8))
 
     def encode(self, texts: Sequence[str]) -> Doubles:
