@@ -85,7 +85,7 @@ def test_a_second_reading_neither_loads_nor_encodes(first_use, monkeypatch):
 
 @pytest.mark.usefixtures("_offline")
 def test_without_the_network_the_error_says_what_to_do():
-    with pytest.raises(UserError, match='could not be downloaded.*folder.*encoder="builtin"'):
+    with pytest.raises(UserError, match=r'could not be downloaded.*folder.*encoder="builtin"'):
         vectors(read_table(GERMAN))
     with pytest.raises(UserError, match="neither a folder"):
         read_table(SENTENCES, encoder="./no/such/folder")

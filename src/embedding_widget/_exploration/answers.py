@@ -9,7 +9,7 @@ import pandas as pd
 
 from .._analysis.audit import Audit, audit
 from .._analysis.explain import KINDS, Difference, explain, explain_each
-from .._analysis.near_duplicates import near_duplicates
+from .._analysis.near_duplicates import near_duplicates_of
 from .._analysis.placing import Placed
 from .._data.columns.dates import from_days
 from .._data.columns.kinds import Kind
@@ -149,12 +149,10 @@ def audited(state: State, codes: Rows, column: Hashable | None) -> tuple[Rows, A
 
 def near_duplicate_table(level: Level, within: object) -> pd.DataFrame:
     rows, dataset = level.scope.require_features()
-    pairs = finish_in_background(near_duplicates(dataset, level.settings, within))
+    pairs = finish_in_background(near_duplicates_of(level.table, rows.positions, dataset, level.settings, within))
     if not pairs.is_complete:
         warnings.warn("Some rows have very many others within reach, and only the nearest are listed.", stacklevel=3)
-    return pd.DataFrame(
-        {"position": rows.positions[pairs.rows], "other": rows.positions[pairs.others], "distance": pairs.distances}
-    )
+    return pd.DataFrame({"position": pairs.rows, "other": pairs.others, "distance": pairs.distances})
 
 
 def placed_table(placed: Placed, labels: Any, clusters: Clusters, classes: Labeling | None) -> pd.DataFrame:
