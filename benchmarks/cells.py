@@ -1,24 +1,17 @@
 """Cells from several batches, beside harmonypy and scanpy.
 
-    python benchmarks/cells.py FOLDER quality   # mixing, markers and carried labels, on real cells
-    python benchmarks/cells.py FOLDER speed     # 100,000 cells: the correction alone, and counts to named clusters
-
-FOLDER holds pbmc_3chem.h5ad, zeisel.h5ad and cell_lines.parquet. It needs `pip install harmonypy scanpy igraph`.
 `mixing` is, among cells of one type, the share of map neighbours from another batch over the share by chance.
 """
 
-import argparse
-import resource
-import subprocess
-import sys
 import time
-import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import anndata
 import numpy as np
 import pandas as pd
+from processes import US, in_own_process, peak_megabytes
 from scipy import sparse
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
@@ -56,19 +49,18 @@ def prepared(data: Any, **options: Any) -> Any:
     return EmbeddingWidget(data, autostart=False, color=None, **options).prepared
 
 
-def quality(folder: Path) -> None:
-    import scanpy
-
+def batches(folder: Path) -> Iterator[dict[str, Any]]:
     pbmc, lines = anndata.read_h5ad(folder / "pbmc_3chem.h5ad"), pd.read_parquet(folder / "cell_lines.parquet")
-    print("mixing / accuracy: none, harmonypy, ours")
     for name, data, obs in (("pbmc_3chem", pbmc, pbmc.obs), ("cell_lines", lines, lines)):
         plain = prepared(data)
-        print(
-            name,
-            *(judged(each, obs) for each in (plain, harmony(plain, obs), prepared(data, batch="batch"))),
-            sep="   ",
-        )
+        spaces = {"Uncorrected": plain, "harmonypy": harmony(plain, obs), "Ours": prepared(data, batch="batch")}
+        yield {"Mixing / accuracy": name} | {who: judged(values, obs) for who, values in spaces.items()}
 
+
+def annotation(folder: Path) -> Iterator[dict[str, Any]]:
+    import scanpy
+
+    pbmc = anndata.read_h5ad(folder / "pbmc_3chem.h5ad")
     for name, cells in (("zeisel", anndata.read_h5ad(folder / "zeisel.h5ad")), ("pbmc_3chem", pbmc)):
         ours, theirs = EmbeddingWidget(cells, method="pca", color=None).explain(by="cell_type"), cells.copy()
         scanpy.pp.normalize_total(theirs, target_sum=1e4)
@@ -76,13 +68,17 @@ def quality(folder: Path) -> None:
         scanpy.tl.rank_genes_groups(theirs, "cell_type", method="wilcoxon", n_genes=20)
         top = theirs.uns["rank_genes_groups"]["names"]
         shared = [found.feature.isin(top[str(kind)]).sum() for kind, found in ours.groupby("group", observed=True)]
-        print(f"{name}: of each type's top 10 markers, at least {min(shared)} are in scanpy's top 20")
+        yield {
+            "Check": f"{name}: of a type's top 10 markers, the fewest in scanpy's top 20",
+            "Result": int(min(shared)),
+        }
 
     for held_out in pbmc.obs["batch"].unique():
         is_new = (pbmc.obs["batch"] == held_out).to_numpy()
         reference = EmbeddingWidget(pbmc[~is_new].copy(), batch="batch", method="pca", color=None).wait()
         carried = reference.place(pbmc[is_new].copy(), label="cell_type")["label"].to_numpy(str)
-        print(f"{held_out} held out: {np.mean(carried == pbmc.obs['cell_type'][is_new].to_numpy(str)):.3f} right")
+        right = float(np.mean(carried == pbmc.obs["cell_type"][is_new].to_numpy(str)))
+        yield {"Check": f"pbmc_3chem: the share of right labels, with {held_out} held out", "Result": right}
 
 
 def many_cells(folder: Path, n: int = 100_000) -> Any:
@@ -99,18 +95,18 @@ def many_cells(folder: Path, n: int = 100_000) -> Any:
     return anndata.AnnData(counts, obs, cells.var)
 
 
-def correction(folder: Path) -> None:
+def correction(folder: Path) -> Iterator[dict[str, Any]]:
     cells = many_cells(folder)
     values, codes, sample = prepared(cells), pd.factorize(cells.obs["batch"])[0], slice(0, None, 10)
     contenders = {
+        US: lambda: finish(BatchCorrection.fit(values, codes, 3))[1],
         "harmonypy": lambda: harmony(values, cells.obs),
-        "ours": lambda: finish(BatchCorrection.fit(values, codes, 3))[1],
     }
     for name, correct in contenders.items():
         began = time.perf_counter()
         corrected = correct()
-        seconds = time.perf_counter() - began
-        print(f"{name}: {seconds:.1f} s, mixing / accuracy {judged(corrected[sample], cells.obs[sample])}")
+        row = {"Task": "the correction", "Cells": len(values), "Package": name, "Seconds": time.perf_counter() - began}
+        yield row | {"MB": None, "Result": judged(corrected[sample], cells.obs[sample])}
 
 
 def ours(cells: Any) -> int:
@@ -132,30 +128,20 @@ def theirs(cells: Any) -> int:
     return int(cells.obs["leiden"].nunique())
 
 
-def whole(folder: Path, name: str) -> None:
+def whole(folder: Path, name: str, n: int) -> dict[str, Any]:
     """A first small run leaves the compiling out of both."""
-    run, cells = {"ours": ours, "scanpy": theirs}[name], many_cells(folder)
+    run, cells = {US: ours, "scanpy with harmonypy": theirs}[name], many_cells(folder, n)
     run(cells[:10_000].copy())
     began = time.perf_counter()
     clusters = run(cells)
-    seconds, peak = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{name}: {seconds:.1f} s to {clusters} named clusters, with a peak of {peak:.1f} GB")
+    return {"Seconds": time.perf_counter() - began, "MB": peak_megabytes(), "Result": f"{clusters} clusters"}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("what", choices=["quality", "speed", "correction", "ours", "scanpy"])
-    options = parser.parse_args()
-    warnings.simplefilter("ignore")
-    if options.what == "speed":
-        for part in ("correction", "ours", "scanpy"):  # Each has its own process, and so its own peak of memory.
-            subprocess.run([sys.executable, __file__, str(options.folder), part], check=True)
-    elif options.what in ("ours", "scanpy"):
-        whole(options.folder, options.what)
-    else:
-        {"quality": quality, "correction": correction}[options.what](options.folder)
+def speed(folder: Path) -> Iterator[dict[str, Any]]:
+    yield from correction(folder)
+    for name, n in ((US, 100_000), ("scanpy with harmonypy", 100_000), (US, 1_000_000)):
+        row = {"Task": "counts to named clusters", "Cells": n, "Package": name}
+        yield row | in_own_process("cells", "whole", folder, name, n)
 
 
-if __name__ == "__main__":
-    main()
+TABLES = {"batches": batches, "annotation": annotation, "cells-speed": speed}

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from quality import Yardstick
 
 
 def _sets(data: Path) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
@@ -17,42 +18,21 @@ def _sets(data: Path) -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
     yield "grocery photos", pd.read_parquet(data / "grocery.parquet"), ["kind", "aisle"]
 
 
-def _accuracies(data: Path, encoder: str) -> Iterator[dict[str, Any]]:
-    from datasets import CACHE
-    from quality import Yardstick
-
+def encoders(data: Path) -> Iterator[dict[str, Any]]:
+    """The accuracy of a label's vote on the default map, under the built-in encoders and the default models."""
     from embedding_widget import EmbeddingWidget
 
     for name, table, labels in _sets(data):
-        began = time.perf_counter()
-        widget = EmbeddingWidget(table, encoder=encoder, color=None)
-        vectors, seconds = widget.prepared, time.perf_counter() - began
-        positions, [used] = widget.wait().embedding, widget._level.table.pipeline.encoders.values()
-        widget.close()
-        for label in labels:
-            scores = Yardstick(vectors, pd.factorize(table[label], sort=True)[0], "euclidean", CACHE).scores(positions)
-            yield {
-                "Data": name,
-                "Rows": len(table),
-                "Encoder": used.name.rpartition("/")[2],
-                "Label": label,
-                "Accuracy": round(scores["accuracy"], 3),
-                "Seconds to encode": round(seconds, 1),
-            }
+        rows = [{"Data": name, "Rows": len(table), "Label": label} for label in labels]
+        for title, encoder in (("Built-in", "builtin"), ("Pretrained", "auto")):
+            began = time.perf_counter()
+            widget = EmbeddingWidget(table, encoder=encoder, color=None)
+            vectors, seconds = widget.prepared, time.perf_counter() - began
+            for row in rows:
+                yardstick = Yardstick(vectors, pd.factorize(table[row["Label"]], sort=True)[0])
+                row |= {title: yardstick.scores(widget.wait().embedding)["Accuracy"], f"{title}, s": seconds}
+            widget.close()
+        yield from rows
 
 
-def builtin(data: Path) -> Iterator[dict[str, Any]]:
-    """The accuracy of a label's vote on the default map of texts and pictures, under the built-in encoders."""
-    return _accuracies(data, "builtin")
-
-
-def models(data: Path) -> Iterator[dict[str, Any]]:
-    """The same under the default pretrained models. It needs the `models` extra."""
-    from embedding_widget._data.encoders.models import INSTALL, has_models
-
-    if not has_models():
-        raise SystemExit(f"This table needs: {INSTALL}")
-    return _accuracies(data, "auto")
-
-
-TABLES = {"encoders-builtin": builtin, "encoders-models": models}
+TABLES = {"encoders": encoders}

@@ -1,12 +1,11 @@
-"""How well wrong labels and near-duplicates are found, and how long a profile and a condition take."""
+"""How well wrong labels and near-duplicates are found."""
 
 import io
-import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
+import arrays
 import numpy as np
 import pandas as pd
 
@@ -31,9 +30,9 @@ def _labelled(data: Path) -> Iterator[tuple[str, tuple[Any, Any], pd.Series]]:
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     for name, label in (("banking77", "category"), ("clinc150", "intent")):
-        texts = pd.read_parquet(data / f"{name}.parquet")
+        texts, vectors = arrays.texts_and_vectors(data, name)
         rows = _some(6000, len(texts))
-        yield f"{name}, sentence vectors", _dataset(np.load(data / f"{name}.npy")[rows], "cosine"), texts[label][rows]
+        yield f"{name}, sentence vectors", _dataset(vectors[rows], "cosine"), texts[label][rows]
         texts = texts.iloc[rows[:4000]]
         yield f"{name}, TF-IDF", _dataset(TfidfVectorizer().fit_transform(texts["text"]), "cosine"), texts[label]
     for name in ("zeisel", "pbmc_3chem"):
@@ -47,7 +46,7 @@ def _labelled(data: Path) -> Iterator[tuple[str, tuple[Any, Any], pd.Series]]:
 
 
 def wrong_labels(data: Path) -> Iterator[dict[str, Any]]:
-    """The audit with 3 % of the labels swapped at random, as the mean of three draws. <name>.npy holds text vectors."""
+    """The audit with 3 % of the labels swapped at random, as the mean of three draws."""
     from embedding_widget._analysis.audit import audit
     from embedding_widget._numeric.work import finish
 
@@ -134,45 +133,4 @@ def planted_copies(data: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-def _milliseconds(call: Callable[[], object]) -> dict[str, int]:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        call()
-        times.append(round(1000 * (time.perf_counter() - start)))
-    return {"First, ms": times[0], "Again, ms": min(times[1:])}
-
-
-def answer_times(data: Path) -> Iterator[dict[str, Any]]:
-    """How long a profile of 30 groups, a condition and a completion take. The rows are drawn with replacement."""
-    import anndata
-    from scipy import sparse
-
-    from embedding_widget._analysis.profile import profile
-    from embedding_widget._data.read import read_table
-    from embedding_widget._data.search import completions, find_rows
-
-    def drawn(name: str, count: int) -> pd.DataFrame:
-        return pd.read_csv(data / f"{name}.csv").sample(count, replace=True, random_state=0, ignore_index=True)
-
-    def times(name: str, rows: Any, classes: Any, condition: str, *starts: str) -> Iterator[dict[str, Any]]:
-        table, codes = read_table(rows), (6 * pd.factorize(classes)[0] + np.arange(len(classes)) % 6) % 30
-        calls = {"profile": partial(profile, table, np.arange(len(codes)), codes, range(30))}
-        calls[f"`{condition}`"] = partial(find_rows, table, condition)
-        calls |= {f"completing `{start}`": partial(completions, table, start) for start in starts}
-        return ({"Data": name, "Task": task, **_milliseconds(call)} for task, call in calls.items())
-
-    houses = drawn("ames", 100_000)
-    yield from times("Ames, 100,000 × 82", houses, houses["Neighborhood"], "Lot Area > 9000 and Street = Pave")
-    people = drawn("customers", 1_000_000)
-    yield from times("customers, 1,000,000", people, people["segment"], "spend > $500 and region = south", "region = ")
-    cells = anndata.read_h5ad(data / "kang_ifnb.h5ad")
-    chosen = np.random.default_rng(0).integers(cells.n_obs, size=100_000)
-    X = sparse.csr_matrix(cells.X)[chosen]
-    X.resize(len(chosen), 30_000)
-    genes = [*cells.var_names, *(f"EMPTY{place}" for place in range(30_000 - cells.n_vars))]
-    cells = anndata.AnnData(X, var=pd.DataFrame(index=genes))
-    yield from times("cells, 100,000 × 30,000", cells, chosen, "cd3d > 1", "cd")
-
-
-TABLES = {"wrong-labels": wrong_labels, "near-duplicates": planted_copies, "answer-times": answer_times}
+TABLES = {"wrong-labels": wrong_labels, "near-duplicates": planted_copies}

@@ -1,46 +1,90 @@
-"""Time and recall of the neighbour search, against scikit-learn's exact one on rows that the search did not tune on.
+"""The search for 14 neighbours of each of WordNet's vectors, beside other packages at a recall of 0.95 or more.
 
-python benchmarks/neighbors.py --data /usr/share/datasets/fashion-mnist
+Each peer tries its settings from the cheapest on, and the first that reaches our recall counts, building included.
 """
 
-import argparse
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import datasets
+import arrays
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from processes import US, in_own_process
 
-from embedding_widget._neighbors.index import NeighborIndex
-from embedding_widget._numeric.matrix import Matrix
-from embedding_widget._numeric.work import finish
-
-WIDTHS = (14, 90)  # of UMAP and of t-SNE, by default
-QUERIES = 2000
+K, QUERIES = 14, 2000
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help=datasets.HELP)
-    parser.add_argument("--rows", type=int)
-    parser.add_argument("--metric", default="euclidean", choices=["euclidean", "cosine", "manhattan"])
-    parser.add_argument("--widths", type=int, nargs="+", default=WIDTHS)
-    parser.add_argument("--jobs", type=int, default=-1)
-    options = parser.parse_args()
-    X, _ = datasets.load(options.data, options.rows, datasets.CACHE)
-    matrix, exact = Matrix.from_array(X), NearestNeighbors(metric=options.metric).fit(X)
-    finish(NeighborIndex(Matrix.from_array(X[:100]), metric=options.metric).search(2))  # compiles
-    for k in options.widths:
-        began, cpu = time.perf_counter(), time.process_time()
-        lists = finish(NeighborIndex(matrix, metric=options.metric, n_jobs=options.jobs).search(k))
-        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-        lists = lists.of_all_rows(k)
-        rows = np.random.default_rng(0).choice(len(X), min(QUERIES, len(X)), replace=False)
-        found, true = lists.indices[rows], exact.kneighbors(X[rows], k + 1)[1]
-        recall = (found[:, :, None] == true[:, None, :]).any(axis=2).mean()
-        kind = "exact" if lists.exact else f"approximate, by its own estimate {lists.recall:.3f}"
-        print(f"{len(X):,} × {X.shape[1]}, k = {k}: {seconds:.2f} s ({cpu:.2f} s of CPU), recall {recall:.3f} ({kind})")
+def _ours(X, _):
+    from embedding_widget._neighbors.index import NeighborIndex
+    from embedding_widget._numeric.matrix import Matrix
+    from embedding_widget._numeric.work import finish
+
+    return finish(NeighborIndex(Matrix.from_array(X)).search(K)).of_all_rows(K).indices
 
 
-if __name__ == "__main__":
-    main()
+def _faiss_ivf(X, probes):
+    import faiss
+
+    index = faiss.index_factory(X.shape[1], f"IVF{min(1024, len(X) // 40)},Flat")
+    index.cp.niter, index.nprobe = 10, probes
+    index.train(X)
+    index.add(X)
+    return index.search(X, K + 1)[1]
+
+
+def _faiss_hnsw(X, breadth):
+    import faiss
+
+    index = faiss.IndexHNSWFlat(X.shape[1], 24)
+    index.hnsw.efSearch = breadth
+    index.add(X)
+    return index.search(X, K + 1)[1]
+
+
+def _pynndescent(X, width):
+    from pynndescent import NNDescent
+
+    return NNDescent(X, n_neighbors=width, n_jobs=-1).neighbor_graph[0][:, : K + 1]
+
+
+def _rinnd(X, width):
+    from rinnd import RINND
+
+    return RINND(X, n_neighbors=width).neighbor_graph[0][:, : K + 1]
+
+
+SEARCHES = {
+    US: (_ours, [None]),
+    "rinnd": (_rinnd, [20, 25, 30, 40, 60]),
+    "pynndescent": (_pynndescent, [20, 25, 30, 40, 60]),
+    "faiss, HNSW": (_faiss_hnsw, [24, 32, 48, 64, 96, 128]),
+    "faiss, IVF": (_faiss_ivf, [32, 48, 64, 96, 128]),
+}
+
+
+def first_to_reach(data: Path, who: str, wanted: float) -> dict[str, Any]:
+    from sklearn.neighbors import NearestNeighbors
+
+    (search, settings), X = SEARCHES[who], arrays.load(data, "WordNet")[0]
+    rows = np.random.default_rng(0).choice(len(X), QUERIES, replace=False)
+    true = NearestNeighbors().fit(X).kneighbors(X[rows], K + 1)[1][:, 1:]
+    search(X[: 40_000 if who == US else 5000], settings[0])  # This compiles.
+    for setting in settings:
+        began = time.perf_counter()
+        found = search(X, setting)
+        seconds = time.perf_counter() - began
+        if (recall := float((true[:, :, None] == found[rows, None, :]).any(axis=2).mean())) >= wanted:
+            break
+    return {"Package": who, "Its setting": setting, "Seconds": seconds, "Recall": recall}
+
+
+def search(data: Path) -> Iterator[dict[str, Any]]:
+    yield (ours := in_own_process("neighbors", "first_to_reach", data, US, 0))
+    for who in list(SEARCHES)[1:]:
+        # A peer gets the benefit of the sampling error.
+        theirs = in_own_process("neighbors", "first_to_reach", data, who, ours["Recall"] - 0.005)
+        yield theirs | {"×": theirs["Seconds"] / ours["Seconds"]}
+
+
+TABLES = {"search": search}

@@ -1,23 +1,14 @@
-"""The first line, `EmbeddingWidget(data, color=label)`, on tables and counts whose label is held out.
+"""The first line, `EmbeddingWidget(data, color=label)`, on tables and counts whose label is held out."""
 
-    python benchmarks/prepare.py FOLDER [--baseline SRC]
-
-FOLDER holds penguins.csv, wine_quality.csv, ames.csv, countries.csv, customers.csv and zeisel.h5ad. Accuracy is the
-share of rows whose 10 nearest points on the map vote for their label, over three seeds. With `--baseline`, the `src`
-folder of another checkout, it times the preparation of counts beside that one's instead.
-"""
-
-import argparse
-import os
-import subprocess
-import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import anndata
 import numpy as np
 import pandas as pd
+from processes import checkouts, in_own_process
 from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -75,7 +66,7 @@ def categories_alone() -> pd.DataFrame:
     return pd.DataFrame(np.array(list("wxyz"))[answers], columns=list("abcdef")).assign(kind=hidden)
 
 
-def quality(folder: Path) -> None:
+def quality(folder: Path) -> Iterator[dict[str, Any]]:
     customers, cells = pd.read_csv(folder / "customers.csv"), anndata.read_h5ad(folder / "zeisel.h5ad")
     fractional = cells.copy()
     fractional.X.data *= np.random.default_rng(0).uniform(0.9, 1, fractional.X.nnz).astype(np.float32)
@@ -94,7 +85,7 @@ def quality(folder: Path) -> None:
         ("categories alone", accuracy, categories_alone(), "kind"),
     ]
     for name, measure, data, label in cases:
-        print(f"{name:<36}{measure(data, label)}", flush=True)
+        yield {"Data": name, "Label": label, "Result": measure(data, label)}
 
 
 def many_cells(cells: Any, n: int) -> Any:
@@ -110,31 +101,24 @@ def many_cells(cells: Any, n: int) -> Any:
     return anndata.AnnData(sparse.vstack(parts, format="csr"))
 
 
-def speed(folder: Path) -> None:
-    """PCA of 50 components takes no time, so its wait is that for the preparation."""
+def seconds_to_prepare(folder: Path, n: int | None) -> dict[str, float]:
+    """PCA of 50 components takes no time, so its wait is that for the preparation. The best of three counts."""
     cells = anndata.read_h5ad(folder / "zeisel.h5ad")
-    EmbeddingWidget(cells[:200].copy(), prepare="auto", method="pca", color=None).wait().close()
-    for data in (cells, many_cells(cells, 100_000)):
+    data, runs = many_cells(cells, n) if n else cells, []
+    for _ in range(3):
         began = time.perf_counter()
         widget = EmbeddingWidget(data, prepare="auto", method="pca", color=None)
         returned = time.perf_counter() - began
         widget.wait().close()
-        print(f"{data.n_obs:>8,} cells: returns in {returned:.2f} s, prepared in {time.perf_counter() - began:.2f} s")
+        runs.append((returned, time.perf_counter() - began))
+    returned, prepared = map(float, np.min(runs, axis=0))
+    return {"Cells": data.n_obs, "The constructor returns, s": returned, "Prepared, s": prepared}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--baseline", metavar="SRC")
-    parser.add_argument("--speed", action="store_true", help="time the preparation of counts in this checkout alone")
-    options = parser.parse_args()
-    if options.baseline:
-        print("Baseline", flush=True)
-        command = [sys.executable, __file__, str(options.folder), "--speed"]
-        subprocess.run(command, env=os.environ | {"PYTHONPATH": options.baseline}, check=True)
-        print("This checkout")
-    (speed if options.baseline or options.speed else quality)(options.folder)
+def speed(folder: Path) -> Iterator[dict[str, Any]]:
+    for n in (None, 100_000):
+        for who, variables in checkouts().items():
+            yield {"Package": who} | in_own_process("prepare", "seconds_to_prepare", folder, n, **variables)
 
 
-if __name__ == "__main__":
-    main()
+TABLES = {"first-line": quality, "counts": speed}

@@ -1,33 +1,20 @@
-"""How the optimizers behave beyond one idle fit: after a change, beside a busy cell, and on more threads.
+"""How the optimizers behave beyond one fit: after a change of parameters, and on more threads."""
 
-    python benchmarks/solver.py scrub
-    python benchmarks/solver.py scrub --data mnist.npz --rows 10000
-    python benchmarks/solver.py busy --data $DATA --rows 2000 10000
-    python benchmarks/solver.py threads serial --data $DATA
-
-scrub    a map after one change to a slider's end, and after the way back, against a fresh map. Without --data it runs
-         on digits and the playground's cases
-busy     a widget's fit while this thread runs a Python loop, against the same fit when idle
-threads  a fit on all cores against one
-serial   the share of a t-SNE fit's work that only one thread can do
-"""
-
-import argparse
-import statistics
 import time
-from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
-import datasets
+import arrays
 import numpy as np
-import pandas as pd
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
-from embedding_widget import TSNE, UMAP, EmbeddingWidget, _playground
+from embedding_widget import TSNE
 from embedding_widget._methods.dataset import Dataset
 from embedding_widget._methods.protocol import Checkpoint
 from embedding_widget._methods.registry import METHODS
@@ -35,12 +22,10 @@ from embedding_widget._methods.settings import Settings
 from embedding_widget._numeric.jit import task_graph, thread_pool
 from embedding_widget._numeric.matrix import Matrix
 
-ESTIMATORS = {"tsne": TSNE, "umap": UMAP}
 CHANGES = {
     "tsne": {"perplexity": (2, 10, 25, 50, 200), "exaggeration": (0.5, 4, 12)},
     "umap": {"n_neighbors": (2, 11, 22, 200), "min_dist": (0, 0.5, 1)},
 }
-BUSY_REPEATS = 9
 
 
 def converged(solver):
@@ -58,33 +43,28 @@ def measures(solver, settings: Settings) -> tuple[float, float]:
     return objective, np.ptp(Y, axis=0).max()
 
 
-def scrub(X: np.ndarray, method: str) -> pd.DataFrame:
+def scrubbed(X: np.ndarray, method: str) -> Iterator[tuple[float, float]]:
+    """After each move of a slider and each way back: the objective above a fresh map's, and the extent over its."""
     dataset, usual = Dataset(Matrix.from_array(X)), Settings(method)
     first = converged(METHODS[method].solver(dataset, usual))
-    rows = {}
     for name, values in CHANGES[method].items():
         for value in values:
             changed = replace(usual, **{name: value})
             fresh, solver = converged(METHODS[method].solver(dataset, changed)), METHODS[method].solver(dataset, usual)
             solver.adopt(Checkpoint(first.positions(), first.iteration, True, bookmark=first.bookmark()))
-            row = rows[f"{name} {value}"] = {}
-            for way, settings, yardstick in (("there", changed, fresh), ("back", usual, first)):
-                before = solver.iteration
+            for settings, yardstick in ((changed, fresh), (usual, first)):
                 solver.update(settings)
                 objective, extent = measures(converged(solver), settings)
                 fresh_objective, fresh_extent = measures(yardstick, settings)
-                row[way, "objective, %"] = 100 * (objective - fresh_objective) / abs(fresh_objective)
-                row[way, "extent, ×"], row[way, "iterations"] = extent / fresh_extent, solver.iteration - before
-    return pd.DataFrame(rows).T.round(2)
+                yield (objective - fresh_objective) / abs(fresh_objective), extent / fresh_extent
 
 
-def loop_while(running) -> float:
-    """A cell of plain Python. Gives its turns a second."""
-    began, turns = time.perf_counter(), 0
-    while running():
-        turns += 1
-        sum(i * i for i in range(2000))
-    return turns / (time.perf_counter() - began)
+def scrubbing(data: Path) -> Iterator[dict[str, Any]]:
+    for name, X in (("digits", load_digits().data), ("MNIST-50", arrays.load(data, "MNIST-50")[0])):
+        for method in CHANGES:
+            objectives, extents = np.transpose(list(scrubbed(X, method)))
+            worst = {"Objective": f"{objectives.max():+.1%}", "Extent": f"{extents.min():.2f} to {extents.max():.2f}"}
+            yield {"Data": name, "Method": METHODS[method].label} | worst
 
 
 def seconds(work) -> float:
@@ -93,36 +73,7 @@ def seconds(work) -> float:
     return time.perf_counter() - began
 
 
-def busy(X: np.ndarray, method: str) -> pd.Series:
-    deadline = time.perf_counter() + 1
-    cell_alone = loop_while(lambda: time.perf_counter() < deadline)
-
-    def fit_idle() -> None:
-        EmbeddingWidget(X, method=method).wait().close()
-
-    def fit_beside_loop() -> None:
-        """As in a kernel, where one cell makes the widget and the next one runs."""
-        widget = EmbeddingWidget(X, method=method)
-        speeds.append(loop_while(lambda: widget.status != "converged"))
-        widget.close()
-
-    fit_idle()
-    speeds = []
-    idle, loaded = np.median([(seconds(fit_idle), seconds(fit_beside_loop)) for _ in range(BUSY_REPEATS)], axis=0)
-    kept = statistics.median(speeds) / cell_alone
-    return pd.Series({"idle, s": idle, "busy, s": loaded, "×": loaded / idle, "the cell's speed": kept}).round(2)
-
-
-def threads(X: np.ndarray, method: str) -> pd.Series:
-    fits = {"one, s": 1, f"{thread_pool.thread_count(-1)} threads, s": -1}
-    times = {
-        name: min(seconds(lambda n_jobs=n_jobs: ESTIMATORS[method](n_jobs=n_jobs).fit(X)) for _ in range(3))
-        for name, n_jobs in fits.items()
-    }
-    return pd.Series(times | {"×": times["one, s"] / list(times.values())[-1]}).round(2)
-
-
-def serial(X: np.ndarray, method: str) -> pd.Series:
+def serial_share(X: np.ndarray) -> float:
     """Work is split as for 16 threads, and this thread does it all and times the parts that it offered to others."""
     shared, lead, run = [0.0], thread_pool._Job.lead, task_graph.TaskGraph.run
 
@@ -150,11 +101,8 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
     def is_alone(part: task_graph.Task) -> bool:
         return part.blocks == 1
 
-    if method != "tsne":
-        return pd.Series({"not measured": method})
-    ESTIMATORS[method]().fit(X)
-    solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), Settings(method, n_jobs=16))
-    whole, single, phase = 0.0, Counter(), "Starting"
+    solver = METHODS["tsne"].solver(Dataset(Matrix.from_array(X)), Settings("tsne", n_jobs=16))
+    whole = single = 0.0
     with (
         mock.patch.object(thread_pool, "invite"),
         mock.patch.object(thread_pool._Job, "lead", timed_lead),
@@ -164,32 +112,15 @@ def serial(X: np.ndarray, method: str) -> pd.Series:
             began, shared[0], left_out = time.thread_time(), 0.0, [0.0]
             solver.step(solver.run_length)
             spent = time.thread_time() - began - left_out[0]
-            whole, single[phase] = whole + spent, single[phase] + spent - shared[0]
-            phase = solver.progress.label if solver.progress else "Layout"
-    shares = {f"{name}, %": 100 * value / whole for name, value in (single | Counter(All=single.total())).items()}
-    return pd.Series({"CPU, s": whole} | shares).round(1)
+            whole, single = whole + spent, single + spent - shared[0]
+    return single / whole
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (scrub, busy, threads, serial)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=parts)
-    parser.add_argument("--data", type=Path, help=datasets.HELP)
-    parser.add_argument("--rows", type=int, nargs="+", default=[None])
-    parser.add_argument("--methods", nargs="+", choices=ESTIMATORS, default=list(ESTIMATORS))
-    options = parser.parse_args()
-    if options.data:
-        tables = [(options.data.stem, datasets.load(options.data, rows, datasets.CACHE)[0]) for rows in options.rows]
-    else:
-        tables = [
-            (case, _playground.generate(case, 3).drop(columns="cluster").to_numpy()) for case in _playground.CASES
-        ]
-        tables.append(("digits", load_digits().data))
-    for part in options.parts:
-        for name, X in tables:
-            for method in options.methods:
-                print(f"\n{part}: {method}, {name}, {len(X):,} rows\n{parts[part](X, method).to_string()}", flush=True)
+def threads(data: Path) -> Iterator[dict[str, Any]]:
+    for name in ("Fashion-50", "WordNet"):
+        X, _ = arrays.load(data, name)
+        every, one = (min(seconds(partial(TSNE(n_jobs=jobs).fit, X)) for _ in range(2)) for jobs in (-1, 1))
+        yield {"t-SNE of": name, "All cores over one": one / every, "Serial share": f"{serial_share(X):.1%}"}
 
 
-if __name__ == "__main__":
-    main()
+TABLES = {"scrubbing": scrubbing, "threads": threads}

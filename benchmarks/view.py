@@ -1,17 +1,16 @@
 """How the view keeps up, in a real JupyterLab and a Chromium without a GPU (the `test` extra).
 
-    python benchmarks/view.py --data /usr/share/datasets/fashion-mnist --rows 70000 1000000
-
 Each size gets a new server, kernel and browser, which share the machine's cores. The t-SNE kernels are compiled first.
 Times are taken inside the page and the kernel, on the machine's one clock, so that driving the browser adds nothing.
 """
 
-import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import datasets
+import arrays
 import numpy as np
 from playwright.sync_api import expect
 
@@ -65,6 +64,15 @@ DRAWING_RATE = """async (seconds) => {
   await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
   return (1000 * (drawings - before)) / (performance.now() - began);
 }"""
+PANNING_RATE = """async (seconds) => {
+  const [before, began] = [drawings, performance.now()];
+  for (let turn = 0; performance.now() - began < 1000 * seconds; turn++) {
+    const key = turn % 4 < 2 ? "ArrowLeft" : "ArrowRight";
+    document.activeElement.dispatchEvent(new KeyboardEvent("keydown", {key, code: key, bubbles: true}));
+    await new Promise(requestAnimationFrame);
+  }
+  return (1000 * (drawings - before)) / (performance.now() - began);
+}"""
 
 
 def page_time(view: MapView, name: str) -> float:
@@ -99,48 +107,39 @@ def lasso_delay(notebook: Notebook, view: MapView) -> float:
     return delay
 
 
-def measure(notebook: Notebook, folder: str) -> None:
-    def report(what: str, seconds: float) -> None:
-        print(f"  {what:<36}{seconds:7.3f} s", flush=True)
+def panning_rate(view: MapView) -> float:
+    """Drawn frames a second, while an arrow key pans a map at rest."""
+    view.at_rest().canvas.focus()
+    return view.page.evaluate(PANNING_RATE, WATCH_SECONDS)
 
+
+def measure(notebook: Notebook, folder: str) -> Iterator[tuple[str, float]]:
     notebook.execute(PRELUDE + SET_UP.format(folder=folder))
     notebook.page.evaluate(WATCH_PAGE)
     view = notebook.show(SHOW)
-    report("first picture", page_time(view, "picture") - notebook.value("began"))
+    yield "the first picture, s", page_time(view, "picture") - notebook.value("began")
 
     notebook.execute("note_time_of('status', lambda: w.status == 'paused' and when_idle())")
     notebook.execute("note_time_of('selection', time.time)")
-    report(f"early pause, while {notebook.value('w.status')}", pause_delay(notebook, view))
-    view.button("Play").click()
     expect(view.state).to_have_text("Running", timeout=PREPARING_MS)
-    rate = view.page.evaluate(DRAWING_RATE, WATCH_SECONDS)
-    print(f"  {'drawn frames while it moves':<36}{rate:7.1f} a second", flush=True)
-    report("lasso back in Python, while it moves", lasso_delay(notebook, view))
+    yield "frames a second, while it converges", view.page.evaluate(DRAWING_RATE, WATCH_SECONDS)
+    yield "a lasso back in Python meanwhile, s", lasso_delay(notebook, view)
 
     expect(view.state).to_have_text("Running", timeout=PREPARING_MS)
-    report("pause while running", pause_delay(notebook, view))
-    report("tooltip, idle kernel", tooltip_delay(view))
-    report("lasso back in Python, idle kernel", lasso_delay(notebook, view))
-
-    view.button("Play").click()
-    view.wait_for_change()
-    report("close while running", notebook.execute("began = time.time(); w.close()", "when_idle() - began"))
+    yield "a pause, s", pause_delay(notebook, view)
+    yield "a tooltip, s", tooltip_delay(view)
+    yield "frames a second, while panning", panning_rate(view)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, required=True, help=datasets.HELP)
-    parser.add_argument("--rows", type=int, nargs="+", help="sizes to show; past the data's own, rows are blended")
-    parser.add_argument("--out", type=Path, default=Path(__file__).with_name("output"), help="holds the data's cache")
-    options = parser.parse_args()
-    X, labels = datasets.load(options.data, max(options.rows) if options.rows else None, options.out / "cache")
-    for rows in options.rows or [len(X)]:
-        print(f"{rows:,} × {X.shape[1]:,}", flush=True)
+def table(data: Path) -> Iterator[dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    for size in (70_000, 1_000_000):
         with tempfile.TemporaryDirectory() as folder, open_lab() as notebook:
-            np.save(Path(folder, "X.npy"), X[:rows])
-            np.save(Path(folder, "y.npy"), labels[:rows])
-            measure(notebook, folder)
+            for name, values in zip("Xy", arrays.load(data, "Fashion-50", size), strict=True):
+                np.save(Path(folder, name), values)
+            for what, value in measure(notebook, folder):
+                rows.setdefault(what, {"In the browser": what})[f"{size:,} rows"] = float(value)
+    yield from rows.values()
 
 
-if __name__ == "__main__":
-    main()
+TABLES = {"view": table}

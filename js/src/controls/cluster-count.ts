@@ -52,6 +52,12 @@ export function clusterCount(store: Store): HTMLElement {
   onEnter(box, commit);
   store.watch(show);
   const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value);
-  const element = h("label", { class: "ew-field", title: "Type how many clusters you want" }, "Number of clusters", box, note);
+  const element = h(
+    "label",
+    { class: "ew-field", title: "Type how many clusters you want" },
+    "Number of clusters",
+    box,
+    note,
+  );
   return waitsFor(store, (request) => request.type === "set" && request.name === "n_clusters", element);
 }
