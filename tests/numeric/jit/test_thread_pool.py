@@ -1,3 +1,4 @@
+import queue
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -64,3 +65,29 @@ def test_joblibs_workers_share_the_cores(monkeypatch):
     monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     counts = joblib.Parallel(2)(joblib.delayed(thread_count)(-1) for _ in range(2))
     assert counts == [max(1, joblib.cpu_count() // 2)] * 2
+
+
+def test_a_helper_that_comes_late_does_not_stand_in_for_one_at_work():
+    events, working, go_on = [], threading.Event(), threading.Event()
+
+    def block(start, stop):
+        working.set()
+        go_on.wait(60)
+        events.append("block done")
+
+    class Departures(queue.SimpleQueue):
+        def get(self):
+            job.help()  # The leader has counted one helper by now.
+            if self.empty():
+                go_on.set()
+            return super().get()
+
+    job = thread_pool._Job(block, 1, 1, ())
+    job._departures, helper = Departures(), threading.Thread(target=job.help)
+    helper.start()
+    working.wait(60)
+    job.lead()
+    events.append("returned")
+    go_on.set()
+    helper.join()
+    assert events == ["block done", "returned"]

@@ -41,6 +41,9 @@ class _Job:
 
     def help(self) -> None:
         with self._lock:
+            # The leader has counted its helpers, and would take this one's departure for that of one still at work.
+            if self._task is None:
+                return
             self._helpers += 1
         try:
             self._take_blocks()
