@@ -72,12 +72,19 @@ def test_cells(read):
 
 
 def test_texts(read):
-    n = read("texts").run_through("result")
-    assert n.labelled.map_group.tolist() == n.topic.tolist()
+    n = read("texts").run_through("figure")
+    assert n.labelled.map_cluster_name.tolist() == n.labelled.filed_as_corrected.tolist() == n.topic.tolist()
     for name, phrases in zip(n.clusters.name, n.topics.values(), strict=True):
         assert all(word in phrases for word in name.replace(",", "").split())
-    assert sorted(n.doubtful.position) == np.flatnonzero(n.df.filed_as != n.topic).tolist()
+    assert n.placed.label[0] == "delivery"
     assert n.placed.novelty[0] < 0.9 < 0.98 < n.placed.novelty[1]
+
+
+def test_pictures(read):
+    n = read("pictures").run_through("figure")
+    assert sorted(n.clusters.name) == ["kind = bar", "kind = cross", "kind = disc"]
+    assert n.copies.loc[0, ["position", "other"]].tolist() == [0, 299]
+    assert n.placed.label.tolist() == ["cross"]
 
 
 def test_how_it_works(read):

@@ -93,3 +93,16 @@ def test_one_label_is_never_wrong():
 def test_too_few_labels_are_refused():
     with pytest.raises(ValueError, match="at least 3 rows with a label"):
         audited(clusters()[0], np.full(90, -1))
+
+
+def test_a_mistake_that_is_made_again_and_again_is_doubted():
+    rng, truth = np.random.default_rng(0), np.arange(900) % 3
+    labels = truth.copy()
+    labels[0:75:3] = 1
+    found = audited(6 * np.eye(3, 8)[truth] + rng.normal(size=(900, 8)), labels)
+    np.testing.assert_array_equal(found.doubtful, labels != truth)
+
+
+def test_classes_that_overlap_are_not_taken_for_such_a_habit():
+    rng, truth = np.random.default_rng(0), np.arange(2000) % 2
+    assert audited(np.eye(2, 4)[truth] + rng.normal(size=(2000, 4)), truth).doubtful.mean() < 0.01

@@ -6,12 +6,19 @@ import numpy as np
 from playwright.sync_api import expect
 
 
+def test_a_text_can_be_ticked_and_an_id_cannot(notebook):
+    view = notebook.show("w = EmbeddingWidget(blobs().assign(code=[f'K{7 * row:04}X' for row in range(300)])); w")
+    data = view.converged().open_data()
+    expect(data.get_by_role("checkbox", name="code")).to_be_disabled()
+    data.get_by_role("checkbox", name="note").click()
+    notebook.until("w.features[-1] == 'note'")
+
+
 def test_the_checklist_gives_shares_and_changes_the_features(notebook, view):
     notebook.execute("w.prepare, w.selection = None, [3, 4]")
     data = view.open_data()
     share = notebook.value("float(blobs().a.var() / blobs()[list('abcd')].var().sum())")
     expect(data.locator(".ew-entry").first).to_have_text(f"a{share:.0%}")
-    expect(data.get_by_role("checkbox", name="note")).to_be_disabled()
     data.get_by_role("checkbox", name="a", exact=True).press("Space")
     notebook.until("list(w.features) == list('bcd') and w.selection == [3, 4]")
     expect(data.locator(".ew-entry").first).to_have_text("a")

@@ -84,7 +84,8 @@ def test_a_pile_is_larger_and_says_so_and_a_long_text_leaves_room(notebook):
     view = notebook.show(
         "rows = pd.DataFrame({'x': [0.0] * 2500 + [1, 2], 'y': [0.0] * 2500 + [1, 0]})\n"
         "rows = rows.assign(kind=['many'] * 2500 + ['one', 'other'], long='word ' * 200, more='text ' * 200, end='z')\n"
-        "EmbeddingWidget(rows, color='kind', hover=['long', 'more', 'end'], method='pca', opacity=1, height=300)"
+        "EmbeddingWidget(rows, features=['x', 'y'], color='kind', hover=['long', 'more', 'end'], method='pca',"
+        " opacity=1, height=300)"
     ).converged()
     view.toggle("Names on the map")
     pixels = view.at_rest().pixels()

@@ -97,7 +97,8 @@ def test_the_global_slider_acts_and_the_status_line_scores_the_map(notebook, vie
         view.slide("Global", weight)
         notebook.until(f"w.global_weight == {weight} and w.wait().status == 'converged'")
         scores = notebook.value("__import__('embedding_widget').score(w.prepared, w.embedding)")
-        expect(view.status_line).to_contain_text(f"neighbours kept {scores['knn_recall']:.0%}")
+        # The browser rounds a half up, where Python rounds it to the even number.
+        expect(view.status_line).to_contain_text(f"neighbours kept {int(100 * scores['knn_recall'] + 0.5)}%")
         shown = float(re.search(r"large distances (\S{4})", view.status_line.inner_text())[1])
         assert shown == pytest.approx(scores["distance_spearman"], abs=0.02)
 

@@ -18,7 +18,7 @@ def w(plain, frame):
 def test_clusters_are_listed_named_and_in_the_table_once_asked_for(w, frame):
     assert "map_cluster" not in w.to_frame()
     clusters, numbers = w.cluster(), w.to_frame().map_cluster
-    assert list(clusters) == ["cluster", "name", "size", "separation", "separate"]
+    assert list(clusters) == ["cluster", "name", "size", "separation", "separate", "parent", "example"]
     assert (clusters["size"].tolist(), clusters.separate.all()) == ([50, 50, 49], True)
     assert np.flatnonzero(numbers.isna()).tolist() == [1]
     assert adjusted_rand_score(numbers.dropna(), frame.dropna().kind) == 1
@@ -78,7 +78,7 @@ def test_explain_by_kind_against_a_group_and_for_every_class(w, frame):
     assert best.tolist() == ["kind", "ash", 1, 1, 0]
     two = frame.dropna().query("kind != 'cedar'")
     for versus in ("birch", frame.kind == "birch"):
-        aucs = w.explain(versus=versus).set_index("feature").auc
+        aucs = w.explain(kind="features", versus=versus).set_index("feature").auc
         assert aucs.to_dict() == pytest.approx({name: roc_auc_score(two.kind == "ash", two[name]) for name in "abcde"})
     markers = w.explain(top=1, by="kind")
     assert dict(zip(markers.group, markers.feature, strict=True)) == {"ash": "a", "birch": "b", "cedar": "c"}

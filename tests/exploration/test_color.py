@@ -115,17 +115,18 @@ def test_names_stay_on_the_map_under_a_colour_bar(make):
     w = make(method="pca", color="kind").wait()
     codes = w._colors["codes"]
     w.color = "a"
-    assert w._colors["names"] == {"labels": ["ash", "birch", "cedar"], "codes": codes}
+    assert w._colors["names"] == {"labels": ["ash", "birch", "cedar"], "codes": codes, "broad": None, "examples": []}
     assert sorted(text.get_text() for text in w.plot().axes[0].texts) == ["ash", "birch", "cedar"]
     w.color = None
     w.color = "a"
-    assert w._colors["names"] is None
+    names = w.cluster().name.tolist()
+    assert w._colors["names"]["labels"] == names
 
 
 def test_numbers_switch_between_categories_and_a_bar_each_column_for_itself(make, frame):
     w = make(frame.assign(grade=np.arange(150) % 3, floor=np.arange(150) % 4), autostart=False, color="grade")
     w.comm.ask("color_scale", categories=False)
-    assert (w._colors["kind"], w._colors["domain"], w._colors["names"]) == ("numbers", [0, 2], None)
+    assert (w._colors["kind"], w._colors["domain"], "names" in w._colors) == ("numbers", [0, 2], False)
     w.color = "floor"
     assert w._colors["kind"] == "categories"
     w.color = "grade"

@@ -21,7 +21,7 @@ def titles(figure):
 def test_figures_captions_pages_and_code_say_when_it_is_on(make, tmp_path):
     w = make(color="kind").wait()
     assert w.global_weight == 0.4
-    assert titles(w.plot()) == ["t-SNE with global weight 0.4"]
+    assert titles(w.plot()) == ["t-SNE with global weight 0.4\nkind"]
     assert titles(w.plot(color=["kind", "a"]))[:3] == ["t-SNE with global weight 0.4", "kind", "a"]
     assert "global_weight=0.4," in w.comm.ask("code")["code"]
     captions = [pane["title"] for pane in w.compare(method=["umap", "pca"]).comm.traits["_panes"]]
@@ -30,7 +30,7 @@ def test_figures_captions_pages_and_code_say_when_it_is_on(make, tmp_path):
     w.global_weight = 0
     w.wait().to_html(tmp_path / "off.html")
     assert ['["Global"' in (tmp_path / name).read_text() for name in ("on.html", "off.html")] == [True, False]
-    assert titles(w.plot()) == []
+    assert titles(w.plot()) == ["kind"]
     assert "global_weight=0.0," in w.comm.ask("code")["code"]
 
 

@@ -39,7 +39,7 @@ def test_linked_widgets_share_a_selection_whatever_rows_they_dropped(make, frame
     assert one.comm.traits["_selection"] == bits(range(0, 150, 3))
 
 
-@pytest.mark.parametrize("selection", [[150], [True, False], [1.5], "r1"])
+@pytest.mark.parametrize("selection", [[150], [True, False], [1.5], "height > 3"])
 def test_a_bad_selection_keeps_the_old_one(make, selection):
     w = make(autostart=False, selection=[1])
     with pytest.raises(TraitError):

@@ -39,7 +39,6 @@ function completions(store: Store, input: HTMLInputElement, text: () => string |
       h("div", { id: `${list.id}-${i}`, role: "option", onclick: () => take(text) }, clipped(label));
     fill(list, ...options.value.map(option));
     list.hidden = options.value.length === 0;
-    input.setAttribute("aria-expanded", String(!list.hidden));
   });
   store.on([active], () => {
     for (const [i, row] of [...list.children].entries()) row.setAttribute("aria-selected", String(i === active.value));
