@@ -26,7 +26,12 @@ export function mountFrame(
   store.watch(() => root.style.setProperty("--ew-height", `${store.wanted("height").value}px`));
   holdFocus(root, store.lifetime);
   markWaitingControls(store, root);
-  body.addEventListener("pointerdown", () => (store.ui.popover.value = null));
+  const { popover } = store.ui;
+  // The Data popover moves the map and the panel as it closes, so it waits until the gesture is over.
+  body.addEventListener("pointerdown", () => {
+    if (popover.value !== "data") popover.value = null;
+  });
+  body.addEventListener("click", () => (popover.value = null), { capture: true });
   followVisibility(store, root);
   followTheme(store, host, root);
   host.classList.add("ew-host");

@@ -105,4 +105,4 @@ def test_a_mistake_that_is_made_again_and_again_is_doubted():
 
 def test_classes_that_overlap_are_not_taken_for_such_a_habit():
     rng, truth = np.random.default_rng(0), np.arange(2000) % 2
-    assert audited(np.eye(2, 4)[truth] + rng.normal(size=(2000, 4)), truth).doubtful.mean() < 0.01
+    assert audited(np.eye(2, 4)[truth] + rng.normal(size=(2000, 4)), truth).doubtful.mean() < 0.03

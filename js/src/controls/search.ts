@@ -115,7 +115,7 @@ export function searchBox(store: Store): HTMLElement {
     oninput: () => typed(input.value),
   });
   store.watch(() => {
-    const plain = live ? "Words, or age > 40 and sex = female" : "Select rows by label or text";
+    const plain = live ? "Words, or a condition: age > 40" : "Select rows by label or text";
     input.placeholder = byMeaning.value ? "Describe what you are looking for" : plain;
   });
   store.on([store.ui.popover], () => {

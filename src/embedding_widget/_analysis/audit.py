@@ -143,6 +143,7 @@ class _Mistakes:
         self._sizes, self._counts = truths.sum(axis=0) + 1, np.zeros((len(self.shares),) * 2)
         self._confused = np.vstack([truths, np.zeros(len(self.shares))])  # The last line is for the other rows.
         self._confused[np.arange(len(own)), own] = 0
+        self.share = float(self._confused.sum() / len(own))
         np.add.at(self._counts, own, self._confused[:-1])
         # Classes that merely overlap are mixed up both ways, so what goes the other way is no sign of a habit.
         np.subtract.at(self._counts.T, own, chances)
@@ -185,4 +186,6 @@ def _fit(evidence: Doubles, fitted: Rows, labels: Rows) -> tuple[Doubles, _Mista
         habits = mistakes.habits(fitted)
         best = minimize(loss, best, (habits,), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x
         mistakes.careless = float(np.exp(best[-1]))
+    # A habit too rare to be told from chance is still a mistake, so all of them set the odds of a lone one.
+    mistakes.careless = max(mistakes.careless, mistakes.share)
     return best[:-1] / scales, mistakes
