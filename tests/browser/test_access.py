@@ -43,7 +43,7 @@ def test_axe_finds_nothing_in_any_panel(notebook, violations, theme):
         view.button("Search").click()
         assert violations() == []
         view.root.get_by_role("combobox", name="Colour by").press("ArrowDown")
-        expect(view.root.get_by_role("option", name="kind")).to_be_visible()
+        expect(view.panel.get_by_role("option", name="kind")).to_be_visible()
         assert violations() == []
     finally:
         notebook.set_theme("JupyterLab Light")

@@ -15,6 +15,7 @@ from embedding_widget import TSNE, UMAP
 from embedding_widget._methods.graph.coarsening import coarsen
 from embedding_widget._methods.graph.stress import measure_stress, stress_term
 from embedding_widget._methods.settings import Settings
+from embedding_widget._numeric.jit.compiler import leaf
 from embedding_widget._numeric.work import finish
 
 both_methods = pytest.mark.parametrize("method", ["tsne", "umap"])
@@ -72,7 +73,7 @@ def test_the_forces_are_the_gradient_of_the_stress(dimensions):
 
     positions = np.random.default_rng(1).normal(3, 1, (120, dimensions)).astype(np.float32)
     term = stress_term(coarsening, dimensions, 7.0, 0.0)
-    measure_stress(term, positions)
+    leaf(measure_stress.py_func)(term, positions)
     steps = 1e-6 * np.eye(positions.size).reshape(-1, *positions.shape)
     downhill = 7 * 120 * np.array([stress(positions - step) - stress(positions + step) for step in steps]) / 2e-6
     assert term.totals[0] == pytest.approx(7 * stress(positions), rel=1e-4)

@@ -135,3 +135,35 @@ def test_hashes_are_uniform_and_unrelated_across_seeds_and_steps():
     np.testing.assert_allclose(counts, 20_000, rtol=0.03)
     correlations = np.corrcoef([numbers[0, 1:], numbers[0, :-1], numbers[1, 1:], numbers[1, :-1]])
     np.testing.assert_allclose(correlations, np.eye(4), atol=0.02)
+
+
+PAIR = """
+from embedding_widget._numeric.jit.compiler import leaf
+@leaf("i8")
+def double(x):
+    return 2 * x
+@leaf("i8")
+def triple(x):
+    return 3 * x
+"""
+SHARING = """
+import sys
+from embedding_widget._numeric.jit import workshop
+from embedding_widget._numeric.jit.compiler import compiling, signatures_of
+from pair import double, triple
+workshop.thread_count = lambda _: 2
+if sys.argv[1] == "helped":
+    assert workshop.order(signatures_of(triple))[0].wait(80)
+else:
+    sys.executable = sys.argv[1]
+list(compiling(double, triple))
+print(double(5), triple(5), triple.stats.cache_hits.total())
+"""
+
+
+@pytest.mark.parametrize(("how", "from_cache"), [("helped", "1"), ("no such interpreter", "0")])
+def test_another_process_compiles_into_the_cache_and_is_not_missed_if_it_fails(tmp_path, how, from_cache):
+    (tmp_path / "pair.py").write_text(PAIR)
+    (tmp_path / "sharing.py").write_text(SHARING)
+    ended = subprocess.run([sys.executable, tmp_path / "sharing.py", how], capture_output=True, text=True)
+    assert (ended.stdout.split(), ended.stderr) == (["10", "15", from_cache], "")

@@ -45,8 +45,10 @@ class Graph:
     def mass(self) -> float:
         return float(self.strengths.sum(dtype=np.float64))
 
-    def without_edges(self) -> "Graph":
-        return Graph(np.zeros_like(self.offsets), np.zeros(WIDTH, np.uint32), self.index_mask, 0 * self.strengths)
+    @staticmethod
+    def empty(n: int) -> "Graph":
+        offsets, index_mask = np.zeros(n + 1, np.int64), (1 << (n - 1).bit_length()) - 1
+        return Graph(offsets, np.zeros(WIDTH, np.uint32), index_mask, np.zeros(n, np.float32))
 
     @staticmethod
     def from_csr(matrix: Any) -> "Graph":

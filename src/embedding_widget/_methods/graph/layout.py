@@ -4,13 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import ClassVar, Protocol
 
+import numpy as np
+
 from ..._neighbors.lists import Neighbors
 from ..._numeric.arrays import Doubles, Floats, Indices
+from ..._numeric.jit import workshop
+from ..._numeric.jit.compiler import signatures_of
+from ..._numeric.jit.task_graph import TaskGraph
 from ..._numeric.jit.thread_pool import thread_count
 from ..._numeric.work import Work
 from ..settings import Settings
 from .coarsening import Coarsening
-from .edges import Graph, symmetrize
+from .edges import KERNELS, Graph, symmetrize
 from .schedule import Records
 
 # Below this an iteration takes a few tenths of a millisecond, and waking a thread costs more than it saves.
@@ -36,6 +41,7 @@ class Layout(ABC):
     overlap: ClassVar[float]
 
     positions: Floats
+    iterating: TaskGraph  # Every layout in two dimensions has this.
     coarsening: Coarsening | None = None  # `global_weight` needs this, and `retarget` takes up a new one.
 
     @staticmethod
@@ -60,6 +66,14 @@ class Layout(ABC):
     @abstractmethod
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
         """The layout takes `positions` for its own."""
+
+    @classmethod
+    def foresee(cls, n: int, settings: Settings) -> None:
+        """In a process's first fit, have other processes begin to compile what a map of n rows will need."""
+        if (signatures := signatures_of(*KERNELS, *cls.kernels(n))) and settings.dimensions == 2:
+            rows = min(n, _SHARED_ROWS)  # No larger map has other stages.
+            stand_in = cls(np.zeros((rows, 2), np.float32), Graph.empty(rows), settings)
+            workshop.order(signatures + stand_in.iterating.signatures())
 
     def compiling(self) -> Work[None]:
         """Compile what can only be compiled for the layout's own arrays."""

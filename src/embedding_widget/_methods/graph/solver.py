@@ -143,7 +143,7 @@ class GraphSolver:
             vars(self).update(self.__getstate__())
         elif (run := self._run) is not None and self._has_wanted_graph():
             vars(self).update(self.__getstate__())
-            self._parked = replace(run, graph=run.graph.without_edges())
+            self._parked = replace(run, graph=run.graph.empty(len(run.points)))
             run.layout.retarget(self._parked.graph, self._schedule.settings)
 
     def step(self, most: int = 1) -> None:
@@ -253,6 +253,7 @@ class GraphSolver:
             picture = yield from first_picture(space, self._with_start(job.settings))
             self._still = picture * np.float32(self._recipe.start_scale)
             yield _STARTING  # Let the picture out before numba is imported.
+            self._layout().foresee(self._limits.n, job.settings)
 
         lists = yield from self._find_neighbors(job)
         if space_key(self._wanted) == space_key(job.settings) and lists.covers(self._width(self._wanted)):

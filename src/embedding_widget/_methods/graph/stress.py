@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, Indices, single
-from ..._numeric.jit.compiler import inline, leaf
+from ..._numeric.jit.compiler import inline
 from .coarsening import Coarsening
 
 _STRAY = 0.5  # This is a share of the root mean square distance between cells.
@@ -68,7 +68,7 @@ def stress_term(coarsening: Coarsening | None, dimensions: int, strength: float,
     )
 
 
-@leaf
+@inline
 def measure_stress(s: Stress, positions: Floats) -> None:
     """Fill in `forces`, `anchors` and `totals`. The positions may be padded with further axes."""
     sums, centres, directions, squares, sizes = s.sums, s.centres, s.directions, s.squares, s.sizes
@@ -138,7 +138,7 @@ def weight_of_force(squared: float, limit: float) -> float:
     return single(squared < limit)
 
 
-@leaf
+@inline
 def subtract_forces(start: int, stop: int, s: Stress, positions: Floats, factor: float, gradient: Floats) -> None:
     patch_of_point, anchors, forces, limit = s.patch_of_point, s.anchors, s.forces, single(s.totals[1])
     for i in range(np.uint64(start), np.uint64(stop)):

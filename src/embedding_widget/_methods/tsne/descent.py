@@ -145,11 +145,11 @@ class TSNELayout(TSNEAffinities):
             group += attraction[number * len(attraction) // len(groups) : (number + 1) * len(attraction) // len(groups)]
         groups += [[Task(_measure_stress), *split(repel, len(space.tallies))], [Task(_balance)]]
         self._measuring = TaskGraph(groups, space)
-        self._iterating = TaskGraph([*groups, split(_move, len(space.tallies))], space)
+        self.iterating = TaskGraph([*groups, split(_move, len(space.tallies))], space)
         self.retarget(graph, settings)
 
     def compiling(self) -> Work[None]:
-        return self._iterating.compiling()
+        return self.iterating.compiling()
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._space = self._space._replace(offsets=graph.offsets, edges=graph.edges, stress=self._stress_term(settings))
@@ -159,7 +159,7 @@ class TSNELayout(TSNEAffinities):
         terms["rate"] = 4 * (settings.learning_rate or 0)  # Our gradient lacks the factor 4 that scikit-learn's keeps.
 
     def advance(self, plan: Records) -> Records:
-        return self._run(self._iterating, plan)
+        return self._run(self.iterating, plan)
 
     def loss(self) -> float:
         plan = np.ones(1, annealing.TSNESchedule.plan_type)

@@ -101,7 +101,7 @@ def follow(tree: Tree, positions: Floats, resort: bool) -> None:
             _select(tree, widest, start, stop - 1, tree.spans[node + 1, _STOP])
 
 
-@inline
+@kernel
 def room_for_sources(tree: Tree) -> Floats:
     return np.empty((_REACH, tree.coordinates.shape[1]), np.float32)
 

@@ -8,13 +8,13 @@ import math
 import numpy as np
 
 from ..._numeric.arrays import Floats, Indices, single
-from ..._numeric.jit.compiler import kernel
+from ..._numeric.jit.compiler import kernel, leaf
 from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, load, log2, splat, total
 from ..._numeric.jit.thread_pool import run_blocks
 from ..graph.edges import Graph, Offsets
 from ..graph.layout import Placer, block_size
 from ..graph.schedule import READING, Records
-from ..graph.stress import measure_stress, subtract_forces
+from ..graph.stress import Stress, measure_stress, subtract_forces
 from ..settings import Settings
 from . import affinities, annealing, placement
 from .descent import TSNEAffinities, next_step
@@ -57,6 +57,12 @@ def _attract(
         pull[i, 0], pull[i, 1], pull[i, 2] = total(along_x), total(along_y), total(along_z)
         if len(terms):
             terms[i] = total(summed)
+
+
+@leaf
+def _subtract_stress(stress: Stress, points: Floats, factor: float, gradient: Floats) -> None:
+    measure_stress(stress, points)
+    subtract_forces(0, len(points), stress, points, factor, gradient)
 
 
 @kernel("f4[::1], f4[::1], f4[::1], f8")
@@ -117,8 +123,7 @@ class TreeLayout(TSNEAffinities):
         size = math.sqrt(_inner(points, points) / n)
 
         if (stress := self._stress).strength:
-            measure_stress(stress, points)
-            subtract_forces(0, n, stress, points, single(global_share * mass / (2 * factor * n)), pull)
+            _subtract_stress(stress, points, single(global_share * mass / (2 * factor * n)), pull)
         rate = 2 * factor * (self._settings.learning_rate or n / max(exaggeration, 1.0) / 4)
         spring = annealing.confinement(inward * 2 / factor, size, exaggeration) / n
         downhill = single(rate / z) * push - single(rate * exaggeration / mass) * pull - single(rate * spring) * points

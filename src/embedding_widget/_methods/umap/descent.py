@@ -177,7 +177,7 @@ class UMAPLayout(UMAPAffinities):
         state = self._state(np.ones(1, UMAPSchedule.plan_type))
         drawing, measuring = [Task(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
         self._measuring = TaskGraph([drawing, measuring], state)
-        self._iterating = TaskGraph(
+        self.iterating = TaskGraph(
             [
                 [Task(_measure_stress), *drawing, Task(_draw_pool, mode=_FOR_MOVING)],
                 measuring + split(_move, row_blocks(n)),
@@ -186,14 +186,14 @@ class UMAPLayout(UMAPAffinities):
         )
 
     def compiling(self) -> Work[None]:
-        return self._iterating.compiling()
+        return self.iterating.compiling()
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._graph, self._settings = graph, settings
         self._curve, self._stress = shape(settings), self._stress_term(graph, settings)
 
     def advance(self, plan: Records) -> Records:
-        readings = self._run(self._iterating, plan)
+        readings = self._run(self.iterating, plan)
         self._steps += len(plan)
         self.positions = self._sides[self._steps % 2]
         return readings

@@ -1,5 +1,6 @@
 """How kernels are compiled and cached. Importing this imports numba, so the first picture must not need it."""
 
+import gc
 from collections.abc import Callable
 from typing import Any, TypeVar, cast, overload
 
@@ -7,7 +8,8 @@ import numba
 
 from ...errors import UserError
 from ..work import Progress, Work
-from .numba_internals import NO_REFERENCE_COUNTS, add_cache
+from . import workshop
+from .numba_internals import NO_REFERENCE_COUNTS, LeanCompiler, add_cache
 
 if numba.config.DISABLE_JIT:
     raise UserError(
@@ -16,6 +18,7 @@ if numba.config.DISABLE_JIT:
     )
 
 F = TypeVar("F", bound=Callable[..., Any])
+Signatures = list[tuple[Any, Any]]  # kernels, each with the types of its arguments
 
 # Not `nnan` or `ninf`: an infinite distance means "no neighbour", and has to compare as one.
 _OPTIONS = {
@@ -23,7 +26,9 @@ _OPTIONS = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
     "no_cfunc_wrapper": True,
+    "pipeline_class": LeanCompiler,
 }
+_PATIENCE = 100  # After this many tenths of a second, another process is not waited for.
 
 
 def _start_numba() -> None:
@@ -75,13 +80,49 @@ stage = _Compiler(no_cfunc_wrapper=False, no_cpython_wrapper=True, **NO_REFERENC
 
 
 def inline(function: F) -> F:
-    """Compile a helper that only kernels call. LLVM inlines it, which compiles faster than numba's own inlining."""
-    return cast(F, numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function))
+    """Compile a helper that only kernels call, and that neither allocates nor returns an array.
+
+    LLVM inlines it, which compiles faster than numba's own inlining.
+    """
+    return cast(F, numba.njit(**_OPTIONS, **NO_REFERENCE_COUNTS, forceinline=True, no_cpython_wrapper=True)(function))
+
+
+def signatures_of(*kernels: Any) -> Signatures:
+    """Return those that are not ready, among kernels that name their argument types."""
+    return [(each, f"({each.argument_types},)") for each in dict.fromkeys(kernels) if not each.overloads]
 
 
 def compiling(*kernels: Any) -> Work[None]:
     """Compile kernels that name their argument types, or load them from the cache. Ready ones yield no progress."""
-    missing = [each for each in kernels if not each.overloads]
-    for done, each in enumerate(missing):
-        yield Progress("Compiling", done / len(missing))
-        each.compile(f"({each.argument_types},)")
+    return compiling_for(signatures_of(*kernels))
+
+
+def compiling_for(signatures: Signatures) -> Work[None]:
+    """Compile each kernel for its signature, with the help of other processes."""
+    orders, elsewhere = workshop.order(signatures), []
+    for done, order in enumerate(orders):
+        yield Progress("Compiling", (done - len(elsewhere)) / len(orders))
+        if order.take():
+            try:
+                _compile(order)
+            finally:
+                order.finish()
+        else:
+            elsewhere.append(order)
+    for done, order in enumerate(reversed(elsewhere), len(orders) - len(elsewhere)):
+        for _ in range(_PATIENCE):
+            if order.wait(0.1):
+                break
+            yield Progress("Compiling", done / len(orders))
+        _compile(order)
+
+
+def _compile(order: workshop.Order) -> None:
+    """numba makes millions of objects that live on, and collecting among them would take a tenth of the time."""
+    was_collecting = gc.isenabled()
+    try:
+        gc.disable()
+        order.kernel.compile(order.signature)
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -1,4 +1,4 @@
-"""Everything that we use of numba beyond its documented API. Check this file before raising the bound on its version.
+"""Everything that we use of numba beyond its documented API. Check this module before raising the bound.
 
 The vector type and the task graph cannot do without their parts. The cache can: any failure in it is a miss.
 """
@@ -10,14 +10,28 @@ from functools import cache
 from typing import Any
 
 import numba
-from numba.core import cgutils
+from numba.core import cgutils, codegen, compiler, typed_passes, untyped_passes
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 
 from .cache import checksum, digest_of_ingredients
 
-__all__ = ["NO_REFERENCE_COUNTS", "add_cache", "cgutils", "compiled_address", "declare_function"]
+__all__ = [
+    "NO_REFERENCE_COUNTS",
+    "LeanCompiler",
+    "add_cache",
+    "cgutils",
+    "compiled_address",
+    "declare_function",
+    "is_missing_from_cache",
+]
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
+llvm = codegen.ll
+
+# These serve closures and expressions of whole arrays, which such a kernel does not have.
+_NEEDLESS = untyped_passes.InlineClosureLikes, typed_passes.NopythonRewrites, typed_passes.InlineOverloads
+# Older versions of llvmlite have another kind of pass manager, and keep numba's own optimisation.
+_HAS_PASS_BUILDER = hasattr(codegen.CPUCodegen, "_pass_builder")
 
 
 def declare_function(function: Any, result_for: Callable[[tuple[Any, ...]], Any]) -> None:
@@ -44,10 +58,19 @@ def add_cache(dispatcher: Any, function: Any) -> None:
         dispatcher._cache = cache_class()(function)
 
 
+def is_missing_from_cache(dispatcher: Any, signature: Any) -> bool:
+    """Return whether a kernel has a cache on disk, and that has no code for this signature."""
+    with suppress(Exception):
+        files = dispatcher._cache
+        return files._index_key(signature, dispatcher.targetctx.codegen()) not in files._cache_file._load_index()
+    return False
+
+
 @cache
 def cache_class() -> Any:
     """Return numba's cache of machine code, made safe against stale and damaged files."""
     from numba.core.caching import FunctionCache, IndexDataCacheFile
+    from numba.core.runtime import rtsys
 
     class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
         """numba writes the index first and reuses the names of data files, so an index may point at other code.
@@ -82,9 +105,11 @@ def cache_class() -> Any:
             fields = repr([getattr(each, "fields", ()) for each in sig])
             return (*super()._index_key(sig, codegen), digest_of_ingredients(self._py_func), fields)
 
-        def load_overload(self, *arguments: Any) -> Any:
+        def load_overload(self, signature: Any, context: Any) -> Any:
+            # numba would first import all that it can compile, which takes a third of a second.
             with suppress(Exception):
-                return super().load_overload(*arguments)
+                rtsys.initialize(context)
+                return self._load_overload(signature, context)
             return None
 
         def save_overload(self, *arguments: Any) -> None:
@@ -92,3 +117,45 @@ def cache_class() -> Any:
                 super().save_overload(*arguments)
 
     return KernelCache
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        # The hot loops state their own vectors, so copies of a loop's body would only add code to compile.
+        options.loop_vectorization, options.loop_interleaving, options.loop_unrolling = True, False, False
+        options.slp_vectorization = False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _HelperLibrary(_KernelLibrary):
+    def _optimize_final_module(self) -> None:
+        self._shared_module = self._final_module.clone()
+        # The first kind of function may be dropped once it is inlined, and the second is never emitted.
+        for module, linkage in ((self._shared_module, "linkonce_odr"), (self._final_module, "available_externally")):
+            for function in module.functions:
+                if not function.is_declaration and function.linkage == llvm.Linkage.external:
+                    function.linkage = linkage
+
+
+class LeanCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    """A shorter way through numba's compiler, for kernels that count no references.
+
+    numba optimises each function three times and makes machine code of it, and then does so again inside every caller.
+    Here a kernel is optimised once, with its helpers in it, and a helper gets no machine code of its own.
+    """
+
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(state)
+        if _HAS_PASS_BUILDER and not state.flags.nrt:
+            pipeline.passes = [each for each in pipeline.passes if each[0] not in _NEEDLESS]
+            pipeline.finalize()
+            library = _HelperLibrary if state.flags.forceinline else _KernelLibrary
+            state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
+            state.library.enable_object_caching()
+        return [pipeline]

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numba
 import numpy as np
 
-from ..work import Progress, Work, finish
+from ..work import Work, finish
 from .atomics import call, increment, increment_from, peek
-from .compiler import inline, leaf
+from .compiler import Signatures, compiling_for, inline, leaf
 from .numba_internals import compiled_address
 from .thread_pool import invite
 
@@ -86,17 +86,20 @@ class TaskGraph:
         self._state_type = numba.typeof(state)
         self._tasks: Any = None
 
+    def signatures(self) -> Signatures:
+        """Return the kernels that are not ready yet."""
+        taking = numba.from_dtype(_TASK)[::1], numba.i8[::1], numba.i8, numba.i8, numba.boolean, self._state_type
+        needed = {_take_tasks: taking, **self._stages()}
+        return [(each, types) for each, types in needed.items() if types not in each.overloads]
+
+    def _stages(self) -> dict[Any, tuple[Any, ...]]:
+        types = numba.from_dtype(_TASK), numba.i8, self._state_type
+        return {each.stage: types for group in self._groups for each in group}
+
     def compiling(self) -> Work[None]:
         """Compile the stages, or load them from the cache. Ready ones yield no progress."""
-        task, state = numba.from_dtype(_TASK), self._state_type
-        stages = dict.fromkeys((each.stage for group in self._groups for each in group), (task, numba.i8, state))
-        needed: dict[Any, tuple[Any, ...]] = dict(stages)
-        needed[_take_tasks] = task[::1], numba.i8[::1], numba.i8, numba.i8, numba.boolean, state
-        missing = [(each, types) for each, types in needed.items() if types not in each.overloads]
-        for done, (each, types) in enumerate(missing):
-            yield Progress("Compiling", done / len(missing))
-            each.compile(types)
-        addresses = {each: _address(each, types) for each, types in stages.items()}
+        yield from compiling_for(self.signatures())
+        addresses = {each: _address(each, types) for each, types in self._stages().items()}
         records: list[tuple[int, ...]] = []
         for group in self._groups:
             records += [(addresses[each.stage], len(records), *each[1:]) for each in group]
