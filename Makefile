@@ -19,7 +19,7 @@ TEST_SETTINGS = OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=
 HAS_NODE := $(shell command -v npm 2>/dev/null)
 NODE_MODULES = $(if $(HAS_NODE),js/node_modules/.package-lock.json)
 
-# `make test-<name>` builds .venv-<name> afresh and runs its tests there. docs/hosts.md says what else each one needs.
+# `make test-<name>` builds .venv-<name> afresh and runs its tests there. CONTRIBUTING.md says what else each one needs.
 ENVIRONMENTS = hosts browsers colab oldest newest python avx2 baseline
 # An environment has this Python, these packages, and runs these tests with these variables, unless it says otherwise.
 python = $(BIN)/python
@@ -43,7 +43,7 @@ test-avx2:     variables = NUMBA_CACHE_DIR=.venv-avx2/kernels NUMBA_CPU_NAME=has
 test-baseline: tests = $(ORACLES)
 test-baseline: variables = NUMBA_CACHE_DIR=.venv-baseline/kernels NUMBA_CPU_NAME=x86-64 NUMBA_CPU_FEATURES=+sse2
 
-.PHONY: lab test test-quick test-fresh check docs types bundle test-install test-models test-arm test-peers $(ENVIRONMENTS:%=test-%)
+.PHONY: lab test test-quick test-fresh check docs generated bundle test-install test-models test-arm test-peers $(ENVIRONMENTS:%=test-%)
 
 ## Open JupyterLab on the quickstart notebook. LAB_ARGS="--ip=0.0.0.0" reaches it from outside a container.
 lab: $(VENV)/.installed
@@ -67,23 +67,25 @@ test-quick: $(VENV)/.installed $(NODE_MODULES)
 test-fresh: $(VENV)/.installed
 	$(TEST_SETTINGS) EMBEDDING_WIDGET_SEED=$(or $(SEED),fresh) $(BIN)/python -m pytest -n 2 $(MACHINES)
 
-## Linters, type checkers, the import layers, and whether the committed types and bundle are current.
-check: $(VENV)/.installed bundle
+## Linters, type checkers, the import layers, the manual's links, and whether the generated files are current.
+check: $(VENV)/.installed bundle docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_types.py --check
+	$(BIN)/python scripts/generate_api.py --check
 	npm --prefix js run check
 	git diff --exit-code --stat -- src/embedding_widget/static
 
 ## Build the manual into site/. A broken link is an error.
 docs: $(VENV)/.installed
-	$(BIN)/mkdocs build --strict -q
+	$(BIN)/mkdocs build --strict
 
-## Write the view's TypeScript types from the protocol in Python.
-types: $(VENV)/.installed
+## Write the view's TypeScript types from the protocol, and the API page from the docstrings.
+generated: $(VENV)/.installed
 	$(BIN)/python scripts/generate_types.py
+	$(BIN)/python scripts/generate_api.py
 
 bundle: js/node_modules/.package-lock.json
 	npm --prefix js run build

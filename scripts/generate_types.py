@@ -51,7 +51,7 @@ def typescript() -> str:
     requests = dict(sorted(REQUESTS.items()))
     shapes = ["; ".join([f'type: "{name}"', *members(each.fields, each.optional)]) for name, each in requests.items()]
     blocks = [
-        "// Written by `make types` from src/embedding_widget/_view/. Do not edit it.",
+        "// Written by `make generated` from src/embedding_widget/_view/. Do not edit it.",
         *(f"export type {name} = {spelled(value, by_alias=False)};" for name, value in ALIASES.items()),
         *(
             interface(name, members(fields_of(value), value.__optional_keys__), value.__doc__)
@@ -77,4 +77,4 @@ if __name__ == "__main__":
     if "--check" not in sys.argv:
         TARGET.write_text(typescript(), encoding="utf-8")
     elif TARGET.read_text(encoding="utf-8") != typescript():
-        sys.exit(f"{TARGET.name} is out of date. Run `make types`, and commit it.")
+        sys.exit(f"{TARGET.name} is out of date. Run `make generated`, and commit it.")

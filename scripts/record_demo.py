@@ -1,10 +1,9 @@
-"""Record docs/images/demo.gif and widget.png from the real widget in JupyterLab. It needs the `test` extra and ffmpeg.
+"""Record the manual's film and screenshots from the real widget in JupyterLab. It needs the `test` extra and ffmpeg.
 
 python scripts/record_demo.py
 """
 
 import base64
-import json
 import shutil
 import subprocess
 import sys
@@ -21,33 +20,41 @@ from playwright.sync_api import Page, expect
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT / "tests"))
 from support.map_view import MapView  # noqa: E402
-from support.notebook import open_lab  # noqa: E402
+from support.notebook import Notebook, open_lab  # noqa: E402
+from support.sample_files import write_sample_files  # noqa: E402
 
 IMAGES = ROOT / "docs" / "images"
 FRAMES_A_SECOND = 12
 MOST_BYTES = 2_000_000
 
-DIGITS = """
+SET_UP = """
+import os
+from pathlib import Path
+
+import anndata
+import pandas as pd
 from sklearn.datasets import load_digits
 from embedding_widget import EmbeddingWidget
 
-digits = load_digits(as_frame=True)
-df = digits.frame.rename(columns={"target": "digit"})
-EmbeddingWidget(df, color="digit", images=digits.images, height=440, layout={"width": "880px"}).wait()
-"""
+os.chdir({folder!r})
+df = pd.read_csv("customers.csv")
 
-# The film is of the quickstart's table.
-QUICKSTART = json.loads((ROOT / "notebooks" / "quickstart.ipynb").read_text(encoding="utf-8"))
-HOMES = next("".join(cell["source"]) for cell in QUICKSTART["cells"] if cell["cell_type"] == "code")
-SET_UP = """
-def make(**options):
-    return EmbeddingWidget(df, height=440, layout={"width": "880px"}, **options)
+def make(data, height=400, **options):
+    return EmbeddingWidget(data, height=height, layout={{"width": "920px"}}, **options)
 
 # Compile now, so that the film does not.
-warm = make(selection=range(100)).wait()
+warm = make(df, selection=range(100)).wait()
 warm.explain(by="map_cluster")
 warm.close()
 """
+# Each screenshot has its widget, and the buttons that are pressed for it.
+SCREENSHOTS = {
+    "widget": ("make(load_digits(as_frame=True).frame, color='target')", []),
+    "tables": ("make(df, n_clusters=5)", ["Profile"]),
+    "cells": ("make(anndata.read_h5ad('pbmc.h5ad'), batch='batch', n_clusters=5)", ["Profile"]),
+    "texts": ("make(pd.read_csv('tickets.csv'), color='category', height=340)", ["Select doubtful rows"]),
+    "pictures": ("make(sorted(Path('photos').glob('*.jpg')), n_clusters=3, selection=range(300))", ["Table"]),
+}
 
 # A recording has no mouse pointer of its own.
 DRAW_POINTER = """() => {
@@ -139,23 +146,34 @@ def write_gif(frames: list[dict], box: dict[str, float], path: Path) -> None:
         subprocess.run(command, cwd=folder, check=True)
 
 
+def take_screenshots(notebook: Notebook) -> None:
+    for name, (source, buttons) in SCREENSHOTS.items():
+        view = notebook.show(f"w = {source}.wait(); w").converged()
+        for button in buttons:
+            view.button(button).click()
+        view.page.mouse.move(0, 0)
+        view.page.wait_for_timeout(2000)
+        view.root.screenshot(path=IMAGES / f"{name}.png")
+        notebook.clear()
+
+
 def main() -> None:
     if shutil.which("ffmpeg") is None:
         sys.exit("ffmpeg is not on PATH.")
-    IMAGES.mkdir(exist_ok=True)
+    with TemporaryDirectory() as folder:
+        write_sample_files(Path(folder))
+        with open_lab(viewport={"width": 1160, "height": 1200}, device_scale_factor=1.5) as notebook:
+            notebook.execute(SET_UP.format(folder=folder))
+            take_screenshots(notebook)
 
-    with open_lab(device_scale_factor=2) as notebook:
-        view = notebook.show(DIGITS).converged()
-        view.root.screenshot(path=IMAGES / "widget.png")
-
-    with open_lab(viewport={"width": 1060, "height": 760}) as notebook:
-        notebook.execute(HOMES + SET_UP)
-        view = notebook.show("make(autostart=False)")
-        expect(view.state).to_have_text("Paused")
-        view.at_rest().page.evaluate(DRAW_POINTER)
-        with filming(view.page) as frames:
-            perform(view)
-        box = view.root.bounding_box()
+        with open_lab(viewport={"width": 1160, "height": 760}) as notebook:
+            notebook.execute(SET_UP.format(folder=folder))
+            view = notebook.show("make(df, height=440, autostart=False)")
+            expect(view.state).to_have_text("Paused")
+            view.at_rest().page.evaluate(DRAW_POINTER)
+            with filming(view.page) as frames:
+                perform(view)
+            box = view.root.bounding_box()
 
     write_gif(frames, box, IMAGES / "demo.gif")
     if (size := (IMAGES / "demo.gif").stat().st_size) > MOST_BYTES:

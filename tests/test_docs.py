@@ -5,11 +5,13 @@ from pathlib import Path
 
 import pytest
 from ipywidgets import DOMWidget, Widget
+from matplotlib import pyplot
+from support.sample_files import write_sample_files
 
 import embedding_widget
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")])
 
 
 def samples(page):
@@ -19,12 +21,14 @@ def samples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if samples(page)], ids=lambda page: page.name)
 def test_the_code_samples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    write_sample_files(tmp_path)
     script = tmp_path / "samples.py"
     script.write_text("\n".join(samples(page)), encoding="utf-8")
     try:
         runpy.run_path(str(script))
     finally:
         Widget.close_all()
+        pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -35,9 +39,10 @@ def test_the_links_lead_somewhere(page):
 
 def test_every_public_name_is_documented():
     widget = embedding_widget.EmbeddingWidget
-    members = {name: member for name, member in vars(widget).items() if not name.startswith("_")}
+    own = {name for name in set(dir(widget)) - set(dir(DOMWidget)) if not name.startswith("_")}
+    members = {name: getattr(widget, name) for name in own - set(widget.class_traits())}
     public = members | {name: getattr(embedding_widget, name) for name in embedding_widget.__all__}
     assert not [name for name, member in public.items() if not inspect.getdoc(member)]
-    page = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
-    names = {*public, *(name for name in set(dir(widget)) - set(dir(DOMWidget)) if not name.startswith("_"))}
+    page = (ROOT / "docs" / "reference" / "api.md").read_text(encoding="utf-8")
+    names = {*public, *own}
     assert not [name for name in names if not re.search(rf"\b{name}\b", page)]

@@ -9,7 +9,7 @@ if _typing.TYPE_CHECKING:
     from ._jupyter.widget import EmbeddingWidget
     from ._playground import playground
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["PCA", "TSNE", "UMAP", "EmbeddingWidget", "playground", "score"]
 
 # Imported on first use: a script need not load the widget stack, nor a notebook scikit-learn.

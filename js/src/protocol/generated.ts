@@ -1,4 +1,4 @@
-// Written by `make types` from src/embedding_widget/_view/. Do not edit it.
+// Written by `make generated` from src/embedding_widget/_view/. Do not edit it.
 
 export type Status = "preparing" | "running" | "paused" | "converged" | "failed" | "closed";
 

@@ -3,7 +3,7 @@
 The evidence for each label is the vote of a row's neighbours, its nearness to the label's mean, and how common the
 label is. A softmax weighs these, and some share of the labels is taken to be given with no regard to the row. The
 weights and that share are fitted to the labels as they are. So on weak vectors, whose evidence often errs, few rows are
-called doubtful. People also confuse certain labels again and again, so each pair of labels has its own rate of mistakes.
+called doubtful. People also confuse certain labels again and again, so each pair has its own rate of mistakes.
 """
 
 from collections.abc import Callable

@@ -1,6 +1,6 @@
 """The widget's methods that ask questions of the data, and keep what was found."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -15,9 +15,6 @@ from .._methods.checks import flag
 from .._numeric.arrays import Floats
 from .synced import SyncedWidget
 from .trait_types import checked_count
-
-if TYPE_CHECKING:
-    pass
 
 
 class AnalysisMethods(SyncedWidget):

@@ -5,15 +5,12 @@ import time
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from .._exploration.runtime.locks import SLICE_SECONDS
 from .._exploration.runtime.run import Run
 from .synced import SyncedWidget
 from .trait_types import checked_count
-
-if TYPE_CHECKING:
-    pass
 
 
 class RunMethods(SyncedWidget):

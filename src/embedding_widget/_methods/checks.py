@@ -33,13 +33,14 @@ class Number:
                 return int(number) if self.whole else number
         raise UserError(self._complaint(name, value))
 
+    def __str__(self) -> str:
+        low = f"{'above' if self.above else 'at least'} {self.low:.10g}"
+        if self.high == math.inf:
+            return low
+        return f"{low} and at most {self.high:.10g}" if self.above else f"from {self.low:g} to {self.high:.10g}"
+
     def _complaint(self, name: str, value: object) -> str:
-        bounds = f"{'above' if self.above else 'at least'} {self.low:.10g}"
-        if self.high < math.inf:
-            bounds = (
-                f"{bounds} and at most {self.high:.10g}" if self.above else f"from {self.low:g} to {self.high:.10g}"
-            )
-        return f"{name} must be a finite number, {bounds}; got {value!r}."
+        return f"{name} must be a finite number, {self}; got {value!r}."
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,11 @@ class Choice:
 
     def __call__(self, name: str, value: object) -> str:
         if not isinstance(value, str) or value not in self.options:
-            raise UserError(f"{name} must be one of {', '.join(map(repr, self.options))}; got {value!r}.")
+            raise UserError(f"{name} must be {self}; got {value!r}.")
         return str(value)
+
+    def __str__(self) -> str:
+        return f"one of {', '.join(map(repr, self.options))}"
 
 
 def flag(name: str, value: object) -> bool:

@@ -1,6 +1,6 @@
 """The payloads that the kernel sends to a view. The requests are declared by their handlers; see `messages.py`.
 
-`make types` writes both as TypeScript. A row is always a position in the user's data, and a buffer has an entry for
+`make generated` writes both as TypeScript. A row is always a position in the user's data, and a buffer has an entry for
 each row, whether or not it is on the map. Buffers are little-endian, and JSON never holds NaN or infinity.
 """
 

@@ -22,7 +22,7 @@ class Mosaic(NamedTuple):
     @staticmethod
     def of(panel: Panel, look: Look, corners: Doubles, side: float, pixels: int) -> "Mosaic | None":
         """Each picture fits a square of `side` in the map's units, which is that many `pixels`."""
-        if panel.thumbnails is None or getattr(look, "pictures", None) is False or not panel.colored.any():
+        if panel.thumbnails is None or look.pictures is False or not panel.colored.any():
             return None
         side = max(side, np.ptp(corners, axis=0).max() / _MOST_ACROSS)
         rows, frame = typical_rows(panel, side), max(1, round(_FRAME * pixels))

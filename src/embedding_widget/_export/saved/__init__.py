@@ -1,4 +1,4 @@
-"""The file behind `save` and `restore`. docs/file-format.md has the format, and a change to it needs a new version."""
+"""The file of `save` and `restore`, as docs/reference/saved-file.md has it. A change needs a new version."""
 
 from .work import restore, save
 

@@ -99,7 +99,7 @@ def compiling(*kernels: Any) -> Work[None]:
 
 def compiling_for(signatures: Signatures) -> Work[None]:
     """Compile each kernel for its signature, with the help of other processes."""
-    orders, elsewhere = workshop.order(signatures), []
+    orders, elsewhere = workshop.order(signatures), list[workshop.Order]()
     for done, order in enumerate(orders):
         yield Progress("Compiling", (done - len(elsewhere)) / len(orders))
         if order.take():
