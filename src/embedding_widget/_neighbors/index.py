@@ -319,12 +319,11 @@ class NeighborIndex:
     def _group(self, points: Points, distinct: Distinct) -> Work["Cells | None"]:
         """Return the cells of an approximate search, if an exact one would take too long."""
         from .search.approximate import is_worthwhile
-        from .search.cells import fine_codes, make_cells
+        from .search.cells import make_cells
 
         if self._cells is None and is_worthwhile(points, len(distinct)):
-            codes = yield from fine_codes(points, distinct.rows, self._n_jobs)
-            axes = (yield from self._grouping_axes(points)) if not codes and is_grouped_by_sketch(points) else None
-            self._cells = yield from make_cells(points, distinct.rows, codes, axes, self._seed, self._n_jobs)
+            axes = (yield from self._grouping_axes(points)) if is_grouped_by_sketch(points) else None
+            self._cells = yield from make_cells(points, distinct.rows, axes, self._seed, self._n_jobs)
         return self._cells
 
     def _grouping_axes(self, points: Points) -> Work[Components]:

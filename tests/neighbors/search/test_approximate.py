@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from support.searching import (
     METRICS,
     all_distances,
@@ -82,6 +83,17 @@ def with_codes(monkeypatch):
 def test_a_search_by_codes_lists_true_distances(with_codes, metric, k):
     assert check(sheet(N, 70, depth=12), k, metric)[0] >= 0.96
     assert set(with_codes) == {"shortlist"}
+
+
+@pytest.mark.parametrize("k", [14, 90])
+def test_rows_that_a_sketch_holds_are_searched_by_its_codes(with_codes, monkeypatch, k):
+    monkeypatch.setattr("embedding_widget._neighbors.sketch._GROUPED_ROWS", 0)
+    data, new = np.split(sheet(N + 200, 200, depth=10), [N])
+    assert check(data, k)[0] >= 0.96
+    space = space_of(data)
+    found, _ = space.query(new, 10)
+    assert space._cells.guide.words.shape[1] < 200 / 4
+    assert np.mean(found[:, 0] == cdist(new, data).argmin(axis=1)) > 0.97
 
 
 @pytest.mark.parametrize("depth", [14, None], ids=["a manifold", "noise, for which links are not enough"])

@@ -29,8 +29,7 @@ _AIM = 0.98
 _QUERY_AIM = 0.99
 # Where that takes many cells, a rough search is mended by following its links, and may end a little lower.
 _ROUGH_AIM, _LINKED_AIM = 0.87, 0.96
-_LINKED_COST = 120  # Following links costs as much as this many candidates, for each place in a row's line of them.
-_LONGEST_LINKED = 32  # Links reach too few of the last in a longer list.
+_LINKED_COST = 80  # Following links costs as much as this many candidates, for each place in a row's line of them.
 _SAMPLE_ROWS = 384
 _ROUND_OFF = 1e-5
 # Costs are in lane operations, of which one core with AVX2 does about 4·10¹⁰ a second.
@@ -44,9 +43,9 @@ _SURE_CELLS = 3
 # Of the neighbours that a search may miss, this share may lie in cells past the `ranked` nearest, and the rest in cells
 # out of reach.
 _MISSED_BY_RANK = 0.3
-# With a shortlist, this share of the misses may come from it, and the rest from the cells.
-_MISSED_BY_SHORTLIST = 0.1
-_LONGEST_SHORTLIST = 3  # This is about a multiple of k.
+# This share of the misses may come from a shortlist, and the rest from the cells. A sketch's gets more.
+_MISSED_BY_SHORTLIST, _MISSED_BY_SKETCH = 0.1, 0.5
+_LONGEST_SHORTLIST = 8  # This is about a multiple of k.
 
 
 def is_worthwhile(points: Points, n: int) -> bool:
@@ -108,17 +107,20 @@ def make_plan(
     order, count, missed = cells.order, len(cells.centres), 1 - (_QUERY_AIM if for_new_rows else _AIM)
     sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
     codes, longest = cells.guide, min(_LONGEST_SHORTLIST * (k + 2), len(order) - 1)
-    route = Route(None, len(order), Shortlist(codes, codes, longest)) if isinstance(codes, Codes) else None
+    # Codes of the rows themselves rank so well that they can find the true neighbours, and those of a sketch do not.
+    route = None
+    if isinstance(codes, Codes) and cells.axes is None:
+        route = Route(None, len(order), Shortlist(codes, codes, longest))
     checking = nearest(
         points, order[sample], points, k, order=order, route=route, selves=sample, unit=unit, n_jobs=n_jobs
     )
     true_indices, true_distances = yield from within(checking, LABEL, 0.0, 0.1)
-    length = None
+    length, by_shortlist = None, _MISSED_BY_SHORTLIST if cells.axes is None else _MISSED_BY_SKETCH
     if isinstance(codes, Codes):
         listing = nearest(codes, order[sample], codes, longest, order=order, selves=sample, n_jobs=n_jobs)
         listed, lengths = yield from within(listing, LABEL, 0.1, 0.1)
         resolved = codes.resolve(order[sample], lengths[:, k // 2])  # The other rows are searched without their codes.
-        length = _shortlist_length(listed[resolved], true_indices[resolved], _MISSED_BY_SHORTLIST * missed)
+        length = _shortlist_length(listed[resolved], true_indices[resolved], by_shortlist * missed)
 
     ranking, squares = Scanner(cells.guide, cells.centres)(order[sample], count)
     stretches, sizes = _stretches(squares), np.diff(cells.bounds)[ranking]
@@ -141,9 +143,9 @@ def make_plan(
 
     if length is None:
         return plan_for(k, missed, None, points)
-    plan = plan_for(k, (1 - _MISSED_BY_SHORTLIST) * missed, length, codes)
+    plan = plan_for(k, (1 - by_shortlist) * missed, length, codes)
     rough = plan_for(max(length, LINKS), 1 - _ROUGH_AIM, None, codes)
-    saves = k <= _LONGEST_LINKED and plan.candidates > rough.candidates + _LINKED_COST * (rough.k + LINKS)
+    saves = cells.axes is None and plan.candidates > rough.candidates + _LINKED_COST * (rough.k + LINKS)
     return replace(plan, rough=rough) if saves else plan
 
 

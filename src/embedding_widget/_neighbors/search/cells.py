@@ -23,7 +23,9 @@ _ROUNDS = 3
 _TOUR_CHOICES = 32
 # Codes are made where an exact search would cost more than this: from 39,000 rows of 50 columns, or 16,000 of 384.
 _CODED_COST = 1e11
-# They are used if they resolve the distance to this rank of neighbour, for this share of a sample.
+# A sketch that has this share of the variance, as for pixels, is coded in place of the rows.
+_SKETCHED_SHARE = 0.8
+# Codes are used if they resolve the distance to this rank of neighbour, for this share of a sample.
 _CHECKED_ROWS, _CHECKED_RANK, _RESOLVED_SHARE = 128, 8, 0.7
 
 
@@ -32,22 +34,19 @@ class Cells:
     """Cell c holds the rows `order[bounds[c]:bounds[c + 1]]`."""
 
     axes: Components | None
-    guide: Searched  # the rows as the centres see them: as they are, as codes, or along the axes
+    guide: Searched  # The centres see the rows so: along the axes if there are any, and perhaps as codes.
     centres: Searched
     order: Indices
     bounds: Rows
 
     def guide_for(self, new: Points, n_jobs: int) -> Searched:
         """Return new rows as the centres see them."""
-        if isinstance(self.guide, Codes):
-            return finish(Codes.of(new, n_jobs, self.guide.middle))
-        return finish(_along(new, self.axes, n_jobs, row_by_row=True))
+        seen = finish(_along(new, self.axes, n_jobs, row_by_row=True))
+        return finish(Codes.of(seen, n_jobs, self.guide.middle)) if isinstance(self.guide, Codes) else seen
 
 
-def fine_codes(points: Points, rows: Indices, n_jobs: int) -> Work[Codes | None]:
-    """Return codes of the points, if they repay their making and tell the neighbours of most of these rows apart."""
-    if not suits_codes(points) or len(rows) ** 2 * pair_cost(points) < _CODED_COST:
-        return None
+def _fine_codes(points: Points, rows: Indices, n_jobs: int) -> Work[Codes | None]:
+    """Return codes of the points, if they tell the neighbours of most of these rows apart."""
     codes = yield from within(Codes.of(points, n_jobs), LABEL, 0.0, 0.0)
     sample = rows[sample_rows(len(rows), _CHECKED_ROWS)]
     checking = nearest(codes, sample, codes, _CHECKED_RANK, order=rows, n_jobs=n_jobs)
@@ -55,14 +54,27 @@ def fine_codes(points: Points, rows: Indices, n_jobs: int) -> Work[Codes | None]
     return codes if codes.resolve(sample, distances[:, -1]).mean() > _RESOLVED_SHARE else None
 
 
-def make_cells(
-    points: Points, rows: Indices, codes: Codes | None, axes: Components | None, seed: int, n_jobs: int
-) -> Work[Cells]:
-    """Return cells of these rows, by their codes or their coordinates along the axes if there are any."""
-    guide = codes or (yield from within(_along(points, axes, n_jobs), LABEL, 0.0, 0.0))
+def _guide(
+    points: Points, rows: Indices, axes: Components | None, n_jobs: int
+) -> Work[tuple[Searched, Components | None]]:
+    """Return the shortest form of the rows that can guide a search, and the axes if it lies along them."""
+    takes_codes = suits_codes(points) and len(rows) ** 2 * pair_cost(points) >= _CODED_COST
+    is_thin = axes is not None and axes.variances.sum() >= _SKETCHED_SHARE * axes.column_variances.sum()
+    if takes_codes and not is_thin and (codes := (yield from _fine_codes(points, rows, n_jobs))):
+        return codes, None
+    sketch = yield from within(_along(points, axes, n_jobs), LABEL, 0.0, 0.0)
+    return (takes_codes and is_thin and (yield from _fine_codes(sketch, rows, n_jobs))) or sketch, axes
+
+
+def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int, n_jobs: int) -> Work[Cells]:
+    """Return cells of these rows. `axes` are those of a sketch, for rows that are worth sketching."""
+    guide, axes = yield from _guide(points, rows, axes, n_jobs)
     yield from compiling(kernels_for(guide).scan)
     # Cells of this size keep the cost of meeting the centres in step with that of meeting the rows.
-    size = max(PANEL, int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(codes or points)) / 2))
+    size = max(
+        PANEL,
+        int(math.sqrt(len(rows) * pair_cost(guide) / pair_cost(guide if isinstance(guide, Codes) else points)) / 2),
+    )
     means = yield from within(train_centres(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
     centres = guide.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
     cells, _ = yield from within(nearest(guide, rows, centres, min(2, len(centres)), n_jobs=n_jobs), LABEL, 0.4, 1.0)
