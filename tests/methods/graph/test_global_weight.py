@@ -52,12 +52,25 @@ def coarsening_of(data):
     return coarsening, shares[coarsening.patch_of_point], data[lists.order]
 
 
+def test_a_loose_group_is_not_taken_for_the_middle_of_the_data():
+    rng = np.random.default_rng(0)
+    # All rows have length 1, so the noise is as far from each tight group as they are from each other.
+    data = np.vstack([rng.normal(size=(400, 60)), np.repeat(20 * np.eye(6, 60), 200, axis=0) + rng.normal(size=(1200, 60))])
+    coarsening, shares, points = coarsening_of(data / np.linalg.norm(data, axis=1, keepdims=True))
+    is_loose = np.linalg.norm(shares.T @ points / shares.sum(axis=0)[:, None], axis=1) < 0.6
+    to_tight = coarsening.distances[:, ~is_loose]
+    assert np.median(to_tight[is_loose]) > 0.9 * np.median(to_tight[~is_loose])
+
+
 def test_cells_have_the_sizes_and_the_distances_of_their_members():
     coarsening, shares, points = coarsening_of(on_a_line(5000)[0])
     assert_allclose(shares.sum(axis=1), 1, rtol=1e-5)
     assert_allclose(coarsening.sizes, shares.mean(axis=0), rtol=1e-4)
     means = shares.T @ points / shares.sum(axis=0)[:, None]
-    apart = cdist(means, means)
+    # This is the mean squared distance between the members of two cells, less that within a usual cell.
+    members, of_means = shares / shares.sum(axis=0), cdist(means, means, "sqeuclidean")
+    squares = members.T @ cdist(points, points, "sqeuclidean") @ members
+    apart = np.sqrt((squares - coarsening.sizes @ np.diag(squares)).clip(of_means / 4, 4 * of_means))
     assert_allclose(coarsening.distances, apart / np.sqrt(coarsening.sizes @ apart**2 @ coarsening.sizes), atol=1e-4)
 
 
@@ -68,7 +81,10 @@ def test_the_forces_are_the_gradient_of_the_stress(dimensions):
 
     def stress(positions):
         means = shares.T @ positions / shares.sum(axis=0)[:, None]
-        apart = cdist(means, means)
+        # This is the mean squared distance between the members of two cells, less that within a usual cell.
+    members, of_means = shares / shares.sum(axis=0), cdist(means, means, "sqeuclidean")
+    squares = members.T @ cdist(points, points, "sqeuclidean") @ members
+    apart = np.sqrt((squares - coarsening.sizes @ np.diag(squares)).clip(of_means / 4, 4 * of_means))
         return 1 - np.sum(pairs * apart * wanted) ** 2 / (np.sum(pairs * apart**2) * np.sum(pairs * wanted**2))
 
     positions = np.random.default_rng(1).normal(3, 1, (120, dimensions)).astype(np.float32)

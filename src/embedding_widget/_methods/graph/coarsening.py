@@ -26,6 +26,7 @@ _LABEL = "Measuring large distances"
 _PATCHES, _CELLS, _PATCHES_PER_CELL = 2048, 200, 5
 # A point's shares in the cells follow a walk on the graph. With hard borders, the map would tear along them.
 _WALK_STEPS, SHARES = 6, 8
+_MOST_BY_VARIANCE = 4  # The cells' variances change a squared distance by at most this factor.
 _WALKED_EDGES, _AVERAGED_ROWS = 200_000, 20_000
 # A row counts as at most this many times as far from the middle as 95 % of the rows, or it would decide the scale.
 _FARTHEST = 2.0
@@ -50,7 +51,7 @@ def coarsen(index: NeighborIndex, lists: Neighbors, k: int, settings: Settings) 
     patch_of_point = _grow_patches(neighbors, linked, np.random.default_rng([settings.seed, 5]))
     counts = np.bincount(patch_of_point)
     yield Progress(_LABEL, 0.5)
-    means = yield from _patch_means(coordinates, lists.order, patch_of_point)
+    means, squares = yield from _patch_means(coordinates, lists.order, patch_of_point)
     cell_of_patch = yield from within(_k_means(means, settings), _LABEL, 0.7, 0.8)
     steps = _patch_graph(neighbors, linked, patch_of_point)
     cells, shares = yield from _walk(steps, _split_islands(steps, cell_of_patch))
@@ -60,10 +61,23 @@ def coarsen(index: NeighborIndex, lists: Neighbors, k: int, settings: Settings) 
     )
     totals = weights.sum(axis=1)
     sizes = totals / len(patch_of_point)
-    distances = squareform(pdist(weights @ means / totals[:, None]))
+    distances = _between_rows(weights @ means / totals[:, None], weights @ squares / totals, sizes)
     distances = _with_contrast(distances, sizes, settings.dimensions)
     return Coarsening(
         patch_of_point.astype(np.uint32), cells, shares, sizes.astype(np.float32), distances.astype(np.float32)
+    )
+
+
+def _between_rows(means: Doubles, squares: Doubles, sizes: Doubles) -> Doubles:
+    """Return the distances between cells. `squares` is the mean squared length of each one's rows.
+
+    The mean of a loose cell lies near the middle of the data, though its rows are far from all others. So what a cell's
+    variance has above the usual one counts towards its distances.
+    """
+    variances, between = squares - np.square(means).sum(axis=1), squareform(pdist(means, "sqeuclidean"))
+    excess = variances - sizes @ variances
+    return np.asarray(
+        np.sqrt((between + excess + excess[:, None]).clip(between / _MOST_BY_VARIANCE, between * _MOST_BY_VARIANCE))
     )
 
 
@@ -101,8 +115,8 @@ def _grow_patches(neighbors: Indices, linked: Mask, random: np.random.Generator)
     return patch_of_point
 
 
-def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows) -> Work[Doubles]:
-    """Return each patch's mean, measured from the middle of the rows and with the far ones drawn in.
+def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows) -> Work[tuple[Doubles, Doubles]]:
+    """Return each patch's mean and mean squared length, from the middle of the rows and with the far ones drawn in.
 
     Of many rows a sample is enough.
     """
@@ -114,15 +128,17 @@ def _patch_means(coordinates: Points, rows: Indices, patch_of_point: Rows) -> Wo
     middle = np.median(sample, axis=0)
     radii = np.linalg.norm(sample - middle, axis=1)
     limit = _FARTHEST * np.quantile(radii[radii > 0], 0.95, method="lower") if radii.any() else 1.0
-    sums = np.zeros((len(counts), coordinates.shape[1]))
+    sums, squares = np.zeros((len(counts), coordinates.shape[1])), np.zeros(len(counts))
     for part in row_blocks(len(rows), coordinates.shape[1], 1 << 20):
         yield Progress(_LABEL, 0.5 + 0.2 * part.start / len(rows))
         block = coordinates.block(rows[part].astype(np.intp))
         block -= middle
-        factors = 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", block, block)), limit)
+        lengths = np.sqrt(np.einsum("ij,ij->i", block, block))
+        factors = 1 / np.maximum(lengths, limit)
+        squares += np.bincount(patch_of_point[part], np.square(lengths * factors), len(counts))
         members = factors, patch_of_point[part], np.arange(len(block) + 1)
         sums += sparse.csc_array(members, shape=(len(counts), len(block))) @ block
-    return sums / counts[:, None]
+    return sums / counts[:, None], squares / counts
 
 
 def _k_means(means: Doubles, settings: Settings) -> Work[Rows]:
