@@ -27,7 +27,7 @@ The public names are `EmbeddingWidget`, `playground`, `score`, `__version__` and
 TRAITS = """## Traits
 
 They can be set, observed and linked. A bad value raises `TraitError` and leaves the run as it was. A value too large
-for the data stays in the trait, and the map uses the largest that fits. Observers of `status` may run on another thread.
+for the data stays in the trait, and the map uses the most that fits. Observers of `status` may run in the background.
 
 | Trait | Default | |
 |---|---|---|"""

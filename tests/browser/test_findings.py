@@ -113,8 +113,11 @@ def test_doubtful_labels_are_decided_by_key_and_by_mouse(notebook):
     )
     first, _, third = notebook.value("w.audit('kind')[['position', 'suggested']].head(3).to_numpy().tolist()")
     view.button("Select doubtful rows").click()
-    view.button("Accept").first.click()
-    for key in "ko":
+    expect(view.button("Accept all 3")).to_be_visible()
+    view.button("Keep").nth(1).click()
+    expect(view.button("Accept the other 2")).to_be_visible()
+    view.canvas.focus()
+    for key in "ako":
         view.page.keyboard.press(key)
     view.page.keyboard.type("ankh")
     view.page.keyboard.press("Enter")
@@ -124,6 +127,20 @@ def test_doubtful_labels_are_decided_by_key_and_by_mouse(notebook):
     view.page.keyboard.press("Control+z")
     notebook.until("len(w.corrections) == 1")
     expect(view.button("Accept the other 1")).to_be_visible()
+
+
+def test_the_review_turns_the_page_and_completes_a_label(notebook):
+    view = notebook.show(
+        "rows = blobs(3000); rows.iloc[0:180:3, 4] = 'cat'; w = EmbeddingWidget(rows, method='pca', color='kind'); w"
+    )
+    view.button("Select doubtful rows").click()
+    view.button("Accept").last.click()
+    expect(view.root.get_by_text("Rows 51–60 of 60")).to_be_visible()
+    expect(view.button("Accept")).to_have_count(10)
+    view.page.keyboard.press("o")
+    view.page.keyboard.type("be")
+    view.page.keyboard.press("Enter")
+    notebook.until("sorted(w.corrections.new) == ['ant', 'bee']")
 
 
 def pictured():

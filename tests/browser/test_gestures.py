@@ -80,7 +80,7 @@ def test_a_box_that_leaves_the_canvas_takes_only_what_can_be_seen(notebook, view
     points = positions(notebook, view)
     assert (points[:, 1] > height + 2).any()
     surely, possibly = enclosed(np.array([(5, 300), (width - 5, 300), (width - 5, height), (5, height)]), points)
-    view.button("Box").click()
+    view.toggle("Select with a box")
     assert surely <= selection_after(notebook, lambda: view.drag([(5, 300), (width - 5, height + 150)])) <= possibly
 
 
@@ -106,7 +106,7 @@ def test_a_box_adds_with_shift_and_subtracts_with_alt(notebook, view):
         corners = np.array([(left, 30), (right, 30), (right, 300), (left, 300)])
         return selection_after(notebook, lambda: view.drag(corners[[0, 2]], key)), *enclosed(corners, points)
 
-    view.button("Box").click()
+    view.toggle("Select with a box")
     first, surely, possibly = box(50, 250)
     assert surely <= first <= possibly
     added, surely, possibly = box(200, 500, "Shift")

@@ -78,6 +78,7 @@ def test_a_refused_value_is_undone_with_the_reason(notebook, view):
 def test_step_play_pause_and_restart(notebook):
     view = notebook.show("w = EmbeddingWidget(blobs(), autostart=False); w")
     expect(view.state).to_have_text("Paused")
+    view.button("Settings").click()
     for iteration in (1, 2):
         view.button("Step").click()
         expect(view.root.locator(".ew-iteration")).to_have_text(f"iteration {iteration}")
@@ -201,7 +202,9 @@ patch.start()
     try:
         view = notebook.show("w = EmbeddingWidget(blobs(), autostart=False); w")
         expect(view.state).to_have_text("Paused")
+        view.button("Settings").click()
         view.button("Step").click()
+        view.page.keyboard.press("Escape")
         expect(view.root.get_by_role("progressbar", name="Finding neighbours")).to_have_js_property("value", 0.25)
         notebook.execute("fail.set()")
         expect(view.state).to_have_text("Failed")

@@ -45,8 +45,8 @@ def test_a_count_that_cannot_be_is_refused(w, count):
     assert w.n_clusters == 3
 
 
-def test_a_drill_down_with_too_few_rows_for_the_count_goes_by_the_resolution(w):
-    w.n_clusters, w.selection = 12, range(10)
+def test_a_drill_down_goes_by_the_resolution(w):
+    w.n_clusters, w.selection = 12, range(50)
     w.drill_down()
     assert w.n_clusters is None
     w.back()
@@ -68,6 +68,9 @@ def test_named_clusters_are_groups_and_go_by_their_names_while_they_are_those_ro
 
     w.selection = w.groups["both"][:1]
     w.name_selection("one row")
+    assert w.cluster().name.tolist() == [f"both: {found[0]}", f"both: {found[1]}", found[2]]
+    w.selection = w.groups["both"][::2]
+    w.name_selection("every other row")
     assert w.cluster().name.tolist() == found
 
 

@@ -4,8 +4,8 @@ import { savePicture } from "../map/render/picture";
 import type { Stage } from "../map/render/stage";
 import type { Store } from "../state/store";
 import type { Tool } from "../state/ui";
-import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen, repeatable } from "./controls";
-import { div, fill, h, liveText, span } from "./dom";
+import { button, dimmedWhen, iconButton, kernelControls, popover, pressedWhen } from "./controls";
+import { div, fill, h, liveText, shownWhen, span } from "./dom";
 import { icon } from "./icons";
 import { parameters } from "./parameters";
 import { COMBINING_HELP, COMMAND_KEY } from "./platform";
@@ -42,7 +42,6 @@ function runControls(store: Store): HTMLElement {
   const converged = () => store.status.value === "converged";
   const runs = () => store.method.value.runs;
   const play = iconButton("play", "Play", () => store.command({ type: store.underWay.value ? "pause" : "resume" }));
-  const step = iconButton("step", "Step", () => store.command({ type: "step" }), "One iteration");
   const restart = iconButton("restart", "Restart", () => store.command({ type: "restart" }), "Restart from scratch");
   store.watch(() => {
     const label = store.underWay.value ? "Pause" : "Play";
@@ -54,7 +53,6 @@ function runControls(store: Store): HTMLElement {
   return div(
     "ew-cluster",
     dimmedWhen(store, converged, play),
-    dimmedWhen(store, () => converged() || !runs(), repeatable(step)),
     dimmedWhen(store, () => converged() && !runs(), restart),
   );
 }
@@ -91,13 +89,12 @@ export function pictureCaption(store: Store): string[] {
 }
 
 export function tools(store: Store, stage: Stage, save: () => void): HTMLElement {
-  const pointerTools = TOOLS.map(([tool, label, hint]) =>
-    pressedWhen(
-      store,
-      () => store.ui.tool.value === tool,
-      iconButton(tool, label, () => (store.ui.tool.value = tool), hint),
-    ),
-  );
+  const pointerTools = TOOLS.map(([tool, label, hint]) => {
+    const isChosen = () => store.ui.tool.value === tool;
+    const element = iconButton(tool, label, () => (store.ui.tool.value = tool), hint);
+    // The box is seldom needed, so it is chosen in the settings.
+    return shownWhen(store, () => tool !== "box" || isChosen(), pressedWhen(store, isChosen, element));
+  });
   const search = iconButton("search", "Search", () => {}, "Search (/)");
   const more = iconButton("settings", "Settings", () => {});
   return div(

@@ -2,7 +2,7 @@ import { signal } from "@preact/signals-core";
 import { linearTrack, logTrack, type Track } from "../map/geometry/track";
 import type { Stage } from "../map/render/stage";
 import type { Store } from "../state/store";
-import { button, kernelControls, pressedWhen, toggle } from "./controls";
+import { button, dimmedWhen, kernelControls, pressedWhen, repeatable, toggle } from "./controls";
 import { div, h, liveText, shownWhen } from "./dom";
 import { parameters } from "./parameters";
 import { slider } from "./slider";
@@ -24,7 +24,19 @@ function computation(store: Store): HTMLElement {
     () => store.wanted("_paced").value,
     (on) => store.set("_paced", on),
   );
-  return kernelControls(store, "ew-settings-group", parameters(store, "settings"), pace.element);
+  const step = dimmedWhen(
+    store,
+    () => store.status.value === "converged" || !store.method.value.runs,
+    repeatable(button("Step", () => store.command({ type: "step" }))),
+  );
+  step.title = "Run one iteration";
+  return kernelControls(
+    store,
+    "ew-settings-group",
+    parameters(store, "settings"),
+    pace.element,
+    div("ew-buttons", step),
+  );
 }
 
 function appearance(store: Store, stage: Stage): HTMLElement {
@@ -67,6 +79,12 @@ function appearance(store: Store, stage: Stage): HTMLElement {
     () => store.showPictures.value,
     (on) => store.set("_pictures", on),
   );
+  const box = toggle(
+    store,
+    "Select with a box",
+    () => store.ui.tool.value === "box",
+    (on) => (store.ui.tool.value = on ? "box" : "lasso"),
+  );
   return div(
     "ew-settings-group",
     automaticOr("point_size", "Point size", logTrack(1, 16), () => 2 * stage.radius),
@@ -74,6 +92,7 @@ function appearance(store: Store, stage: Stage): HTMLElement {
     names.element,
     shownWhen(store, () => ownsRun(store) && !store.noFeatures.value && hasOtherNames(), clusterNames.element),
     shownWhen(store, () => _scene.value.has_pictures, pictures.element),
+    box.element,
   );
 }
 

@@ -9,6 +9,8 @@ import type { Store } from "../state/store";
 import { geneSourceText } from "./around-legend";
 import { histograms } from "./charts";
 
+const UBIQUITOUS = 0.8;
+
 function difference(store: Store, feature: Difference, others: string): HTMLElement {
   const { key, name, kind, auc, value } = feature;
   const [ours, theirs] = feature.shares?.map(formatShare) ?? [];
@@ -18,11 +20,13 @@ function difference(store: Store, feature: Difference, others: string): HTMLElem
     ours && `${kind === "features" ? "expressed " : ""}in ${ours} of the selection and ${theirs} of ${others}`,
   ];
   const summary = `${text}: ${facts.filter(Boolean).join(", ")}`;
+  // A gene that nearly all cells express differs in its amount, of which the shares say nothing.
+  const hasShares = Boolean(ours) && (kind !== "features" || Math.min(...(feature.shares ?? [])) < UBIQUITOUS);
   const parts = [
     kind === "features" && span("ew-arrow", auc >= 0.5 ? "↑" : "↓"),
-    span(ours ? "ew-wrapped" : "ew-clipped", text),
+    span(hasShares ? "ew-wrapped" : "ew-clipped", text),
     !ours && histograms(feature),
-    ours ? span("ew-count", span("ew-shares", ours), ` vs ${theirs}`) : span("ew-count", auc.toFixed(2)),
+    hasShares ? span("ew-count", span("ew-shares", ours), ` vs ${theirs}`) : span("ew-count", auc.toFixed(2)),
   ];
   // A column of texts makes no colouring.
   if (kind === "words") return h("div", { class: "ew-entry", title: summary }, ...parts);

@@ -1,3 +1,9 @@
+/** The start of just one label stands for it. Anything else is a new label. */
+function completed(typed: string, labels: string[]): string {
+  const begun = labels.filter((label) => label.toLowerCase().startsWith(typed.toLowerCase()));
+  return begun.length === 1 ? begun[0] : typed;
+}
+
 /** Accepting, keeping or replacing the label of a doubtful row, in its line of the table. */
 import { button, kernelControls, nameForm } from "../controls/controls";
 import { div, fill, h, uniqueId } from "../controls/dom";
@@ -5,18 +11,24 @@ import { keyName } from "../controls/platform";
 import type { Review, Reviewing } from "../protocol/wire";
 import type { Store } from "../state/store";
 
-export function reviewCells(store: Store, row: number, { old, suggested, decided }: Review, { labels }: Reviewing) {
+export function reviewCells(
+  store: Store,
+  row: number,
+  { old, suggested, decided }: Review,
+  { labels }: Reviewing,
+  afterLast: () => void,
+) {
   function decide(label: string): void {
     // The next row gets the keys, so that a list can be worked through without the mouse.
     const next = cell.closest("tr")?.nextElementSibling?.querySelector<HTMLElement>(".ew-verdicts button");
-    (next ?? accept).focus();
-    store.command({ type: "correct", row, label });
+    store.command({ type: "correct", row, label }).then(() => next || afterLast());
+    (next ?? cell.closest<HTMLElement>(".ew-table"))?.focus();
   }
 
   function askForLabel(): void {
     const form = nameForm("Another label", "", (label) => {
       fill(cell, verdicts);
-      if (label) decide(label);
+      if (label) decide(completed(label, labels));
       else other.focus();
     });
     const offered = h("datalist", { id: uniqueId() }, ...labels.map((label) => new Option(label)));
@@ -40,14 +52,18 @@ export function reviewCells(store: Store, row: number, { old, suggested, decided
   return [label(old, decided !== null && decided !== old), label(isOther ? decided : suggested, decided === old), cell];
 }
 
-/** A, K and O press the buttons of the row that has the focus. */
-export function reviewKeys(event: KeyboardEvent): void {
+/** The verdicts of the first row that has none yet. */
+function firstUndecided(table: HTMLElement): HTMLElement | null {
+  return table.querySelector('.ew-verdicts:not(:has([aria-pressed="true"]))');
+}
+
+/** A, K and O press the buttons of the row that has the focus, or else of the first that is undecided. */
+export function reviewKeys(event: KeyboardEvent, table: HTMLElement): void {
   const target = event.target as Element;
-  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("form")) return;
-  const buttons = [...(target.closest("tr")?.querySelectorAll<HTMLElement>(".ew-verdicts button") ?? [])];
-  const pressed = buttons.find(({ ariaKeyShortcuts }) => ariaKeyShortcuts?.toLowerCase() === keyName(event));
-  if (!pressed) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || target.closest("input, select, form")) return;
+  if (!["a", "k", "o"].includes(keyName(event)) || !table.querySelector(".ew-verdicts")) return;
   event.preventDefault();
   event.stopPropagation();
-  pressed.click();
+  const verdicts = target.closest("tr")?.querySelector(".ew-verdicts") ?? firstUndecided(table);
+  verdicts?.querySelector<HTMLElement>(`[aria-keyshortcuts="${keyName(event)}" i]`)?.click();
 }

@@ -24,7 +24,17 @@ function galleryItem(store: Store, { row, label, image }: TableRow): HTMLElement
   );
 }
 
-function tableRow(store: Store, { row, label, cells, image, review }: TableRow, { columns, reviewing }: RowPage) {
+/** What is judged comes first, then the verdict, and then the other columns. */
+function withReview(cells: HTMLElement[], review: HTMLElement[], leading = 0): HTMLElement[] {
+  return [...cells.slice(0, leading), ...review, ...cells.slice(leading)];
+}
+
+function tableRow(
+  store: Store,
+  { row, label, cells, image, review }: TableRow,
+  { columns, reviewing }: RowPage,
+  afterLast: () => void,
+) {
   const inspect = () => {
     // A drag across a text is for copying it.
     if (!(getSelection()?.toString() && element.contains(getSelection()?.anchorNode ?? null))) store.inspect(row);
@@ -40,9 +50,12 @@ function tableRow(store: Store, { row, label, cells, image, review }: TableRow, 
     "tr",
     { "data-row": row, onclick: inspect, ...pointingAt(store, row) },
     h("th", { scope: "row" }, name, thumbnail(image, `Picture of ${label}`)),
-    ...(review && reviewing ? reviewCells(store, row, review, reviewing) : []),
-    ...cells.map((text, i) =>
-      h("td", { class: columns[i].numeric ? "ew-numeric" : text.length > LONG_TEXT && "ew-long" }, text),
+    ...withReview(
+      cells.map((text, i) =>
+        h("td", { class: columns[i].numeric ? "ew-numeric" : text.length > LONG_TEXT && "ew-long" }, text),
+      ),
+      review && reviewing ? reviewCells(store, row, review, reviewing, afterLast) : [],
+      reviewing?.leading,
     ),
   );
   return element;
@@ -57,10 +70,10 @@ export function rows(store: Store): { tools: HTMLElement; content: HTMLElement }
   const wanted = computed(() => (drawer.value === "rows" || drawer.value === "pictures") && total() > 0);
   store.on([searches], () => (order.value = { sort: null, descending: false }));
   store.on([store.selection, order], () => (start.value = 0));
+  const verdicts = computed(() => store.traits._scene.value.verdicts);
   const answer = store.query(
     () => (wanted.value ? { type: "rows", ...order.value, start: start.value, count: PAGE_ROWS } : null),
-    // A correction changes the colours too.
-    { afresh: [store.selection, store.dataVersion], again: [store.traits._colors] },
+    { afresh: [store.selection, store.dataVersion], again: [store.traits._colors, verdicts] },
   );
   // The last page stays until the next comes, so that the table does not flash.
   const page = signal<RowPage | undefined>(undefined);
@@ -86,17 +99,27 @@ export function rows(store: Store): { tools: HTMLElement; content: HTMLElement }
     );
   }
 
-  const [head, body] = [h("tr"), h("tbody", { onkeydown: reviewKeys })];
+  const [head, body] = [h("tr"), h("tbody")];
   const gallery = div("ew-gallery");
   const [fillHead, fillBody, fillGallery] = [head, body, gallery].map(arrowList);
   const table = h("table", {}, h("thead", {}, head), body);
   const scroller = div("ew-table", table, gallery);
+  scroller.tabIndex = -1;
+  // During a review its keys hold in the whole view, where A would otherwise select all.
+  document.addEventListener(
+    "keydown",
+    (event) => scroller.closest(".embedding-widget")?.contains(event.target as Node) && reviewKeys(event, table),
+    { capture: true, signal: store.lifetime },
+  );
+  function turnOn(): void {
+    if (start.value + PAGE_ROWS < total()) start.value += PAGE_ROWS;
+  }
   store.on([store.selection, order, start, drawer], () => (scroller.scrollTop = 0));
   store.on([page, drawer], () => {
     const [shown, asPictures] = [page.value, drawer.value === "pictures"];
     store.pointedRow.value = null;
     [table.hidden, gallery.hidden] = [!shown || asPictures, !asPictures];
-    fillBody(...(shown && !asPictures ? shown.rows.map((row) => tableRow(store, row, shown)) : []));
+    fillBody(...(shown && !asPictures ? shown.rows.map((row) => tableRow(store, row, shown, turnOn)) : []));
     fillGallery(...(shown && asPictures ? shown.rows.map((row) => galleryItem(store, row)) : []));
   });
   store.watch(() => {
@@ -104,8 +127,11 @@ export function rows(store: Store): { tools: HTMLElement; content: HTMLElement }
     const ofReview = reviewing ? [reviewing.column, "suggested", "verdict"] : [];
     fillHead(
       heading(null, "Row", false),
-      ...ofReview.map((name) => h("th", { scope: "col" }, name)),
-      ...columns.map(({ key, name, numeric }) => heading(key, name, numeric)),
+      ...withReview(
+        columns.map(({ key, name, numeric }) => heading(key, name, numeric)),
+        ofReview.map((name) => h("th", { scope: "col" }, name)),
+        reviewing?.leading,
+      ),
     );
   });
   store.on([page, drawer, store.colors, store.lensRow], () => {

@@ -138,6 +138,7 @@ export interface Scene {
   history: History;
   camera: SavedCamera | null;
   has_pictures: boolean;
+  verdicts: number;
   by_meaning: boolean;
 }
 
@@ -315,6 +316,7 @@ export interface TableRow {
 export interface Reviewing {
   column: string;
   labels: string[];
+  leading: number;
   undecided: number;
 }
 

@@ -72,6 +72,7 @@ export const BLANK_TRAITS: Traits = {
     groups: [],
     camera: null,
     has_pictures: false,
+    verdicts: 0,
     by_meaning: false,
   },
   _colors: { kind: "none", palette: ["#4269d0"] },

@@ -12,12 +12,12 @@ import numpy as np
 from .._data.columns.kinds import Kind
 from .._data.columns.labels import twins_of
 from .._data.columns.levels import levels_of
-from .._data.features import Features, array_features
-from .._data.genes import is_housekeeping
+from .._data.features import Features
 from .._data.table import Table
 from .._numeric.arrays import Doubles, Rows
+from .._numeric.work import finish
+from .clusters.markers import MarkerGenes
 from .explain.descriptive_columns import descriptive_columns
-from .explain.differences import number_differences_each
 from .explain.shares import fair_sample
 from .profile_columns import Grouping, is_mostly_lowest
 
@@ -26,7 +26,6 @@ _USUAL_LEVELS = 3
 _SAMPLED_CELLS, _FEWEST_SAMPLED, _MOST_SAMPLED = 1_000_000, 1_000, 10_000
 _TWINS_FROM = 0.98  # Two columns with this correlation say the same.
 _USUAL_MARKERS, _MOST_MARKERS = 3, 60
-_CANDIDATES, _MOST_CELLS = 12, 5_000
 
 
 class _Candidate(NamedTuple):
@@ -104,36 +103,11 @@ def _best(candidates: list[_Candidate], groups: Grouping) -> dict[Hashable, int]
 
 
 def marker_genes(genes: Features, rows: Rows, groups: Grouping) -> list[Hashable]:
-    """Return a few genes for each group in turn: of those that are highest in it, the best by `explain`'s measure."""
-    from scipy import sparse
-
-    sampled, _ = fair_sample(groups.codes, _MOST_CELLS)
-    codes, block = groups.codes[sampled], genes.read(rows[sampled], None)
-    block = sparse.csr_array(block) if genes.is_sparse else np.nan_to_num(block, posinf=0, neginf=0)
-    members = sparse.csr_array(
-        (np.ones(len(codes), np.float32), (codes, np.arange(len(codes)))), (groups.count, len(codes))
-    )
-    sums, sizes = members @ block, np.bincount(codes, minlength=groups.count).clip(1)[:, None]
-    sums = sums.toarray() if genes.is_sparse else sums
-    overall = sums.sum(axis=0) / len(codes)
-    spread = np.sqrt(((block * block).sum(axis=0) / len(codes) - overall**2).clip(0))
-    # The floor keeps out a gene that only a cell or two have.
-    leads = np.nan_to_num((sums / sizes - overall) / (spread + 0.5 * spread.mean() + 1e-12))
-    highest_in = leads.argmax(axis=0)
-
-    def best_of(group: int) -> list[int]:
-        own = np.flatnonzero((highest_in == group) & (leads[group] > 0))
-        ranked = own[np.argsort(-leads[group, own], kind="stable")[: 10 * _CANDIDATES]].tolist()
-        return [place for place in ranked if not is_housekeeping(genes.title(place))][:_CANDIDATES]
-
-    each = int(np.clip(_MOST_MARKERS // groups.count, 1, _USUAL_MARKERS))
-    if groups.count == 1 or not (places := [place for group in range(groups.count) for place in best_of(group)]):
+    """Return a few genes for each group in turn. They are chosen as for names, so a cluster's name leads its genes."""
+    if groups.count == 1:
         return []
-    ranked = number_differences_each(
-        array_features(block[:, places], places), np.arange(len(codes)), codes, len(places)
-    )
-    markers = []
-    for group, differences in enumerate(ranked):
-        own = [int(str(found.feature)) for found in differences if found.auc > 0.5]
-        markers += [genes.names[place] for place in own if highest_in[place] == group][:each]
-    return markers
+    each = int(np.clip(_MOST_MARKERS // groups.count, 1, _USUAL_MARKERS))
+    chosen: list[int] = []
+    for places, _ in finish(MarkerGenes.of(genes, rows)).ranked(groups.codes, groups.count):
+        chosen += [place for place in places.tolist() if place not in chosen][:each]
+    return [genes.names[place] for place in chosen]

@@ -13,11 +13,12 @@ from ..errors import WrongType
 from .analyses import Clusters
 from .groups import Groups
 
+_MOSTLY = 2 / 3  # A cluster keeps its name when a small part of it is named apart.
 SHOWN_ROWS = 20  # A function that names a cluster gets this many of its rows.
 
 
 def under_group_names(clusters: Clusters, groups: Groups) -> Clusters:
-    """A cluster that is exactly a group goes by that group's name. Several that make up one begin with it."""
+    """A cluster that is mostly a group goes by that group's name. Several that make up one begin with it."""
     if not groups.names:
         return clusters
     of_row, broad = groups.codes[clusters.rows.positions], clusters.broad
@@ -27,12 +28,12 @@ def under_group_names(clusters: Clusters, groups: Groups) -> Clusters:
 
 
 def _names(codes: Rows, names: Sequence[str], group_of_row: Any, group_names: Sequence[str]) -> list[str]:
-    sizes = np.bincount(codes)
-    group = np.full(len(names), -1)
-    group[codes] = group_of_row
-    group[np.bincount(codes, group_of_row == group[codes]) < sizes] = -1
-    covered = np.bincount(group + 1, sizes, len(group_names) + 1)
-    group[(covered < np.bincount(group_of_row + 1, minlength=len(covered)))[group + 1]] = -1
+    count = len(group_names) + 1
+    shared = np.bincount(codes * count + group_of_row + 1, minlength=len(names) * count).reshape(-1, count)
+    most, group = shared.max(axis=1), shared.argmax(axis=1) - 1
+    group[most <= _MOSTLY * shared.sum(axis=1)] = -1
+    covered = np.bincount(group + 1, most, count)
+    group[(covered <= _MOSTLY * shared.sum(axis=0))[group + 1]] = -1
     parts = Counter(group.tolist())
     own = [
         name if at < 0 else group_names[at] if parts[at] == 1 else f"{group_names[at]}: {name}"

@@ -150,8 +150,7 @@ class Level:
         if (count := int(self.measured.rows.mask[positions].sum())) < MIN_ROWS:
             raise UserError(f"A map needs at least {MIN_ROWS} rows with features, and the selection has {count}.")
         settings = replace(self.settings, method=Settings.method) if self.method.is_given else self.settings
-        if (settings.n_clusters or 0) > count:
-            settings = replace(settings, n_clusters=None)
+        settings = replace(settings, n_clusters=None)  # That number was chosen for all the rows.
         return self._carried_to(Level.of(Scope.of(self.table, positions), settings), flowing=True)
 
     def reread(self, table: Table) -> "Level":

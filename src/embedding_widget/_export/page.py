@@ -179,6 +179,8 @@ def _summary(
         f"Columns: {listing(name for name, _ in snapshot['fields'])}.",
         f"Colours: {listing(scale.name for scale in scales if scale.kind != 'none')}.",
     ]
+    if selected := int(states[0].level.selection[states[0].level.rows.positions].sum()):
+        lines.append(f"It opens with your selection of {counted(selected, 'row')}.")
     if snapshot["profile"]:
         lines.append(f"The profile sums up: {listing(profiled)}.")
     # Groups may have been kept from clusters, under the clusters' names.

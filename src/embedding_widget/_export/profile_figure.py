@@ -50,10 +50,9 @@ def plot_profile(profile: Profile, ax: "Axes | None" = None) -> "Figure":
 
     if ax is None:
         header_height = LETTER * max(map(len, headers)) if are_dots.any() else 0.14 * HEADER_LINES
-        width = edges[-1] + LETTER * max(map(len, names)) + 0.3 + 1.1 * are_dots.any()
-        height = max(LINE * count + header_height + 0.2, 2.6 * are_dots.any())
+        width = edges[-1] + LETTER * max(map(len, names)) + 0.3 + 1.4 * are_dots.any()
+        height = max(LINE * count + header_height + 0.2, 2.3 * are_dots.any())
         axes = pyplot.figure(figsize=(width, height), dpi=150, layout="constrained", FigureClass=PaperFigure).subplots()
-        axes.set_box_aspect(LINE * count / edges[-1] if are_dots.any() else None)
     else:
         [axes] = _given_axes(ax, 1)
     text: dict[str, Any] = {"fontsize": FONT_SIZE, **PLAIN_TEXT}

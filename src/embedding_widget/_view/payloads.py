@@ -140,6 +140,7 @@ def describe_scene(state: State, identity: str = "") -> protocol.Scene:
         "notices": state.notices(),
         "outdated": None,
         "has_pictures": state.details.has_images,
+        "verdicts": sum(map(len, state.corrections.labels.values())),
         "by_meaning": table.can_search_by_meaning,
         "camera": None if camera is None else {"map": camera.map, "x": camera.x, "y": camera.y, "zoom": camera.zoom},
         "methods": [

@@ -144,6 +144,7 @@ class Scene(TypedDict):
     history: History
     camera: SavedCamera | None
     has_pictures: bool
+    verdicts: int  # The user has looked at this many labels. One that is kept changes nothing else.
     by_meaning: bool  # A typed text can be encoded, to find the rows that are nearest to it.
 
 
@@ -310,6 +311,7 @@ class TableRow(TypedDict):
 class Reviewing(TypedDict):
     column: str
     labels: list[str]
+    leading: int  # This many columns hold the mapped texts, and stand before the verdict.
     undecided: int
 
 

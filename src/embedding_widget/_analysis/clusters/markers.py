@@ -72,12 +72,14 @@ class MarkerGenes:
             parts.append(values)
         return MarkerGenes(genes, sampled, sparse.vstack(parts, "csr"))
 
-    def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
+    def ranked(self, codes: Rows, count: int) -> Iterator[tuple[Rows, Doubles]]:
+        """Yield the markers and their scores for each code below `count`."""
         codes = codes[self.sampled]
-        for size, shares in zip(
-            np.bincount(codes, minlength=count), shares_each(self.raised, codes, count), strict=True
-        ):
-            best, scores = markers(*shares, size, len(codes), _CANDIDATES)
+        for code, shares in enumerate(shares_each(self.raised, codes, count)):
+            yield markers(*shares, int(np.sum(codes == code)), len(codes), _CANDIDATES)
+
+    def terms(self, codes: Rows, count: int) -> Iterator[tuple[list[str], list[str]]]:
+        for best, scores in self.ranked(codes, count):
             strong = np.count_nonzero(scores >= _LEAST_OF_BEST)
             titles = [self.genes.title(place) for place in best.tolist()]
             titles = [f"gene {title}" if title.isdecimal() else title for title in titles]

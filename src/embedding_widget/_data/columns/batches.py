@@ -123,7 +123,7 @@ def split_notices(frame: Frame, rows: Rows, values: Any, corrected: Sequence[Has
     wanted = [*corrected, splitting[0]] if corrected else splitting[0]
     return [
         f"The map is split by {listed(splitting)}: most rows lie among others of the same value. If that is not what "
-        f"you study, take it out with batch={wanted!r}, or Batch in the Data popover."
+        f"you study, take it out with batch={wanted!r}, or click the size of the data under the map."
     ]
 
 

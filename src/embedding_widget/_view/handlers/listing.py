@@ -57,8 +57,13 @@ class LabelReview(Listing):
 
     def _extend(self, state: State, page: protocol.RowPage, places: list[int]) -> None:
         decided, title = state.corrections.labels.get(self.column, {}), self.heading
-        page["reviewing"] = {"column": title, "labels": list(self.labels), "undecided": len(self.undecided(state))}
-        others = [at for at, column in enumerate(page["columns"]) if column["name"] != title]
+        mapped = set(map(ascii, state.table.encoded_columns))
+        texts = [at for at, column in enumerate(page["columns"]) if column["key"] in mapped]
+        others = texts + [
+            at for at, column in enumerate(page["columns"]) if column["name"] != title and at not in texts
+        ]
+        left = len(self.undecided(state))
+        page["reviewing"] = {"column": title, "labels": list(self.labels), "leading": len(texts), "undecided": left}
         page["columns"] = [page["columns"][at] for at in others]
         for line, place in zip(page["rows"], places, strict=True):
             now = cell_text(decided[line["row"]]) if line["row"] in decided else None

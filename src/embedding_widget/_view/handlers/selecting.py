@@ -98,7 +98,7 @@ class SelectionHandlers(BaseHandlers):
         ranked = finish_in_background(state.table.search_by_meaning(words))
         ranked = ranked if meets is None else ranked[meets[ranked]]
         shown = ranked[state.level.rows.mask[ranked]]
-        self._listing = Listing(shown, "nearest in meaning first")
+        self._listing = Listing(shown, "nearest first")
         return ranked
 
 
