@@ -115,13 +115,20 @@ def ours(cells: Any) -> int:
 
 def theirs(cells: Any) -> int:
     import scanpy
+    from pynndescent import PyNNDescentTransformer
+
+    class Search(PyNNDescentTransformer):
+        """This is scanpy's usual search. It cannot read the sparse arrays that pynndescent 0.8 returns."""
+
+        def fit_transform(self, X: Any, y: Any = None) -> Any:
+            return sparse.csr_matrix(super().fit_transform(X))
 
     scanpy.pp.normalize_total(cells, target_sum=1e4)
     scanpy.pp.log1p(cells)
     scanpy.pp.highly_variable_genes(cells, n_top_genes=2_000)
     scanpy.pp.pca(cells, 50)
     cells.obsm["X_harmony"] = harmony(cells.obsm["X_pca"], cells.obs)
-    scanpy.pp.neighbors(cells, use_rep="X_harmony")
+    scanpy.pp.neighbors(cells, use_rep="X_harmony", transformer=Search(n_neighbors=15, n_jobs=-1))
     scanpy.tl.umap(cells)
     scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2)
     scanpy.tl.rank_genes_groups(cells, "leiden")

@@ -56,10 +56,10 @@ def _rinnd(X, width):
 
 SEARCHES = {
     US: (_ours, [None]),
-    "rinnd": (_rinnd, [20, 25, 30, 40, 60]),
-    "pynndescent": (_pynndescent, [20, 25, 30, 40, 60]),
-    "faiss, HNSW": (_faiss_hnsw, [24, 32, 48, 64, 96, 128]),
-    "faiss, IVF": (_faiss_ivf, [32, 48, 64, 96, 128]),
+    "rinnd": (_rinnd, [15, 16, 18, 20, 25, 30, 40]),
+    "pynndescent": (_pynndescent, [15, 16, 18, 20, 25, 30, 40]),
+    "faiss, HNSW": (_faiss_hnsw, [16, 20, 24, 32, 48, 64]),
+    "faiss, IVF": (_faiss_ivf, [48, 64, 96, 128]),
 }
 
 

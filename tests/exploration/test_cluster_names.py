@@ -69,8 +69,8 @@ def test_named_clusters_are_groups_and_go_by_their_names_while_they_are_those_ro
     w.selection = w.groups["both"][:1]
     w.name_selection("one row")
     assert w.cluster().name.tolist() == [f"both: {found[0]}", f"both: {found[1]}", found[2]]
-    w.selection = w.groups["both"][::2]
-    w.name_selection("every other row")
+    w.selection = w.groups["both"][:50]
+    w.name_selection("half of each")
     assert w.cluster().name.tolist() == found
 
 

@@ -55,7 +55,7 @@ def coarsening_of(data):
 def test_a_loose_group_is_not_taken_for_the_middle_of_the_data():
     rng = np.random.default_rng(0)
     # All rows have length 1, so the noise is as far from each tight group as they are from each other.
-    data = np.vstack([rng.normal(size=(400, 60)), np.repeat(20 * np.eye(6, 60), 200, axis=0) + rng.normal(size=(1200, 60))])
+    data = np.repeat(20 * np.eye(8, 60, -2), 200, axis=0) + rng.normal(size=(1600, 60))
     coarsening, shares, points = coarsening_of(data / np.linalg.norm(data, axis=1, keepdims=True))
     is_loose = np.linalg.norm(shares.T @ points / shares.sum(axis=0)[:, None], axis=1) < 0.6
     to_tight = coarsening.distances[:, ~is_loose]
@@ -81,10 +81,7 @@ def test_the_forces_are_the_gradient_of_the_stress(dimensions):
 
     def stress(positions):
         means = shares.T @ positions / shares.sum(axis=0)[:, None]
-        # This is the mean squared distance between the members of two cells, less that within a usual cell.
-    members, of_means = shares / shares.sum(axis=0), cdist(means, means, "sqeuclidean")
-    squares = members.T @ cdist(points, points, "sqeuclidean") @ members
-    apart = np.sqrt((squares - coarsening.sizes @ np.diag(squares)).clip(of_means / 4, 4 * of_means))
+        apart = cdist(means, means)
         return 1 - np.sum(pairs * apart * wanted) ** 2 / (np.sum(pairs * apart**2) * np.sum(pairs * wanted**2))
 
     positions = np.random.default_rng(1).normal(3, 1, (120, dimensions)).astype(np.float32)

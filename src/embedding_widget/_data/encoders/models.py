@@ -20,7 +20,7 @@ from .hub import cached_folder, download, own_folder
 
 INSTALL = 'pip install "embedding-widget[models]"'
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+MULTILINGUAL = "sentence-transformers/distiluse-base-multilingual-cased-v2"
 PICTURES = "facebook/dinov2-small"
 
 _SAFELY = {"local_files_only": True, "trust_remote_code": False}
