@@ -80,7 +80,7 @@ check: $(VENV)/.installed bundle docs
 
 ## Build the manual into site/. A broken link is an error.
 docs: $(VENV)/.installed
-	$(BIN)/mkdocs build --strict
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 ## Write the view's TypeScript types from the protocol, and the API page from the docstrings.
 generated: $(VENV)/.installed
