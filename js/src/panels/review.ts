@@ -48,7 +48,8 @@ export function reviewCells(
   const keep = verdict("Keep", "K", decided === old, () => decide(old));
   const verdicts = kernelControls(store, "ew-verdicts", accept, keep, other);
   const cell = h("td", { onclick: (event: Event) => event.stopPropagation() }, verdicts);
-  const label = (text: string, isDropped: boolean) => h("td", {}, div(isDropped ? "ew-dropped" : "", text));
+  const label = (text: string, isDropped: boolean) =>
+    h("td", { class: "ew-label" }, div(isDropped ? "ew-dropped" : "", text));
   return [label(old, decided !== null && decided !== old), label(isOther ? decided : suggested, decided === old), cell];
 }
 
