@@ -17,6 +17,7 @@ from .catalog import Catalog
 from .columns.frame import Frame
 from .columns.kinds import WORDS, Column, Kind
 from .conditions import SIGNS, Comparison, common_levels, comparison
+from .features import ALL
 from .words import quoted, title_of, unknown
 
 # These columns are added to the table's, or stand in for them. Each is worked out only if it is named.
@@ -62,7 +63,7 @@ def find_rows(table: Catalog, text: str, extra: Extra = NO_EXTRA) -> Rows:
     rows = np.arange(table.n_rows) if mask is None else np.flatnonzero(mask)
     if not (terms := _terms(words)):
         return rows[:0] if mask is None else rows
-    frame, taken = table.source.live.newest(table.feature_columns), slice(None) if mask is None else rows
+    frame, taken = table.source.live.newest(table.feature_columns), ALL if mask is None else rows
     names = [name for name, kind in zip(frame.names, frame.stored_kinds, strict=True) if kind in WORDS]
     found = rows[_holding(terms, frame.index[taken], [column.cells for column in table.columns(names, taken)])]
     # Words that no row holds may be the start of the next condition.
@@ -139,7 +140,7 @@ class _Columns:
             return title, first
         raise unknown(title, self.by_title)
 
-    def column(self, name: Hashable, rows: Any = slice(None)) -> Column:
+    def column(self, name: Hashable, rows: Any = ALL) -> Column:
         return self._extra[name]() if name in self._extra else self._table.column(name, rows)
 
     def comparison(self, name: Hashable) -> Comparison:

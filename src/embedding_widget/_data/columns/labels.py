@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import as_series
+from ..features import ALL
 from .frame import Frame
 from .kinds import NUMERIC, WORDS
 from .levels import levels_of
@@ -56,7 +57,7 @@ def _are_equal(one: pd.Series, other: pd.Series) -> bool:
 
 def _same_classes(one: pd.Series, other: pd.Series) -> bool:
     """A few rows may have a gap in just one of them."""
-    for rows in (slice(0, _HEAD), slice(None)):  # most pairs fail at once
+    for rows in (slice(0, _HEAD), ALL):  # most pairs fail at once
         ours, theirs = levels_of(one.iloc[rows]).codes, levels_of(other.iloc[rows]).codes
         both = (ours >= 0) & (theirs >= 0)
         ours, theirs = pd.factorize(ours[both])[0], pd.factorize(theirs[both])[0]

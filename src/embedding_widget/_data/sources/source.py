@@ -18,7 +18,7 @@ from ..columns.frame import Frame
 from ..columns.kinds import NUMERIC, Kind
 from ..columns.libraries import PandasFrame, frame_opener
 from ..columns.live import LiveFrame
-from ..features import Features
+from ..features import ALL, Features
 from ..spec import Choice, Spec
 from ..words import Names, counted, distinct_names, listed, quoted, unknown
 
@@ -86,7 +86,7 @@ class Source(ABC):
         """The batch of each row, by the columns as they are now."""
         if spec.batch is None or not (names := self.frame.lookup.as_list(spec.batch)):
             return None
-        found = list(self.live.columns(names, slice(None), ()))
+        found = list(self.live.columns(names, ALL, ()))
         if None in found:
             raise unknown(names[found.index(None)], self.frame.names, "column for batch")
         columns = {frame.names[place]: frame.stored(place).array for frame, place in filter(None, found)}
@@ -109,7 +109,7 @@ class Source(ABC):
 
     def named_coordinates(self, names: Sequence[Hashable]) -> tuple[Features, Sequence[Hashable]]:
         """The numbers that these names stand for, and those of the names that could otherwise be features."""
-        found = list(self.live.columns(names, slice(None), ()))
+        found = list(self.live.columns(names, ALL, ()))
         if None in found:
             raise unknown(names[found.index(None)], self.frame.names, "column of coordinates")
         columns = [each for each in found if each is not None]

@@ -51,7 +51,7 @@ def font_for(text: str, size: int) -> ImageFont.FreeTypeFont | None:
 @lru_cache(maxsize=32)
 def load_font(size: int, path: Path | None = None) -> ImageFont.FreeTypeFont:
     """Without a path this is the bundled font, since Pillow's own has hardly more than ASCII."""
-    source = path or BytesIO((resources.files(__package__) / "font" / "DejaVuSans.ttf").read_bytes())
+    source = str(path) if path else BytesIO((resources.files(__package__) / "font" / "DejaVuSans.ttf").read_bytes())
     return ImageFont.truetype(source, size)
 
 
