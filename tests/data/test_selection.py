@@ -6,6 +6,7 @@ import pytest
 from support.tables import flowers
 
 from embedding_widget._data.read import read_table
+from embedding_widget._data.search import find_rows
 
 FRAME = flowers(6).set_axis([50, 40, 30, 20, 10, 10])
 TABLE = read_table(FRAME)
@@ -80,4 +81,4 @@ def test_refusals_say_what_to_pass(selection, error, message):
 def test_search_finds_all_words_in_any_order_and_a_phrase_exactly(text, rows):
     texts = ["I lost my card", "Lost\ncard!", "lost cardigan", "我丢了card"]
     frame = pd.DataFrame({"x": [1.0, 2, 4, 8], "text": texts, "tag": [None, "", "urgent", "low"]})
-    assert read_table(frame).search(text).tolist() == rows
+    assert find_rows(read_table(frame), text).tolist() == rows

@@ -14,7 +14,6 @@ from .._numeric.arrays import Mask, Rows
 from .._numeric.encoding import sample_rows
 from ..errors import UserError
 from .catalog import Catalog
-from .columns.frame import Frame
 from .columns.kinds import WORDS, Column, Kind
 from .conditions import SIGNS, Comparison, common_levels, comparison
 from .features import ALL
@@ -206,14 +205,6 @@ def _as_typed(name: str) -> str:
     if re.fullmatch(r"[\w.+-]+", name):
         return name
     return f"`{name}`" if re.search('["“”„]', name) else f'"{name}"'
-
-
-def search(frame: Frame, text: str) -> Rows:
-    """Return the rows that hold every word."""
-    if not (terms := _terms(text)):
-        return np.empty(0, np.intp)
-    cells = [frame.stored(place) for place, kind in enumerate(frame.stored_kinds) if kind in WORDS]
-    return np.flatnonzero(_holding(terms, frame.index, cells))
 
 
 def _terms(text: str) -> list[tuple[str, re.Pattern[str]]]:

@@ -18,7 +18,6 @@ from .columns.libraries import PandasFrame
 from .coordinates import Coordinates, read_coordinates
 from .meaning import nearest_texts
 from .prepare.pipeline import Pipeline
-from .search import search
 from .selection import positions_of
 from .sources.lists import bare_rows
 from .sources.opening import is_anndata, labels_of, open_rows
@@ -151,9 +150,6 @@ class Table(Catalog):
 
     def positions(self, selection: object) -> Rows:
         return positions_of(selection, self.frame.index)
-
-    def search(self, text: str) -> Rows:
-        return search(self.source.live.newest(self.feature_columns), text)
 
     def labels_of(self, rows: Any) -> pd.Index:
         return labels_of(self._opened(rows))

@@ -9,7 +9,7 @@ from .._analysis.profile import Profile
 from .._scene.formatting import label_text
 from ..errors import UserError
 from .drawing.legend import one_line, told_apart
-from .figure.layout import _given_axes
+from .figure.layout import given_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -54,7 +54,7 @@ def plot_profile(profile: Profile, ax: "Axes | None" = None) -> "Figure":
         height = max(LINE * count + header_height + 0.2, 2.3 * are_dots.any())
         axes = pyplot.figure(figsize=(width, height), dpi=150, layout="constrained", FigureClass=PaperFigure).subplots()
     else:
-        [axes] = _given_axes(ax, 1)
+        [axes] = given_axes(ax, 1)
     text: dict[str, Any] = {"fontsize": FONT_SIZE, **PLAIN_TEXT}
     axes.set(xlim=(0, edges[-1]), ylim=(count - 0.5, -0.5))
     axes.set_yticks(range(count), names, **text)

@@ -9,6 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from support.tables import TABLE_KINDS, as_pandas, clusters, flowers, held, read_plain
 
+from embedding_widget._data.search import find_rows
+
 X, LABELS = clusters()
 every_table = pytest.mark.parametrize("make", TABLE_KINDS.values(), ids=TABLE_KINDS)
 
@@ -140,9 +142,9 @@ def test_rows_are_those_of_the_table_as_it_was():
 def test_search_is_plain_text_in_any_case(make):
     notes = ["Straße (a+b)", None, "a.c", "abc"] + ["x"] * 86
     table = read_plain(make(flowers().assign(note=notes, kind=pd.Categorical(flowers()["kind"]))))
-    found = {text: table.search(text).tolist() for text in ("STRASSE", "(a+", "a.c", "none", "nan", " ", "12")}
+    found = {text: find_rows(table, text).tolist() for text in ("STRASSE", "(a+", "a.c", "none", "nan", " ", "12")}
     assert found == {"STRASSE": [0], "(a+": [0], "a.c": [2], "none": [], "nan": [], " ": [], "12": [12]}
-    assert_array_equal(table.search("Iri"), np.arange(1, 90, 3))
+    assert_array_equal(find_rows(table, "Iri"), np.arange(1, 90, 3))
 
 
 @pytest.mark.parametrize(
@@ -159,11 +161,11 @@ def test_search_is_plain_text_in_any_case(make):
 )
 def test_search_finds_words_as_people_type_them(text, found):
     notes = ["I lost my card", "I can't pay", "male", "female", "card_arrival", "我的卡丢了"] + ["x"] * 84
-    assert read_plain(flowers().assign(note=notes)).search(text).tolist() == found
+    assert find_rows(read_plain(flowers().assign(note=notes)), text).tolist() == found
 
 
 def test_search_reads_every_level_of_the_index():
     index = pd.MultiIndex.from_arrays([[f"plot {i}" for i in range(90)], pd.date_range("2020-01-01", periods=90)])
     table = read_plain(flowers().set_axis(index))
-    assert table.search("plot 89").tolist() == [89]
-    assert table.search("2020-01-03").tolist() == [2]
+    assert find_rows(table, "plot 89").tolist() == [89]
+    assert find_rows(table, "2020-01-03").tolist() == [2]

@@ -72,7 +72,7 @@ def draw_panels(
         scale and np.count_nonzero(np.bincount(scale.codes)[: len(scale.labels)]) > keys.LEGEND_ROWS for scale in named
     )
     side = (SIDE if len(panels) == 1 else PANEL_SIDE) * (CROWDED_SIDE / SIDE if is_crowded else 1)
-    given = None if ax is None else _given_axes(ax, len(panels))
+    given = None if ax is None else given_axes(ax, len(panels))
     rooms = (
         [np.array(axes.bbox.size) / axes.figure.dpi for axes in given]
         if given
@@ -167,7 +167,7 @@ def _limits(panels: Sequence[Panel], margin: float, is_square: bool) -> Doubles 
     return limits
 
 
-def _given_axes(ax: object, count: int) -> list["Axes"]:
+def given_axes(ax: object, count: int) -> list["Axes"]:
     from matplotlib.axes import Axes
 
     grid = np.array(ax, dtype=object).ravel().tolist()
