@@ -10,6 +10,7 @@ from sklearn.neighbors import NearestNeighbors
 
 K = 10
 QUERIES = 2000
+VOTERS = 100_000  # With 2,000, two equally good maps can differ by 0.01 in accuracy.
 PERPLEXITY = 30
 MOST_ROWS_FOR_KL = 100_000  # it takes an exact search and a sum over all pairs
 
@@ -47,10 +48,11 @@ class Yardstick:
     def scores(self, Y: np.ndarray) -> dict[str, float]:
         """Recall of the 10 nearest, accuracy of their vote, and rank correlation of the distances among 1,000 rows."""
         found, sample = _nearest(Y, self._queries), self._queries[: QUERIES // 2]
-        votes = np.array([np.bincount(row).argmax() for row in self._labels[found]])
+        voters = np.random.default_rng(0).choice(len(Y), min(VOTERS, len(Y)), replace=False)
+        votes = np.array([np.bincount(row).argmax() for row in self._labels[_nearest(Y, voters)]])
         return {
             "Recall": float((found[:, :, None] == self._true[:, None, :]).any(axis=2).mean()),
-            "Accuracy": float(np.mean(votes == self._labels[self._queries])),
+            "Accuracy": float(np.mean(votes == self._labels[voters])),
             "Rank": float(spearmanr(pdist(self._X[sample]), pdist(Y[sample]))[0]),
         }
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
-from embedding_widget import TSNE
+from embedding_widget import TSNE, UMAP
 from embedding_widget._methods.dataset import Dataset
 from embedding_widget._methods.protocol import Checkpoint
 from embedding_widget._methods.registry import METHODS
@@ -73,7 +73,14 @@ def seconds(work) -> float:
     return time.perf_counter() - began
 
 
-def serial_share(X: np.ndarray) -> float:
+def from_turn(state: Any, turn: int) -> Any:
+    """Return a layout's state as its stages would see it if the plan began at this turn."""
+    by_turn = ("plan", "readings") if "readings" in state._fields else ("plan", "rates", "tallies")
+    later = state._replace(**{name: getattr(state, name)[turn:] for name in by_turn})
+    return later._replace(side=(state.side + turn) % 2) if "side" in state._fields else later
+
+
+def serial_share(X: np.ndarray, method: str) -> float:
     """Work is split as for 16 threads, and this thread does it all and times the parts that it offered to others."""
     shared, lead, run = [0.0], thread_pool._Job.lead, task_graph.TaskGraph.run
 
@@ -90,7 +97,7 @@ def serial_share(X: np.ndarray) -> float:
             run(stretch, state, 0)
         calling = min(seconds(lambda: run(stretches[0][1], state, 0)) for _ in range(5))
         for turn in range(turns):
-            one = state._replace(plan=state.plan[turn:], readings=state.readings[turn:])
+            one = from_turn(state, turn)
             for alone, stretch in stretches:
                 began = time.thread_time()
                 run(stretch, one)
@@ -101,7 +108,7 @@ def serial_share(X: np.ndarray) -> float:
     def is_alone(part: task_graph.Task) -> bool:
         return part.blocks == 1
 
-    solver = METHODS["tsne"].solver(Dataset(Matrix.from_array(X)), Settings("tsne", n_jobs=16))
+    solver = METHODS[method].solver(Dataset(Matrix.from_array(X)), Settings(method, n_jobs=16))
     whole = single = 0.0
     with (
         mock.patch.object(thread_pool, "invite"),
@@ -119,8 +126,10 @@ def serial_share(X: np.ndarray) -> float:
 def threads(data: Path) -> Iterator[dict[str, Any]]:
     for name in ("Fashion-50", "WordNet"):
         X, _ = arrays.load(data, name)
-        every, one = (min(seconds(partial(TSNE(n_jobs=jobs).fit, X)) for _ in range(2)) for jobs in (-1, 1))
-        yield {"t-SNE of": name, "All cores over one": one / every, "Serial share": f"{serial_share(X):.1%}"}
+        for method, kind in (("tsne", TSNE), ("umap", UMAP)):
+            every, one = (min(seconds(partial(kind(n_jobs=jobs).fit, X)) for _ in range(2)) for jobs in (-1, 1))
+            shares = {"All cores over one": one / every, "Serial share": f"{serial_share(X, method):.1%}"}
+            yield {"Data": name, "Method": METHODS[method].label} | shares
 
 
 TABLES = {"scrubbing": scrubbing, "threads": threads}

@@ -122,6 +122,18 @@ class NeighborIndex:
             self._isolated_rows = int(found.points.copies[isolated_rows(found.distances, found.unit)].sum())
         return found
 
+    def draft(self) -> Work[Neighbors | None]:
+        """If `search` will be long, find rough lists of the same points at once. Their distances mean little."""
+        if self.matrix.is_distances:
+            return None
+        from .search.approximate import draft_cells
+
+        distinct = yield from self.distinct()
+        cells = yield from self._group((yield from self.points()), distinct)
+        if cells is None or (found := (yield from draft_cells(cells, self._n_jobs))) is None:
+            return None
+        return Neighbors(distinct.renumbered(cells.order), *found, unit=1.0, recall=0.0, exact=False)
+
     def edge_lengths(self, distances: Any, k: int, unit: float = 1.0) -> Any:
         """Return lists of distances, with inf where one of the k nearest is no neighbour."""
         return cut_zero_overlap(distances, k, unit) if self.metric in WITH_ZERO_OVERLAP else distances

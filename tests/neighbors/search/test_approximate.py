@@ -213,3 +213,21 @@ def test_no_second_copy_of_the_features_is_made(options):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.6 * space.matrix.values.nbytes
+
+
+def test_among_many_centres_a_row_meets_only_those_near_it(monkeypatch):
+    monkeypatch.setattr(cells, "_MANY_CENTRES", 0)
+    data = sheet(40_000, 12)
+    space, checked = space_of(data, "euclidean"), np.arange(0, len(data), 100)
+    found = finish(space.search(14)).of_all_rows(14)
+    assert recall(found.indices[checked], distances_to_others(data, "euclidean", checked)) >= 0.95
+    grouped = space._cells
+    plan = finish(approximate.make_plan(finish(space.points()), grouped, 14, unit=1.0, n_jobs=1))
+    assert plan.vicinities.length <= len(grouped.centres) / 2
+    seen = (
+        dense_kernels.coordinates(*each)
+        for each in ((grouped.guide, checked), (grouped.centres, np.arange(len(grouped.centres))))
+    )
+    assert (cdist(*seen).argmin(axis=1) == grouped.homes[checked, 0]).mean() >= 0.98
+    new = data[checked] + 0.01
+    assert recall(space.query(new, 14)[0], cdist(new, data)) >= 0.95

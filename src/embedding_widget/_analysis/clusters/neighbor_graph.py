@@ -69,8 +69,9 @@ def _fuzzy_union(indices: Indices, lengths: Floats, n_jobs: int) -> Work[Any]:
     from ..._methods.graph.bandwidth import calibrate_rows
     from ..._methods.umap.affinities import calibrate
     from ..._numeric.jit.compiler import compiling
+    from .leiden_kernels import KERNELS
 
-    yield from compiling(calibrate)
+    yield from compiling(calibrate, *KERNELS)  # Asked for together, they are compiled side by side.
     n, k = indices.shape
     weights = np.empty((n, k), np.float32)
     for rows in row_blocks(n, k, _EDGES_PER_PIECE):

@@ -77,7 +77,7 @@ def _pack(weight: float, index_mask: int) -> int:
 
 
 @inline
-def _unpack(word: int, index_mask: int) -> Any:
+def unpack(word: int, index_mask: int) -> Any:
     return float_of((word & ~index_mask) >> DROPPED_BITS | DROPPED_VALUE)
 
 
@@ -133,14 +133,14 @@ def _merge_pairs(
                 earlier: Any = np.int64(seen_until[np.uint64(word & index_mask)])
                 repeat = earlier > row_start
                 place = np.uint64(end + (earlier - 1 - end) * repeat)
-                a, b = _unpack(word, index_mask), _unpack(edges[np.uint64(larger(earlier - 1, row_start))], index_mask)
+                a, b = unpack(word, index_mask), unpack(edges[np.uint64(larger(earlier - 1, row_start))], index_mask)
                 b *= single(repeat)
                 edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | word & index_mask
                 end += 1 - repeat
         ends[i] = end
         strength = 0.0
         for at in range(np.uint64(row_start), np.uint64(end)):
-            strength += _unpack(edges[at], index_mask)
+            strength += unpack(edges[at], index_mask)
         strengths[i] = strength
 
 

@@ -58,10 +58,11 @@ class Schedule(ABC):
     @classmethod
     def resumed(cls, settings: Settings, bookmark: dict[str, Any]) -> Self | None:
         """Return the schedule that a bookmark describes, or None if its fields are not those of this schedule."""
-        # Files of versions 1 and 2 have another name for one field, and lack those of the global term.
-        bookmark = {"least_global": 0.0, "most_global": 0.0} | bookmark
+        # Earlier releases wrote another name for one field, and lacked some that may start from their defaults.
+        blank = cls(settings, 1).bookmark()
+        bookmark = {name: blank[name] for name in blank.keys() & {"least_global", "most_global", "growing"}} | bookmark
         bookmark = {"needs_reheat" if name == "tangled" else name: value for name, value in bookmark.items()}
-        kinds = {name: type(value) for name, value in cls(settings, 1).bookmark().items()}
+        kinds = {name: type(value) for name, value in blank.items()}
         if kinds != {name: type(value) for name, value in bookmark.items()}:
             return None
         schedule = cls(settings, **bookmark)

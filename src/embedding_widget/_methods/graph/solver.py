@@ -1,6 +1,8 @@
 """The solver behind t-SNE and UMAP: find neighbours, weigh them into a graph, and lay the graph out.
 
 Once there is a map, a new graph is made a piece at a time between iterations, while the old one drives the points.
+Where the first search is long, a draft graph drives the first iterations, in step with that search. The true graph
+takes over at a fixed iteration, so timing cannot change the map.
 """
 
 from collections.abc import Callable
@@ -13,13 +15,13 @@ import numpy as np
 from ..._neighbors.duplicates import Distinct
 from ..._neighbors.lists import Neighbors
 from ..._numeric.arrays import Floats, Mask
-from ..._numeric.work import Progress, Work, finish
+from ..._numeric.work import Progress, Work, alongside, finish
 from ..dataset import Dataset, SpaceKey, space_key
 from ..protocol import Checkpoint
 from ..settings import Settings
 from .recipe import Recipe
 from .schedule import Records
-from .starts import first_picture, starting_positions
+from .starts import first_picture, is_spectral, starting_positions
 
 if TYPE_CHECKING:
     from .edges import Graph
@@ -248,43 +250,74 @@ class GraphSolver:
 
     def _make_graph(self, job: _Job) -> Work[None]:
         space = self._dataset.space(job.settings)
-        first_run = self.iteration == 0
+        first_run, finding = self.iteration == 0, self._find_neighbors(job)
         if first_run:
             picture = yield from first_picture(space, self._with_start(job.settings))
             self._still = picture * np.float32(self._recipe.start_scale)
             yield _STARTING  # Let the picture out before numba is imported.
             self._layout().foresee(self._limits.n, job.settings)
+            if not is_spectral(self._with_start(job.settings)):
+                finding = self._on_draft(finding, self._still, job.settings)
 
-        lists = yield from self._find_neighbors(job)
+        lists = yield from finding
         if space_key(self._wanted) == space_key(job.settings) and lists.covers(self._width(self._wanted)):
             job.settings = self._wanted  # The slider may have moved during the search.
         graph = yield from self._weigh(lists, job.settings)
 
-        if first_run:
+        self.scrubbed |= first_run and not lists.exact and lists.k > self._width(job.settings)
+        if self.iteration == 0:
             settings = self._with_start(job.settings)
             own_order = np.arange(len(lists.points), dtype=np.uint32)
             start = yield from starting_positions(picture[lists.order], settings, lambda: graph.to_csr(own_order))
             self._still = start[lists.point_of_row] * np.float32(self._recipe.start_scale)
             self._schedule = self._recipe.schedule.fresh(job.settings, len(lists.order))
-            self.scrubbed |= not lists.exact and lists.k > self._width(settings)
         yield from self._follow(graph, lists, job.settings)
 
     def _with_start(self, settings: Settings) -> Settings:
         return settings if self._start is None else replace(settings, init=self._start)
 
     def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
-        settings, k = job.settings, self._width(job.settings)
+        """Choose the width now, and return the work of the search."""
+        settings, k, known = job.settings, self._width(job.settings), None
         if self._parked is not None and self._same_graph(self._parked.graph_settings, settings):
             k = self._parked.searched  # This makes the very same graph again.
         elif self.iteration > 0 or self._borrow:
-            if (lists := self._dataset.known(settings, k)) is not None:
-                return lists
+            known = self._dataset.known(settings, k)
             if self._run is not None and space_key(self._run.graph_settings) == space_key(settings):
                 k = self._limits.generous_width(self._recipe, settings)
         job.searching = k
-        lists = yield from self._dataset.search(settings, k)
-        job.searching = None
-        return lists
+
+        def find() -> Work[Neighbors]:
+            lists = known or (yield from self._dataset.search(settings, k))
+            job.searching = None
+            return lists
+
+        return find()
+
+    def _on_draft(self, finding: Work[Neighbors], start: Floats, settings: Settings) -> Work[Neighbors]:
+        """If there is a draft, begin the run on it, in step with the search, and leave it parked for the true graph."""
+        from .draft import EARLY_SHARE, draft_layout
+        from .edges import Graph
+
+        drafted = yield from draft_layout(self._layout(), self._dataset.space(settings), start, settings)
+        if drafted is None:
+            return (yield from finding)
+        (layout, points), empty = drafted, Graph.empty(len(drafted[1]))
+        self._schedule = schedule = self._recipe.schedule.fresh(settings, len(points))
+        last = int(EARLY_SHARE * schedule.left)
+
+        def keep_up(fraction: float) -> None:
+            if (due := min(1 + int(fraction * last), last) - self.iteration) > 0:
+                schedule.record(layout.advance(schedule.plan(due)))
+                self.iteration += due
+                self._parked = _Run(layout, empty, points, settings, self._width(settings), None)
+                self._still = layout.positions.take(points.point_of_row, axis=0)
+
+        try:
+            return (yield from alongside(finding, keep_up))
+        finally:
+            self.scrubbed |= self.iteration < last  # The search was dropped, so the true graph comes early.
+            layout.retarget(empty, settings)
 
     def _weigh(self, lists: Neighbors, settings: Settings) -> Work["Graph"]:
         from ..._numeric.jit.compiler import compiling

@@ -21,6 +21,9 @@ _EARLY_MOMENTUM, _MOMENTUM = 0.8, 0.9
 _PRICE = 0.032
 _STEERING = 0.5  # the logarithm of an iteration's growth, for each unit of relative slope
 _FASTEST_SHRINKING = 0.03
+# While growing by a factor of e gains more loss than this, a large map follows its heavy edges alone. The early phase
+# takes all, since only light ones may tie a small group to its place.
+_STEEP, HEAVY_ROWS = 0.1, 20_000
 # Exaggeration shrinks a map without clusters towards a point, for good once float32 underflows. At this size the
 # forces are linear, so holding the map there changes nothing else.
 _SMALLEST_SIZE = 5e-5
@@ -76,7 +79,7 @@ def max_iterations(settings: Settings) -> int:
 class TSNESchedule(Schedule):
     plan_type = np.dtype(
         [(name, np.float64) for name in ("exaggeration", "momentum", "least_growth", "most_growth", "global_share")]
-        + [("measure", np.bool_)],
+        + [("all_edges", np.bool_), ("measure", np.bool_)],
         align=True,
     )
     gathered_size = 3.0
@@ -88,6 +91,7 @@ class TSNESchedule(Schedule):
     # At the end of the last stretch. A size of 0 means that there is nothing to compare with.
     objective: float = 0.0
     size: float = 0.0
+    growing: bool = False  # whether a large map is still far from its size, since it was arranged
 
     def __post_init__(self) -> None:
         many = min(max(math.log(self.n / _FEW_ROWS) / math.log(_MANY_ROWS / _FEW_ROWS), 0), 1)
@@ -104,11 +108,11 @@ class TSNESchedule(Schedule):
 
     def finish(self) -> None:
         super().finish()
-        self.exaggeration = float(self.settings.exaggeration)
+        self.exaggeration, self.growing = float(self.settings.exaggeration), False
 
     def _begin(self) -> tuple[int, int]:
         self.lowest = self.highest = float(self.settings.perplexity)
-        budget = max_iterations(self.settings)
+        self.growing, budget = self.n >= HEAVY_ROWS, max_iterations(self.settings)
         return min(round(self._effort.early), budget // 3), budget
 
     def _follow(self) -> None:
@@ -128,13 +132,19 @@ class TSNESchedule(Schedule):
         objective, size = float(reading["objective"]), float(reading["size"])
         converged = (
             self.phase == SETTLING
+            and not self.growing
             and abs(size - self.size) < _SIZE_TOLERANCE * size
             and abs(objective - self.objective) < _LOSS_TOLERANCE * max(float(reading["loss"]), _NEGLIGIBLE_LOSS)
         )
+        self.growing &= not self.size or self.objective - objective > _STEEP * self._effort.growth * self._stretch
         self.objective, self.size = objective, size
+        return 0 if converged else self._stretch
+
+    @property
+    def _stretch(self) -> int:
         # A confined map's objective rises as the map draws in, and then falls. A short stretch could end at the turn.
         confined = self.settings.exaggeration < _CONFINING
-        return 0 if converged else self.settings.patience or round(self._effort.patience * (2 if confined else 1))
+        return self.settings.patience or round(self._effort.patience * (2 if confined else 1))
 
     def _next(self) -> tuple[float, ...]:
         early, wanted = self.phase in (GATHERING, ARRANGING), float(self.settings.exaggeration)
@@ -144,8 +154,9 @@ class TSNESchedule(Schedule):
         now = self.exaggeration or wanted
         self.exaggeration = min(max(wanted, now * math.exp(-self._easing_rate)), now * math.exp(2 * GATHERING_RATE))
         global_share = min(self.settings.exaggeration / self.exaggeration, 1.0) ** self._global_fading
+        all_edges = early or not self.growing or self.budget <= self._effort.patience
         if early:
             rate = -GATHERING_RATE if self.phase == GATHERING else 0.0
-            return self.exaggeration, _EARLY_MOMENTUM, rate, rate, global_share
+            return self.exaggeration, _EARLY_MOMENTUM, rate, rate, global_share, all_edges
         least = 0.0 if self.exaggeration > wanted else -_FASTEST_SHRINKING
-        return self.exaggeration, _MOMENTUM, least, self._effort.growth, global_share
+        return self.exaggeration, _MOMENTUM, least, self._effort.growth, global_share, all_edges

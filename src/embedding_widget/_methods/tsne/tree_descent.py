@@ -111,7 +111,8 @@ class TreeLayout(TSNEAffinities):
         return max(attraction + math.log(z), 0.0)
 
     def advance(self, plan: Records) -> Records:
-        return np.array([self._iterate(*record) for record in plan.tolist()], READING)
+        steps = plan[["exaggeration", "momentum", "least_growth", "most_growth", "global_share", "measure"]]
+        return np.array([self._iterate(*record) for record in steps.tolist()], READING)
 
     def _iterate(
         self, exaggeration: float, momentum: float, least: float, most: float, global_share: float, measure: bool

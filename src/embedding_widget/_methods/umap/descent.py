@@ -23,8 +23,9 @@ from .epochs import UMAPSchedule
 from .forces import adam, adam_rate, attraction, odds, repulsion, shape
 from .placement import UMAPPlacer
 
-# Non-edges that a point meets in an epoch. Twice as many add about 0.004 to recall, which only a small map can afford.
-_NEGATIVES, _NEGATIVES_WHEN_SMALL, SMALL_ROWS = 64, 128, 10_000
+# Non-edges that a point meets in an epoch. Their noise matters once the pace has fallen to this, so until then a large
+# map does with few.
+_NEGATIVES, _FEW_NEGATIVES, _FINE_PACE, SMALL_ROWS = 128, 16, 0.15, 10_000
 # Each epoch draws this many points, of which each point meets a window. At 32 kB they stay in the L1 cache.
 _POOL = 4096
 RATE = 1.5  # At 1 the final loss was about 2 % higher, and at 2 banking77 lost 0.01 of recall.
@@ -37,7 +38,7 @@ class _State(NamedTuple):
 
     sides: Floats  # [side, point, axis]: an epoch reads one side and writes the other
     side: int  # The first epoch of the plan reads this side.
-    moments: Floats
+    moments: Floats  # [moment, coordinate]
     offsets: Offsets
     edges: Indices
     index_mask: int
@@ -48,6 +49,7 @@ class _State(NamedTuple):
     pools: Floats  # [pool, axis, place]
     plan: Records
     rates: Doubles
+    rough_negatives: int  # This many serve above the fine pace, and for measuring.
     tallies: Doubles  # [epoch, block, (cross-entropy, Σx, Σy, Σr²)]
     stress: Stress
 
@@ -72,11 +74,11 @@ def _measure_stress(_task: TaskRecord, turn: int, s: _State) -> None:
 
 @stage
 def _move(task: TaskRecord, turn: int, s: _State) -> None:
-    plan, edges, index_mask, moments = s.plan[turn], s.edges, s.index_mask, s.moments
+    plan, edges, index_mask = s.plan[turn], s.edges, s.index_mask
     positions, moved = s.sides[(s.side + turn) & 1], s.sides[(s.side + turn + 1) & 1]
     pool_x, pool_y = s.pools[_FOR_MOVING, 0], s.pools[_FOR_MOVING, 1]
     log_a, b, softening, key = s.curve[0], s.curve[1], s.curve[2], mix(mix(s.seed, plan.epoch), 1)
-    negatives, rate, growth = len(pool_x) - _POOL, single(s.rates[turn]), single(plan.growth)
+    negatives = s.rough_negatives if plan.pace > _FINE_PACE else _NEGATIVES
     negative_weight = single(-s.negative_rate * plan.repulsion / negatives)
     stress, anchors, limit = s.stress, s.stress.anchors, single(s.stress.totals[1])
     start, stop = share(task, len(positions))
@@ -102,9 +104,14 @@ def _move(task: TaskRecord, turn: int, s: _State) -> None:
             along_x += force * dx
             along_y += force * dy
             at += WIDTH
-        step_x, moments[i, 0], moments[i, 2] = adam(total(along_x), moments[i, 0], moments[i, 2], rate)
-        step_y, moments[i, 1], moments[i, 3] = adam(total(along_y), moments[i, 1], moments[i, 3], rate)
-        moved[i, 0], moved[i, 1] = (x + step_x) * growth, (y + step_y) * growth
+        moved[i, 0], moved[i, 1] = total(along_x), total(along_y)
+
+    # So far `moved` holds the gradient. In a loop of their own, the steps are taken many at a time.
+    before, after = positions.reshape(positions.size), moved.reshape(moved.size)
+    means, powers, rate, growth = s.moments[0], s.moments[1], single(s.rates[turn]), single(plan.growth)
+    for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
+        step, means[i], powers[i] = adam(after[i], means[i], powers[i], rate)
+        after[i] = (before[i] + step) * growth
 
 
 @stage
@@ -114,7 +121,7 @@ def _measure(task: TaskRecord, turn: int, s: _State) -> None:
         return
     positions, edges, index_mask, log_a, b = s.sides[(s.side + turn) & 1], s.edges, s.index_mask, s.curve[0], s.curve[1]
     pool_x, pool_y = s.pools[_FOR_MEASURING, 0], s.pools[_FOR_MEASURING, 1]
-    negatives = len(pool_x) - _POOL
+    negatives = s.rough_negatives
     entropy = sum_x = sum_y = squares = 0.0
     start, stop = share(task, len(positions))
     for i in range(np.uint64(start), np.uint64(stop)):
@@ -171,8 +178,8 @@ class UMAPLayout(UMAPAffinities):
         n = len(positions)
         self._sides, self._steps = np.stack([positions, positions]), 0
         self.positions = self._sides[0]
-        self._moments = np.zeros((n, 4), np.float32)
-        self._pools = np.empty((2, 2, _POOL + (_NEGATIVES_WHEN_SMALL if n <= SMALL_ROWS else _NEGATIVES)), np.float32)
+        self._moments = np.zeros((2, 2 * n), np.float32)
+        self._pools = np.empty((2, 2, _POOL + _NEGATIVES), np.float32)
         self.retarget(graph, settings)
         state = self._state(np.ones(1, UMAPSchedule.plan_type))
         drawing, measuring = [Task(_draw_pool, mode=_FOR_MEASURING)], split(_measure, row_blocks(n))
@@ -218,6 +225,7 @@ class UMAPLayout(UMAPAffinities):
             self._pools,
             plan,
             np.array(rates),
+            _NEGATIVES if len(self.positions) <= SMALL_ROWS else _FEW_NEGATIVES,
             np.empty((len(plan), row_blocks(len(self.positions)), 4)),
             self._stress,
         )

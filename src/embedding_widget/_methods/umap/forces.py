@@ -1,4 +1,7 @@
-"""UMAP's similarity on the map, w = 1 / (1 + a·r^2b), and the forces that follow from it."""
+"""UMAP's similarity on the map, w = 1 / (1 + a·r^2b), and the forces that follow from it.
+
+The forces take a rough power, whose error is far below the noise of their sampling.
+"""
 
 from functools import lru_cache
 
@@ -6,7 +9,7 @@ import numpy as np
 
 from ..._numeric.arrays import Floats, single
 from ..._numeric.jit.compiler import inline
-from ..._numeric.jit.simd import Vector, exp2, log2
+from ..._numeric.jit.simd import Vector, exp2, log2, rough_power
 from ..settings import Settings
 
 # A squared distance, in units of `spread`. Both 0.001 and 0.05 kept fewer neighbours on Fashion-50 and banking77.
@@ -41,7 +44,7 @@ def odds(squared: Vector, log_a: float, b: float) -> Vector:
 def attraction(squared: Vector, log_a: float, b: float) -> Vector:
     """The gradient of -log w is this times 2b·(yᵢ - yⱼ)."""
     squared = squared + 1e-8
-    ratio = odds(squared, log_a, b)
+    ratio = rough_power(squared, b, log_a)
     return ratio / (squared + squared * ratio)
 
 
@@ -49,7 +52,7 @@ def attraction(squared: Vector, log_a: float, b: float) -> Vector:
 def repulsion(squared: Vector, log_a: float, b: float, softening: float) -> Vector:
     """The gradient of -log(1 - w) is this times -2b·(yᵢ - yⱼ), but for a softening of its pole at 0."""
     squared = squared + softening
-    return 1.0 / (squared + squared * odds(squared, log_a, b))
+    return 1.0 / (squared + squared * rough_power(squared, b, log_a))
 
 
 @inline

@@ -9,6 +9,7 @@ shows how long that must be.
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from .cells import Cells
 from .coded import Codes
 from .links import KERNELS as LINKING_KERNELS
 from .links import LINKS, Links
-from .scan import LABEL, Route, Scanner, Searched, Shortlist, Visits, kernels_for, nearest, pair_cost, within
+from .scan import LABEL, Route, Searched, Shortlist, Visits, kernels_for, nearest, pair_cost, visits_of, within
+from .vicinities import Vicinities
 
 # The sample's standard error is about 0.004, so this aim keeps the true recall above 0.95.
 _AIM = 0.98
@@ -40,12 +42,14 @@ _EXACT_COST, _EXACT_SPARSE_COST, _EXACT_ROWS = 8e9, 1e12, 4096
 _MAX_ROW_COST, _MAX_COST = 1.2e7, 6e12
 # A query always meets this many cells. Its reach is a multiple of the distance to the last of them.
 _SURE_CELLS = 3
-# Of the neighbours that a search may miss, this share may lie in cells past the `ranked` nearest, and the rest in cells
-# out of reach.
-_MISSED_BY_RANK = 0.3
+# Of the neighbours that a search may miss, these shares may lie in cells far from the query's own and in cells past the
+# `ranked` nearest, and the rest in cells out of reach.
+_MISSED_BY_VICINITY, _MISSED_BY_RANK = 0.05, 0.3
 # This share of the misses may come from a shortlist, and the rest from the cells. A sketch's gets more.
 _MISSED_BY_SHORTLIST, _MISSED_BY_SKETCH = 0.1, 0.5
 _LONGEST_SHORTLIST = 8  # This is about a multiple of k.
+# A draft is made from 250,000 rows of 50 columns, or 70,000 of 384, where a search takes two cores over a second.
+_DRAFTED_COST, _DRAFT_WIDTH = 8e6, 8
 
 
 def is_worthwhile(points: Points, n: int) -> bool:
@@ -58,6 +62,7 @@ class Plan:
     """How widely to look for k neighbours. A query's cells depend on nothing but the query."""
 
     k: int
+    vicinities: Vicinities  # the cells that a query chooses among, by its own cell
     ranked: int  # the most cells that a query meets
     reach: float
     candidates: float  # An average query meets this many.
@@ -66,25 +71,19 @@ class Plan:
     shortlisted: int | None  # how many candidates are measured in full, if they are met as codes
     rough: "Plan | None" = None  # a far cheaper plan, whose lists of codes may be mended by their links
 
-    def route(self, cells: Cells, guide: Searched, links: Links | None = None) -> Route:
-        """`guide` is the queries as the cells' centres see them."""
+    def route(self, cells: Cells, guide: Searched, homes: Any, links: Links | None = None) -> Route:
+        """`guide` is the queries as the cells' centres see them, and `homes` has the cell of each."""
         shortlist = None
         if self.shortlisted and isinstance(guide, Codes) and isinstance(cells.guide, Codes):
             shortlist = Shortlist(guide, cells.guide, self.shortlisted, links)
-        return Route(partial(self._visits, cells, Scanner(guide, cells.centres)), self.candidates, shortlist)
+        return Route(partial(self._visits, cells, guide, homes), self.candidates, shortlist)
 
-    def _visits(self, cells: Cells, to_centres: Scanner, rows: Indices) -> Visits:
-        ranking, squares = to_centres(rows, self.ranked)
+    def _visits(self, cells: Cells, guide: Searched, homes: Any, rows: Indices) -> Visits:
+        ranking, squares = self.vicinities.rank(guide, rows, homes, self.ranked)
         kept = self.shortlisted or self.k
         queries, ranks = np.nonzero(_are_met(cells, ranking, _stretches(squares), self.reach, kept))
         # Each query meets its nearest cells in a first round, which sets a tight limit for the second.
-        count = len(cells.centres)
-        turns = (ranking[queries, ranks] + count * (ranks >= _SURE_CELLS)).astype(np.uint16)
-        sizes = np.bincount(turns)
-        taken = np.flatnonzero(sizes)
-        ends, cell = sizes.cumsum()[taken], taken % count
-        visits = np.column_stack([cells.bounds[cell], cells.bounds[cell + 1], ends - sizes[taken], ends])
-        return visits.astype(np.int64), queries.astype(np.uint32)[np.argsort(turns, kind="stable")]
+        return visits_of(cells.bounds, queries, ranking[queries, ranks], ranks >= _SURE_CELLS)
 
 
 def _stretches(squares: Floats) -> Floats:
@@ -104,7 +103,7 @@ def make_plan(
 ) -> Work[Plan]:
     """Return the cheapest search that finds the aimed share of a sample's true neighbours."""
     yield from compiling(kernels_for(points).scan, kernels_for(cells.guide).scan)
-    order, count, missed = cells.order, len(cells.centres), 1 - (_QUERY_AIM if for_new_rows else _AIM)
+    order, homes, missed = cells.order, cells.homes[:, 0], 1 - (_QUERY_AIM if for_new_rows else _AIM)
     sample = sample_rows(len(order), _SAMPLE_ROWS).astype(np.uint32)
     codes, longest = cells.guide, min(_LONGEST_SHORTLIST * (k + 2), len(order) - 1)
     # Codes of the rows themselves rank so well that they can find the true neighbours, and those of a sketch do not.
@@ -122,10 +121,16 @@ def make_plan(
         resolved = codes.resolve(order[sample], lengths[:, k // 2])  # The other rows are searched without their codes.
         length = _shortlist_length(listed[resolved], true_indices[resolved], by_shortlist * missed)
 
-    ranking, squares = Scanner(cells.guide, cells.centres)(order[sample], count)
+    true_cells, every = homes[order[true_indices]], np.arange(len(cells.centres), dtype=np.uint32)
+    bounding = Vicinities.around(
+        cells.centres, every, (homes[order[sample]], true_cells), _MISSED_BY_VICINITY * missed, n_jobs
+    )
+    vicinities = yield from within(bounding, LABEL, 0.1, 0.1)
+    ranking, squares = vicinities.rank(cells.guide, order[sample], homes, count := vicinities.length)
     stretches, sizes = _stretches(squares), np.diff(cells.bounds)[ranking]
-    true_cells = np.searchsorted(cells.bounds, true_indices, side="right") - 1
-    true_ranks = np.take_along_axis(np.argsort(ranking, axis=1), true_cells, axis=1)
+    ranks = np.full((len(sample), len(every)), count)
+    np.put_along_axis(ranks, ranking, np.arange(count), axis=1)
+    true_ranks = np.take_along_axis(ranks, true_cells, axis=1)
 
     def plan_for(k: int, missed: float, length: int | None, scanned: Searched) -> Plan:
         needed = int(np.quantile(true_ranks, 1 - _MISSED_BY_RANK * missed, method="higher")) + 1
@@ -135,11 +140,12 @@ def make_plan(
         affordable = int((costs < max(_MAX_ROW_COST, _MAX_COST / len(order))).sum())
         ranked = min(count, max(_SURE_CELLS, enough, min(needed, affordable)))
 
-        true_stretches = np.where(true_ranks < ranked, np.take_along_axis(stretches, true_ranks, axis=1), np.inf)
+        within_reach = np.pad(stretches[:, :ranked], ((0, 0), (0, 1)), constant_values=np.inf)
+        true_stretches = np.take_along_axis(within_reach, np.minimum(true_ranks, ranked), axis=1)
         reach = max(1.0, float(np.sort(true_stretches, axis=None)[int((1 - missed) * true_stretches.size)]))
         met = _are_met(cells, ranking[:, :ranked], stretches[:, :ranked], reach, length or k)
         candidates = float((sizes[:, :ranked] * met).sum(axis=1).mean())
-        return Plan(k, ranked, reach, candidates, sample, true_distances[:, -1:], length)
+        return Plan(k, vicinities, ranked, reach, candidates, sample, true_distances[:, -1:], length)
 
     if length is None:
         return plan_for(k, missed, None, points)
@@ -161,11 +167,11 @@ def search_cells(
     points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats, float]]:
     """Return neighbour lists by position in `cells.order`, and their recall on the plan's sample."""
-    order, guide = cells.order, cells.guide
+    order, guide, homes = cells.order, cells.guide, cells.homes[:, 0]
     among_all = partial(nearest, order=order, selves=np.arange(len(order), dtype=np.uint32), n_jobs=n_jobs)
 
     def search(plan: Plan, links: Links | None, begun: float, done: float) -> Work[tuple[Indices, Floats, float]]:
-        searching = among_all(points, order, points, plan.k, route=plan.route(cells, guide, links), unit=unit)
+        searching = among_all(points, order, points, plan.k, route=plan.route(cells, guide, homes, links), unit=unit)
         indices, distances = yield from within(searching, LABEL, begun, done)
         # By distance, since any of several tied rows is a true neighbour.
         return indices, distances, float((distances[plan.sample] <= plan.radii * (1 + _ROUND_OFF)).mean())
@@ -173,7 +179,7 @@ def search_cells(
     if plan.rough is None:
         return (yield from search(plan, None, 0.1, 1.0))
     yield from compiling(*LINKING_KERNELS)
-    listing = among_all(guide, order, guide, plan.rough.k, route=plan.rough.route(cells, guide))
+    listing = among_all(guide, order, guide, plan.rough.k, route=plan.rough.route(cells, guide, homes))
     lists, _ = yield from within(listing, LABEL, 0.1, 0.5)
     for begun, done in ((0.5, 0.9), (0.9, 0.95)):
         indices, distances, recall = yield from search(plan, Links.of(lists), begun, done)
@@ -185,6 +191,25 @@ def search_cells(
     return (yield from search(plan, None, 0.95, 1.0))
 
 
+def draft_cells(cells: Cells, n_jobs: int) -> Work[tuple[Indices, Floats] | None]:
+    """If a search will be long, return short lists from each row's own cell and the runner-up, as the centres see them.
+
+    They take a tenth of a search's time, and hold about two thirds of the true neighbours.
+    """
+    order, guide, selves = cells.order, cells.guide, np.arange(len(cells.order), dtype=np.uint32)
+    if len(order) * pair_cost(guide) < _DRAFTED_COST:
+        return None
+
+    def visits(rows: Indices) -> Visits:
+        homes = cells.homes[rows]
+        queries, ranks = np.nonzero(np.column_stack([np.ones(len(rows), bool), homes[:, 0] != homes[:, 1]]))
+        return visits_of(cells.bounds, queries, homes[queries, ranks], ranks)
+
+    route = Route(visits, 2 * len(order) / len(cells.centres))
+    drafting = nearest(guide, order, guide, _DRAFT_WIDTH, order=order, selves=selves, route=route, n_jobs=n_jobs)
+    return (yield from within(drafting, LABEL, 0.0, 0.0))
+
+
 def query_cells(
     new: Points, points: Points, cells: Cells, plan: Plan, *, unit: float, n_jobs: int
 ) -> Work[tuple[Indices, Floats]]:
@@ -192,7 +217,7 @@ def query_cells(
     guide = cells.guide_for(new, n_jobs)
     homes, _ = yield from nearest(guide, np.arange(len(new), dtype=np.uint32), cells.centres, 1, n_jobs=n_jobs)
     # Queries that are searched together should want the same cells.
-    rows, route = np.argsort(homes[:, 0]).astype(np.uint32), plan.route(cells, guide)
+    rows, route = np.argsort(homes[:, 0]).astype(np.uint32), plan.route(cells, guide, homes[:, 0])
     found = yield from nearest(new, rows, points, plan.k, order=cells.order, route=route, unit=unit, n_jobs=n_jobs)
     back = np.argsort(rows)
     return found[0][back], found[1][back]

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._numeric.arrays import Floats, Indices, Rows
 from ..._numeric.components import Components
@@ -14,13 +15,16 @@ from ..._numeric.work import Work, finish
 from ..points import Points
 from . import dense
 from .coded import Codes
-from .scan import Searched, kernels_for, nearest, pair_cost, suits_codes, within
+from .scan import Scanner, Searched, kernels_for, nearest, pair_cost, suits_codes, within
+from .vicinities import Vicinities
 
 LABEL = "Grouping similar rows"
 # On Fashion-50, 64 rows a centre and 6 rounds cost 8 times as much and saved 5 to 10 % of the candidates.
 _TRAINING_ROWS = 16
 _ROUNDS = 3
 _TOUR_CHOICES = 32
+# From this many centres on, a row first meets every 16th, and then those around the nearest. That may miss this share.
+_MANY_CENTRES, _HUB_EVERY, _HUB_SAMPLE_ROWS, _MISSED_BY_HUBS = 1000, 16, 512, 0.01
 # Codes are made where an exact search would cost more than this: from 39,000 rows of 50 columns, or 16,000 of 384.
 _CODED_COST = 1e11
 # A sketch that has this share of the variance, as for pixels, is coded in place of the rows.
@@ -38,6 +42,7 @@ class Cells:
     centres: Searched
     order: Indices
     bounds: Rows
+    homes: NDArray[np.uint16]  # For each input row that is in a cell: that cell, and the runner-up.
 
     def guide_for(self, new: Points, n_jobs: int) -> Searched:
         """Return new rows as the centres see them."""
@@ -77,11 +82,29 @@ def make_cells(points: Points, rows: Indices, axes: Components | None, seed: int
     )
     means = yield from within(train_centres(guide, rows, max(1, len(rows) // size), seed, n_jobs), LABEL, 0.0, 0.4)
     centres = guide.from_coordinates(means[(yield from within(_tour(means, n_jobs), LABEL, 0.4, 0.4))])
-    cells, _ = yield from within(nearest(guide, rows, centres, min(2, len(centres)), n_jobs=n_jobs), LABEL, 0.4, 1.0)
-    # Within a cell, rows with the same runner-up lie on the same side. Keys of 16 bits sort fastest.
-    order = np.lexsort(cells.T[::-1].astype(np.min_scalar_type(len(centres))))
+    homes = yield from _homes(guide, rows, centres, n_jobs)
+    cells = homes[rows]
+    order = np.lexsort(cells.T[::-1])  # Within a cell, rows with the same runner-up lie on the same side.
     bounds = np.append(0, np.cumsum(np.bincount(cells[:, 0], minlength=len(centres))))
-    return Cells(axes, guide, centres, rows[order], bounds)
+    return Cells(axes, guide, centres, rows[order], bounds, homes)
+
+
+def _homes(guide: Searched, rows: Indices, centres: Searched, n_jobs: int) -> Work[NDArray[np.uint16]]:
+    """Return the two nearest centres of each of these rows, in lines for all the guide's rows."""
+    sample, rows = rows[sample_rows(len(rows), _HUB_SAMPLE_ROWS)], np.sort(rows)  # Memory is read fastest in its order.
+    vicinities, hub_of_row = Vicinities.whole(centres), np.zeros(len(guide), np.uint32)
+    if len(centres) >= _MANY_CENTRES:
+        hubs = np.arange(0, len(centres), _HUB_EVERY, dtype=np.uint32)
+        asked = Scanner(guide, centres, hubs)(sample, 1)[0][:, 0], Scanner(guide, centres)(sample, 2)[0]
+        bounding = Vicinities.around(centres, hubs, asked, _MISSED_BY_HUBS, n_jobs)
+        vicinities = yield from within(bounding, LABEL, 0.4, 0.4)
+        if len(vicinities.lines) > 1:
+            found, _ = yield from within(nearest(guide, rows, centres, 1, order=hubs, n_jobs=n_jobs), LABEL, 0.4, 0.6)
+            hub_of_row[rows] = found[:, 0]
+    order, route, homes = vicinities.lines.ravel(), vicinities.route(hub_of_row), np.zeros((len(guide), 2), np.uint16)
+    meeting = nearest(guide, rows, centres, min(2, len(centres)), order=order, route=route, n_jobs=n_jobs)
+    homes[rows] = order[(yield from within(meeting, LABEL, 0.6, 1.0))[0]]
+    return homes
 
 
 def _along(points: Points, axes: Components | None, n_jobs: int, *, row_by_row: bool = False) -> Work[Points]:

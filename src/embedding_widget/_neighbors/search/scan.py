@@ -48,6 +48,17 @@ class Route:
     shortlist: "Shortlist | None" = None
 
 
+def visits_of(bounds: Any, queries: Any, spans: Any, later: Any = False) -> Visits:
+    """Have each query meet the candidates `bounds[span]:bounds[span + 1]`. Those marked `later` wait for the rest."""
+    count = len(bounds) - 1
+    turns = (spans + count * later).astype(np.uint16)  # Keys of 16 bits sort fastest.
+    sizes = np.bincount(turns)
+    taken = np.flatnonzero(sizes)
+    ends, span = sizes.cumsum()[taken], taken % count
+    visits = np.column_stack([bounds[span], bounds[span + 1], ends - sizes[taken], ends])
+    return visits.astype(np.int64), queries.astype(np.uint32)[np.argsort(turns, kind="stable")]
+
+
 class Shortlist(NamedTuple):
     """Candidates are met as codes, and only the nearest `length` of them are measured in full."""
 

@@ -255,6 +255,16 @@ def log2(values: Vector) -> Vector:
 
 
 @inline
+def rough_power(values: Vector, exponent: float, log_factor: float) -> Vector:
+    """Return 2^log_factor · values^exponent, to within 0.4 % for exponents up to 2, in half the operations."""
+    whole, mantissa = _exponent_and_mantissa(values)
+    t = mantissa - 1.0
+    logarithm = (log_factor + exponent * whole) + (exponent * t) * (1.42286 + t * (-0.58208 + t * 0.15922))
+    power, t = _whole_power_and_rest(maximum(logarithm, -60.0))
+    return power + (power * t) * (0.66023 + t * 0.33977)
+
+
+@inline
 def exp2(values: Vector) -> Vector:
     """Return 2 to the power of x, to within 4e-6 of itself, below 2¹²⁸.
 

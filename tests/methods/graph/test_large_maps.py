@@ -1,0 +1,130 @@
+"""What only a large map does: begin on a draft graph, and grow on its heavy edges."""
+
+import pickle
+
+import numpy as np
+import pytest
+from support.solvers import blobs, checkpoint, converge, dataset_of, engine_for, fit, purity, recall, run_to, student
+
+from embedding_widget._methods.graph.edges import Graph
+from embedding_widget._methods.settings import Settings
+from embedding_widget._methods.tsne import annealing, heavy_edges
+from embedding_widget._neighbors.index import NeighborIndex
+from embedding_widget._neighbors.search import approximate
+from embedding_widget._numeric.work import Progress
+
+DATA, LABELS = blobs(4200)
+methods = pytest.mark.parametrize("method", ["tsne", "umap"])
+
+
+def count_as_large(monkeypatch, pieces=12):
+    """The search takes this many steps longer."""
+    find = NeighborIndex._find
+
+    def slow_find(space, k):
+        yield from (Progress("Searching", piece / pieces) for piece in range(pieces))
+        return (yield from find(space, k))
+
+    monkeypatch.setattr(NeighborIndex, "_find", slow_find)
+    for module, name in ((approximate, "_EXACT_COST"), (approximate, "_DRAFTED_COST"), (annealing, "HEAVY_ROWS")):
+        monkeypatch.setattr(module, name, 0)
+    monkeypatch.setattr(heavy_edges, "HEAVY_ROWS", 0)
+
+
+@pytest.fixture
+def large(monkeypatch):
+    count_as_large(monkeypatch)
+
+
+@methods
+def test_the_points_move_during_the_search_and_end_as_well_as_without_a_draft(method, monkeypatch):
+    plain = fit(DATA, method=method)
+    count_as_large(monkeypatch)
+    dataset = dataset_of(DATA)
+    engine = run_to(engine_for(dataset, method=method), 1)
+    first = engine.positions()
+    assert not np.array_equal(run_to(engine, 10).positions(), first)
+    assert dataset.known(Settings(method), 1) is None
+    assert (engine.progress.label, engine.loss(), engine.samples) == ("Searching", None, [])
+    positions = converge(engine).positions()
+    assert not engine.scrubbed
+    assert recall(DATA, positions) > recall(DATA, plain.positions()) - 0.01
+    assert engine.loss() < 1.02 * plain.loss()
+
+
+@methods
+def test_a_seed_gives_one_map_whatever_the_threads_the_pace_of_the_search_or_releases(method, monkeypatch):
+    count_as_large(monkeypatch, pieces=1)
+    dataset = dataset_of(DATA)
+    expected = fit(dataset, method=method, n_jobs=1, global_weight=0.4).positions()
+    np.testing.assert_array_equal(fit(dataset, method=method, global_weight=0.4).positions(), expected)
+    count_as_large(monkeypatch, pieces=200)
+    engine = engine_for(DATA, method=method, n_jobs=3, global_weight=0.4)
+    for iteration in (5, 100, 260):
+        run_to(engine, iteration).release()
+    np.testing.assert_array_equal(converge(engine).positions(), expected)
+    assert not engine.scrubbed
+
+
+@methods
+@pytest.mark.parametrize("back", [False, True])
+def test_a_change_that_drops_the_search_carries_on_from_the_draft(large, method, back):
+    engine = run_to(engine_for(DATA, method=method), 3)
+    reached = engine.iteration
+    engine.update(Settings(method, metric="cosine"))
+    engine.step()
+    assert engine.iteration == reached
+    if back:
+        engine.update(Settings(method))
+    assert purity(converge(engine).positions(), LABELS) > 0.99
+    assert engine.scrubbed
+
+
+def test_a_perplexity_that_is_set_during_the_draft_drives_the_map(large):
+    engine = run_to(engine_for(DATA), 3)
+    engine.update(Settings(perplexity=12))
+    assert converge(engine).loss() == pytest.approx(fit(DATA, perplexity=12).loss(), rel=0.03)
+    assert engine.scrubbed
+
+
+@methods
+def test_a_run_that_is_saved_or_pickled_during_the_draft_goes_on(large, method):
+    engine, restored = run_to(engine_for(DATA, method=method), 3), engine_for(DATA, method=method)
+    restored.adopt(checkpoint(engine))
+    unpickled, expected = pickle.loads(pickle.dumps(engine)), converge(engine).loss()
+    assert [converge(each).loss() for each in (restored, unpickled)] == pytest.approx([expected] * 2, rel=0.03)
+
+
+def test_heavy_edges_come_first_and_the_graph_stays_the_same(large):
+    p = run_to(engine_for(DATA), 100).graph()
+    p /= p.max()
+    graph, order = Graph.from_csr(p), np.arange(len(DATA), dtype=np.uint32)
+    before = graph.to_csr(order)
+    ends, mass = heavy_edges.heavy_first(graph, n_jobs=2)
+    assert (graph.to_csr(order) != before).nnz == 0
+    heavy = before.multiply(before >= graph.mass / len(graph.edges) / 2).tocsr()
+    assert mass == pytest.approx(heavy.sum(), rel=1e-4)
+    for row in order[::40]:
+        listed = graph.edges[graph.offsets[row] : ends[row]] & graph.index_mask
+        assert sorted(listed) == sorted(heavy[row].indices)
+    assert (ends > graph.offsets[:-1]).all()
+
+
+@pytest.mark.parametrize("settings", [{}, {"exaggeration": 12}, {"max_iterations": 150}])
+def test_a_map_ends_on_all_its_edges(large, settings):
+    schedule, plans = annealing.TSNESchedule, []
+    with pytest.MonkeyPatch.context() as patch:
+        plan = schedule.plan
+        patch.setattr(schedule, "plan", lambda self, most: plans.append(plan(self, most)) or plans[-1])
+        fit(DATA, **settings)
+    all_edges = np.concatenate(plans)["all_edges"]
+    assert all_edges[-20:].all()
+    assert not all_edges.all()
+
+
+def test_the_loss_is_that_of_all_the_edges_while_the_heavy_ones_pull(large):
+    engine = run_to(engine_for(DATA), 200)
+    p, w = engine.graph().tocoo(), student(engine.positions())
+    engine.step()
+    assert engine.bookmark()["growing"]
+    assert engine.samples == [(200, pytest.approx(p.data @ np.log(p.data * w.sum() / w[p.row, p.col]), rel=2e-3))]
