@@ -1,4 +1,4 @@
-"""What only a large map does: begin on a draft graph, and grow on its heavy edges."""
+"""What only a large map does: begin on a draft graph, and grow on a thinned one."""
 
 import pickle
 
@@ -8,7 +8,7 @@ from support.solvers import blobs, checkpoint, converge, dataset_of, engine_for,
 
 from embedding_widget._methods.graph.edges import Graph
 from embedding_widget._methods.settings import Settings
-from embedding_widget._methods.tsne import annealing, heavy_edges
+from embedding_widget._methods.tsne import annealing, thinning
 from embedding_widget._neighbors.index import NeighborIndex
 from embedding_widget._neighbors.search import approximate
 from embedding_widget._numeric.work import Progress
@@ -26,9 +26,8 @@ def count_as_large(monkeypatch, pieces=12):
         return (yield from find(space, k))
 
     monkeypatch.setattr(NeighborIndex, "_find", slow_find)
-    for module, name in ((approximate, "_EXACT_COST"), (approximate, "_DRAFTED_COST"), (annealing, "HEAVY_ROWS")):
+    for module, name in ((approximate, "_EXACT_COST"), (approximate, "_DRAFTED_COST"), (annealing, "THINNED_ROWS")):
         monkeypatch.setattr(module, name, 0)
-    monkeypatch.setattr(heavy_edges, "HEAVY_ROWS", 0)
 
 
 @pytest.fixture
@@ -95,19 +94,22 @@ def test_a_run_that_is_saved_or_pickled_during_the_draft_goes_on(large, method):
     assert [converge(each).loss() for each in (restored, unpickled)] == pytest.approx([expected] * 2, rel=0.03)
 
 
-def test_heavy_edges_come_first_and_the_graph_stays_the_same(large):
+def test_a_thinned_graph_is_symmetric_and_weighs_what_the_whole_does_among_light_and_heavy_edges(large):
     p = run_to(engine_for(DATA), 100).graph()
-    p /= p.max()
-    graph, order = Graph.from_csr(p), np.arange(len(DATA), dtype=np.uint32)
-    before = graph.to_csr(order)
-    ends, mass = heavy_edges.heavy_first(graph, n_jobs=2)
-    assert (graph.to_csr(order) != before).nnz == 0
-    heavy = before.multiply(before >= graph.mass / len(graph.edges) / 2).tocsr()
-    assert mass == pytest.approx(heavy.sum(), rel=1e-4)
-    for row in order[::40]:
-        listed = graph.edges[graph.offsets[row] : ends[row]] & graph.index_mask
-        assert sorted(listed) == sorted(heavy[row].indices)
-    assert (ends > graph.offsets[:-1]).all()
+    graph, order = Graph.from_csr(p / p.max()), np.arange(len(DATA), dtype=np.uint32)
+    whole = graph.to_csr(order)
+    ends, floor = thinning.thin(graph, n_jobs=2)
+    assert (graph.to_csr(order) != whole).nnz == 0
+    kept = np.zeros(whole.shape, bool)
+    for row in order:
+        kept[row, graph.edges[graph.offsets[row] : ends[row]] & graph.index_mask] = True
+    weights = whole.toarray()
+    assert np.array_equal(kept, kept.T)
+    assert kept[weights >= floor].all()
+    assert kept.sum() < 0.55 * whole.nnz
+    for low, high in ((0, 0.3), (0.3, 1)):
+        band = (weights > low * floor) & (weights < high * floor)
+        assert floor * kept[band].sum() == pytest.approx(weights[band].sum(), rel=0.02)
 
 
 @pytest.mark.parametrize("settings", [{}, {"exaggeration": 12}, {"max_iterations": 150}])
@@ -122,7 +124,7 @@ def test_a_map_ends_on_all_its_edges(large, settings):
     assert not all_edges.all()
 
 
-def test_the_loss_is_that_of_all_the_edges_while_the_heavy_ones_pull(large):
+def test_the_loss_is_that_of_all_the_edges_while_the_thinned_ones_pull(large):
     engine = run_to(engine_for(DATA), 200)
     p, w = engine.graph().tocoo(), student(engine.positions())
     engine.step()

@@ -12,6 +12,7 @@ from ..._numeric.arrays import Floats
 from ..._numeric.jit.compiler import compiling
 from ..._numeric.work import Work
 from ..settings import Settings
+from .coarsening import coarsen
 from .edges import KERNELS
 from .layout import Layout
 
@@ -30,4 +31,7 @@ def draft_layout(
     graph = yield from kind.join(lists, lists.k, lambda a, b: np.full((b - a, lists.k), _WEIGHT, np.float32), settings)
     layout = kind(start[lists.order], graph, settings)
     yield from layout.compiling()
+    if settings.global_weight > 0:
+        layout.coarsening = yield from coarsen(space, lists, lists.k, settings)
+        layout.retarget(graph, settings)
     return layout, lists.points

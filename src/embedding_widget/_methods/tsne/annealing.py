@@ -21,9 +21,8 @@ _EARLY_MOMENTUM, _MOMENTUM = 0.8, 0.9
 _PRICE = 0.032
 _STEERING = 0.5  # the logarithm of an iteration's growth, for each unit of relative slope
 _FASTEST_SHRINKING = 0.03
-# While growing by a factor of e gains more loss than this, a large map follows its heavy edges alone. The early phase
-# takes all, since only light ones may tie a small group to its place.
-_STEEP, HEAVY_ROWS = 0.1, 20_000
+# While growing by a factor of e gains more loss than this, a large map follows a thinned graph.
+_STEEP, THINNED_ROWS = 0.1, 20_000
 # Exaggeration shrinks a map without clusters towards a point, for good once float32 underflows. At this size the
 # forces are linear, so holding the map there changes nothing else.
 _SMALLEST_SIZE = 5e-5
@@ -112,7 +111,7 @@ class TSNESchedule(Schedule):
 
     def _begin(self) -> tuple[int, int]:
         self.lowest = self.highest = float(self.settings.perplexity)
-        self.growing, budget = self.n >= HEAVY_ROWS, max_iterations(self.settings)
+        self.growing, budget = self.n >= THINNED_ROWS, max_iterations(self.settings)
         return min(round(self._effort.early), budget // 3), budget
 
     def _follow(self) -> None:
@@ -154,7 +153,7 @@ class TSNESchedule(Schedule):
         now = self.exaggeration or wanted
         self.exaggeration = min(max(wanted, now * math.exp(-self._easing_rate)), now * math.exp(2 * GATHERING_RATE))
         global_share = min(self.settings.exaggeration / self.exaggeration, 1.0) ** self._global_fading
-        all_edges = early or not self.growing or self.budget <= self._effort.patience
+        all_edges = not self.growing or self.budget <= self._effort.patience
         if early:
             rate = -GATHERING_RATE if self.phase == GATHERING else 0.0
             return self.exaggeration, _EARLY_MOMENTUM, rate, rate, global_share, all_edges

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, single
 from ..._numeric.jit.compiler import inline, stage
-from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, smaller, splat, total
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, maximum, smaller, splat, total
 from ..._numeric.jit.task_graph import Task, TaskGraph, TaskRecord, share, split
 from ..._numeric.jit.tiles import address_of, prefetch
 from ..._numeric.work import Work
@@ -16,13 +16,13 @@ from ..graph.layout import Layout, Placer, useful_threads
 from ..graph.schedule import READING, Records
 from ..graph.stress import Stress, measure_stress, strength, stress_term, subtract_forces
 from ..settings import Settings
-from . import affinities, annealing, heavy_edges
+from . import affinities, annealing, thinning
 from .placement import TSNEPlacer
 from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
 _LONGEST_STEP = 5.0
-_AHEAD, _HEAVY_BYTES = 4, 256
+_AHEAD, _KEPT_BYTES = 4, 256
 _HALFWAY_STRESS = 0.75
 # In a step, the global term moves a small map by at most this share of the way to where it wants the cells.
 _STRESS_STIFFNESS = 0.2
@@ -35,19 +35,20 @@ def _attract(task: TaskRecord, turn: int, s: Workspace) -> None:
     """Compute Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
     positions, edges, index_mask, measure = s.positions, s.edges, s.terms.index_mask, s.plan[turn].measure
     all_edges = s.plan[turn].all_edges
+    floor = single(0 if all_edges else s.terms.floor)
     start, stop = share(task, len(positions))
     inward = divergence = 0.0
     for i in range(np.uint64(start), np.uint64(stop)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
-        pulling_end = end if all_edges else s.heavy_ends[i]
-        if not all_edges:  # The processor does not foresee the jumps over the light edges.
-            prefetch(address_of(edges) + 4 * s.offsets[smaller(np.int64(i) + _AHEAD, stop)], _HEAVY_BYTES)
+        pulling_end = end if all_edges else s.kept_ends[i]
+        if not all_edges:  # The processor does not foresee the jumps over the other edges.
+            prefetch(address_of(edges) + 4 * s.offsets[smaller(np.int64(i) + _AHEAD, stop)], _KEPT_BYTES)
         along_x = along_y = terms = splat(0)
         while at < (end if measure else pulling_end):
             xs, ys = edge_ends(edges, at, index_mask, positions)
             dx, dy, weights = x - xs, y - ys, edge_weights(edges, at, index_mask)
             inverse = 1.0 + dx * dx + dy * dy
-            force = first(weights, pulling_end - at) / inverse
+            force = first(maximum(weights, floor), pulling_end - at) / inverse
             along_x += force * dx
             along_y += force * dy
             if measure:
@@ -77,16 +78,15 @@ def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
         x, y, squares, z = x + tally.x / n, y + tally.y / n, squares + tally.squares / n, z + tally.nearness
         pull, push, divergence = pull + tally.pull, push + tally.push, divergence + tally.divergence
     z, exaggeration = larger(z, 1e-6), plan.exaggeration
-    pulling_mass = mass if plan.all_edges else s.terms.heavy_mass
-    pull, push = 2 * pull / pulling_mass, 2 * push / z
+    pull, push = 2 * pull / mass, 2 * push / z
     reading.size = size = math.sqrt(larger(squares - x * x - y * y, 0.0))
     attraction = divergence * math.log(2) / mass - math.log(mass)
     reading.loss, reading.objective = larger(attraction + math.log(z), 0.0), exaggeration * attraction + math.log(z)
     reading.objective += exaggeration * s.stress.totals[0]
 
     rate = s.terms.rate if s.terms.rate else n / larger(exaggeration, 1.0)
-    motion.pull_rate, motion.push_rate = rate * exaggeration / pulling_mass, rate / z
-    motion.stress_rate = pulling_mass / (4 * n) * plan.global_share
+    motion.pull_rate, motion.push_rate = rate * exaggeration / mass, rate / z
+    motion.stress_rate = mass / (4 * n) * plan.global_share
     motion.spring_rate = rate * _confinement(pull, size, exaggeration) / n
     motion.growth = _growth(pull, push, size, exaggeration, plan.least_growth, plan.most_growth)
     motion.momentum, motion.centre_x, motion.centre_y = plan.momentum, x, y
@@ -137,14 +137,14 @@ class TSNEAffinities(Layout):
 class TSNELayout(TSNEAffinities):
     @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
-        return (affinities.calibrate, *([heavy_edges.partition] if n >= annealing.HEAVY_ROWS else []))
+        return (affinities.calibrate, *([thinning.partition] if n >= annealing.THINNED_ROWS else []))
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:
         return TSNEPlacer(positions, settings)
 
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
-        self.positions, self._graph, self._has_heavy_first = positions, graph, False
+        self.positions, self._graph, self._is_thinned = positions, graph, False
         self._space = space = workspace(positions, tasks=2 * useful_threads(len(positions), settings.n_jobs))
         # The attraction needs nothing from the mesh, so it fills the waits between the mesh's stages.
         groups, attraction = preparation(space), split(_attract, len(space.tallies))
@@ -160,16 +160,16 @@ class TSNELayout(TSNEAffinities):
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._space = self._space._replace(offsets=graph.offsets, edges=graph.edges, stress=self._stress_term(settings))
-        self._has_heavy_first &= graph is self._graph
+        self._is_thinned &= graph is self._graph
         self._graph, self._n_jobs = graph, settings.n_jobs
         terms = self._space.terms
         terms["mass"], terms["index_mask"] = max(graph.mass, 1e-30), graph.index_mask
         terms["rate"] = 4 * (settings.learning_rate or 0)  # Our gradient lacks the factor 4 that scikit-learn's keeps.
 
     def advance(self, plan: Records) -> Records:
-        if not self._has_heavy_first:
-            ends, self._space.terms["heavy_mass"] = heavy_edges.heavy_first(self._graph, self._n_jobs)
-            self._space, self._has_heavy_first = self._space._replace(heavy_ends=ends), True
+        if not self._is_thinned and len(self.positions) >= annealing.THINNED_ROWS:
+            ends, self._space.terms["floor"] = thinning.thin(self._graph, self._n_jobs)
+            self._space, self._is_thinned = self._space._replace(kept_ends=ends), True
         return self._run(self.iterating, plan)
 
     def loss(self) -> float:
