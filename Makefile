@@ -92,7 +92,7 @@ bundle: js/node_modules/.package-lock.json
 
 ## Install a wheel, then a git URL of HEAD, outside the checkout, and make a map with each.
 test-install: $(VENV)/.installed
-	PATH="$(abspath $(BIN)):$$PATH" bash scripts/test_install.sh
+	PATH="$(abspath $(BIN)):$$PATH" bash scripts/test_install.sh $(EXTRA)
 
 $(ENVIRONMENTS:%=test-%): test-%: $(VENV)/.installed $(NODE_MODULES)
 	$(UV) venv -q --clear --python $(python) .venv-$*

@@ -1,7 +1,7 @@
 """Measure the tables of docs/reference/performance.md, and write them into that page.
 
     python benchmarks/run.py FOLDER                          # all tables, which takes about an hour
-    python benchmarks/run.py FOLDER large --baseline HEAD~5  # one table, with any commit beside this checkout
+    python benchmarks/run.py FOLDER wide --baseline HEAD~5   # one table, with any commit beside this checkout
 
 That page lists what FOLDER holds. The `bench` extra brings the peers. With a baseline, tables are only printed.
 """
@@ -56,8 +56,10 @@ def markdown(rows: list[dict[str, object]]) -> str:
     if {row.get("Package") for row in rows} == {US}:
         columns.remove("Package")
     sides = ["---" if any(isinstance(row.get(name), str) for row in rows) else "--:" for name in columns]
-    lines = [columns, sides, *([cell(row.get(name)) for name in columns] for row in rows)]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    head, *body = (
+        f"| {' | '.join(line)} |\n" for line in (columns, *([cell(row.get(name)) for name in columns] for row in rows))
+    )
+    return "".join([head, f"|{'|'.join(sides)}|\n", *body])
 
 
 def rows_of(name: str, data: Path) -> list[dict[str, object]]:

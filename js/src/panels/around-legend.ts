@@ -58,6 +58,8 @@ export function aboveLegend(store: Store): HTMLElement[] {
     adjustable && clusterCount(store),
     adjustable && parameters(store, "clusters"),
   );
+  // While a typed number decides, the slider does not, so it is dimmed.
+  store.watch(() => resolution.classList.toggle("ew-counted", store.wanted("n_clusters").value != null));
   const showsClusters = () =>
     store.colorSource.value === "map_cluster" ||
     (store.ui.drawer.value === "profile" && store.ui.profileBy.value === "computed:map_cluster");

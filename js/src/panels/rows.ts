@@ -123,10 +123,11 @@ export function rows(store: Store): { tools: HTMLElement; content: HTMLElement }
     fillGallery(...(shown && asPictures ? shown.rows.map((row) => galleryItem(store, row)) : []));
   });
   store.watch(() => {
-    const { columns = [], reviewing } = page.value ?? {};
+    const { columns = [], rows = [], reviewing } = page.value ?? {};
+    const isLabelled = rows.some(({ row, label }) => label !== String(store.position(row)));
     const ofReview = reviewing ? [reviewing.column, "suggested", "verdict"] : [];
     fillHead(
-      heading(null, "Row", false),
+      heading(null, isLabelled ? "Row and index" : "Row", false),
       ...withReview(
         columns.map(({ key, name, numeric }) => heading(key, name, numeric)),
         ofReview.map((name) => h("th", { scope: "col" }, name)),

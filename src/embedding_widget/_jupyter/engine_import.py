@@ -1,7 +1,8 @@
 """Keeps the next cell from running while a background thread is halfway through importing numba.
 
 Python would let that cell import a part of the unfinished package, as in `from numba.typed import List`. Both imports
-can then fail, and leave numba unusable until the kernel restarts.
+can then fail, and leave numba unusable until the kernel restarts. Within the widget's own cell, or in a script, such an
+import has to come before the first widget.
 """
 
 from importlib import import_module

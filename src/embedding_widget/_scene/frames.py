@@ -1,4 +1,9 @@
-"""Pack positions and selections into the bytes that travel to and from the view."""
+"""Pack positions and selections into the bytes that travel to and from the view.
+
+A frame is little-endian. Its header has a sequence number; the map's id, on whose change the view morphs; the rows; the
+bytes of a coordinate; min x, min y, max x and max y; and the kernel's clock in ms. Then come x and y of each row. Of 4
+bytes, a coordinate is a float32, and NaN is off the map. Of 2, it is a step from min to max, or `OFF_MAP`.
+"""
 
 import struct
 import time

@@ -47,7 +47,8 @@ class CountComponents(Step):
         step.width = count
         if empty:
             step.notices = [
-                f"{empty:,} of {rows.n_rows:,} rows have no counts at all, so they lie together on the map."
+                f"{empty:,} of {rows.n_rows:,} rows have no counts at all, so they lie together on the map. "
+                "Filter them out first."
             ]
         return step
 

@@ -307,7 +307,7 @@ def _are_identical(rows: Features, seen: Callable[[Any], Any]) -> bool:
     for some in [slice(0, 16), *rows.blocks()]:
         block = seen(rows.read(some, None).copy())
         differing = block != (first[np.zeros(block.shape[0], np.intp)] if rows.is_sparse else first)
-        if differing.sum():
+        if differing.count_nonzero() if rows.is_sparse else differing.any():
             return False
     return True
 
@@ -321,7 +321,10 @@ def _duplicates(matrix: Matrix) -> list[str]:
         repeats = n_rows - len(pd.unique(_row_hashes(matrix.values, columns)))
         if repeats < _DUPLICATE_SHARE * n_rows:
             return []
-    return [f"{repeats:,} of {n_rows:,} rows are duplicates of another row in every feature, so they share a spot."]
+    return [
+        f"{repeats:,} of {n_rows:,} rows are duplicates of another row in every feature, so they share a spot. "
+        "If they are not copies, add a feature that tells them apart."
+    ]
 
 
 def _row_hashes(values: Any, columns: Any) -> Any:

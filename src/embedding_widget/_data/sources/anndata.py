@@ -56,7 +56,7 @@ class AnnDataSource(Source):
         if features is None:
             features = self._counts_key() if spec.prepare == "counts" else "X_pca" if "X_pca" in adata.obsm else "X"
             if features not in ("X", "X_pca"):
-                notices.append(f"The counts are read from {quoted(features)}, since X holds other values.")
+                notices.append(f'The counts are read from {quoted(features)}, not X; features="X" overrules that.')
         wanted = Names([]).as_list(features)
         key = wanted[0] if len(wanted) == 1 and isinstance(wanted[0], str) else None
         if key is not None and key in adata.obsm:
