@@ -31,7 +31,7 @@ assert ew.score(digits.data, w.embedding, digits.target)["knn_accuracy"] > 0.95
 assert "site-packages" in ew.__file__ and "render" in w._esm and "embedding-widget" in w._css
 
 # Only a model knows that the first two mean the same.
-texts = ["my car will not start", "the automobile has broken down", "my cat will not eat", "a kitten refuses its food"]
+texts = ["the car is broken", "my automobile needs a repair", "the cat is hungry", "a kitten wants its food"]
 vectors = ew.EmbeddingWidget(texts, method="pca").prepared
 alike_in_meaning, alike_in_words = (sum((vectors[0] - other) ** 2) for other in vectors[1:3])
 assert (alike_in_meaning < alike_in_words) == ("models" in sys.argv)
