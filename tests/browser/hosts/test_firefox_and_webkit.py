@@ -144,7 +144,7 @@ def test_the_main_job_in_jupyterlab(driver, tmp_path):
         view.labelled("Settings").click()
         view.click("Save PNG")
         saved = image_of(until(lambda: driver.execute_script("return window.saved"), "the picture"))
-        assert saved.shape[0] == 2 * 360
+        assert saved.shape[0] == 2 * (360 + 19)  # One line says that Global is on.
         assert (np.ptp(saved, axis=2) > 100).sum() > 3000
         driver.execute_script(f"{PANEL}.context.model.dirty = false")
         driver.get("about:blank")
