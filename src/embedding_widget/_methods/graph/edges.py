@@ -63,11 +63,17 @@ class Graph:
 
     def to_csr(self, order: Indices) -> Any:
         """Return the graph as a scipy matrix, in which point i becomes row and column `order[i]`."""
-        words = self.edges[: self.offsets[-1]]
-        mask = np.uint32(self.index_mask)
-        weights = ((words & ~mask) >> np.uint32(DROPPED_BITS) | np.uint32(DROPPED_VALUE)).view(np.float32)
-        matrix = sparse.csr_matrix((weights, order[words & mask], self.offsets), shape=(len(order), len(order)))
-        return matrix[np.argsort(order)].sorted_indices()
+        words, mask, n = self.edges[: self.offsets[-1]], np.uint32(self.index_mask), len(order)
+        points = np.empty(n, np.int32)
+        points[order] = np.arange(n)
+        # The words become weights last, and in place, since a large graph's copies would be the peak of a fit.
+        matrix = sparse.csr_matrix((words, order.astype(np.int32)[words & mask], self.offsets), shape=(n, n))[points]
+        matrix.sort_indices()
+        matrix.data &= ~mask
+        matrix.data >>= np.uint32(DROPPED_BITS)
+        matrix.data |= np.uint32(DROPPED_VALUE)
+        matrix.data = matrix.data.view(np.float32)
+        return matrix
 
 
 @inline

@@ -25,10 +25,11 @@ from .placement import UMAPPlacer
 
 # Non-edges that a point meets in an epoch. Their noise matters once the pace has fallen to this, so until then a large
 # map does with few.
-_NEGATIVES, _FEW_NEGATIVES, _FINE_PACE, SMALL_ROWS = 128, 16, 0.15, 10_000
+_NEGATIVES, _FEW_NEGATIVES, _FINE_PACE, SMALL_ROWS = 128, 16, 0.1, 10_000
 # Each epoch draws this many points, of which each point meets a window. At 32 kB they stay in the L1 cache.
 _POOL = 4096
 RATE = 1.5  # At 1 the final loss was about 2 % higher, and at 2 banking77 lost 0.01 of recall.
+_MEASURED_ROWS = 50_000  # The loss is sampled anyway, and up to this many points give it to a few thousandths.
 _HALFWAY_STRESS = 0.53
 _FOR_MOVING, _FOR_MEASURING = 0, 1  # the two pools
 
@@ -121,10 +122,10 @@ def _measure(task: TaskRecord, turn: int, s: _State) -> None:
         return
     positions, edges, index_mask, log_a, b = s.sides[(s.side + turn) & 1], s.edges, s.index_mask, s.curve[0], s.curve[1]
     pool_x, pool_y = s.pools[_FOR_MEASURING, 0], s.pools[_FOR_MEASURING, 1]
-    negatives = s.rough_negatives
+    negatives, every = s.rough_negatives, 1 + len(positions) // _MEASURED_ROWS
     entropy = sum_x = sum_y = squares = 0.0
     start, stop = share(task, len(positions))
-    for i in range(np.uint64(start), np.uint64(stop)):
+    for i in range(np.uint64(start + -start % every), np.uint64(stop), np.uint64(every)):
         x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
         summed = splat(0)
         window = below(mix(0, i), _POOL // WIDTH) * WIDTH
@@ -140,7 +141,7 @@ def _measure(task: TaskRecord, turn: int, s: _State) -> None:
             at += WIDTH
         entropy, sum_x, sum_y, squares = entropy + total(summed), sum_x + x, sum_y + y, squares + (x * x + y * y)
     tally = s.tallies[turn, task.block]
-    tally[0], tally[1], tally[2], tally[3] = entropy, sum_x, sum_y, squares
+    tally[0], tally[1], tally[2], tally[3] = every * entropy, every * sum_x, every * sum_y, every * squares
 
 
 class UMAPAffinities(Layout):

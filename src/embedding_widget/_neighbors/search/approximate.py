@@ -23,6 +23,7 @@ from .coded import Codes
 from .links import KERNELS as LINKING_KERNELS
 from .links import LINKS, Links
 from .scan import LABEL, Route, Searched, Shortlist, Visits, kernels_for, nearest, pair_cost, visits_of, within
+from .select import NOBODY
 from .vicinities import Vicinities
 
 # The sample's standard error is about 0.004, so this aim keeps the true recall above 0.95.
@@ -49,7 +50,7 @@ _MISSED_BY_VICINITY, _MISSED_BY_RANK = 0.05, 0.3
 _MISSED_BY_SHORTLIST, _MISSED_BY_SKETCH = 0.1, 0.5
 _LONGEST_SHORTLIST = 8  # This is about a multiple of k.
 # A draft is made from 250,000 rows of 50 columns, or 70,000 of 384, where a search takes two cores over a second.
-_DRAFTED_COST, _DRAFT_WIDTH = 8e6, 8
+_DRAFTED_COST, _DRAFT_WIDTH, _DRAFT_EVERY = 8e6, 6, 3
 
 
 def is_worthwhile(points: Points, n: int) -> bool:
@@ -192,22 +193,26 @@ def search_cells(
 
 
 def draft_cells(cells: Cells, n_jobs: int) -> Work[tuple[Indices, Floats] | None]:
-    """If a search will be long, return short lists from each row's own cell and the runner-up, as the centres see them.
+    """If a search will be long, return short lists of near rows, in a twentieth of its time.
 
-    They take a tenth of a search's time, and hold about two thirds of the true neighbours.
+    Each row meets a share of the rows in its own cell and in the runner-up, as the centres see them.
     """
-    order, guide, selves = cells.order, cells.guide, np.arange(len(cells.order), dtype=np.uint32)
+    order, guide = cells.order, cells.guide
     if len(order) * pair_cost(guide) < _DRAFTED_COST:
         return None
+    met, bounds = order[::_DRAFT_EVERY].copy(), -(-cells.bounds // _DRAFT_EVERY)
+    selves = np.full(len(order), NOBODY, np.uint32)
+    selves[::_DRAFT_EVERY] = np.arange(len(met))
 
     def visits(rows: Indices) -> Visits:
         homes = cells.homes[rows]
         queries, ranks = np.nonzero(np.column_stack([np.ones(len(rows), bool), homes[:, 0] != homes[:, 1]]))
-        return visits_of(cells.bounds, queries, homes[queries, ranks], ranks)
+        return visits_of(bounds, queries, homes[queries, ranks], ranks)
 
-    route = Route(visits, 2 * len(order) / len(cells.centres))
-    drafting = nearest(guide, order, guide, _DRAFT_WIDTH, order=order, selves=selves, route=route, n_jobs=n_jobs)
-    return (yield from within(drafting, LABEL, 0.0, 0.0))
+    route = Route(visits, 2 * len(met) / len(cells.centres))
+    drafting = nearest(guide, order, guide, _DRAFT_WIDTH, order=met, selves=selves, route=route, n_jobs=n_jobs)
+    places, distances = yield from within(drafting, LABEL, 0.0, 0.0)
+    return places * np.uint32(_DRAFT_EVERY), distances
 
 
 def query_cells(
