@@ -98,18 +98,17 @@ def test_a_thinned_graph_is_symmetric_and_weighs_what_the_whole_does_among_light
     p = run_to(engine_for(DATA), 100).graph()
     graph, order = Graph.from_csr(p / p.max()), np.arange(len(DATA), dtype=np.uint32)
     whole = graph.to_csr(order)
-    ends, floor = thinning.thin(graph, n_jobs=2)
+    thinned, weights = thinning.thin(graph, n_jobs=2).to_csr(order).toarray(), whole.toarray()
     assert (graph.to_csr(order) != whole).nnz == 0
-    kept = np.zeros(whole.shape, bool)
-    for row in order:
-        kept[row, graph.edges[graph.offsets[row] : ends[row]] & graph.index_mask] = True
-    weights = whole.toarray()
-    assert np.array_equal(kept, kept.T)
-    assert kept[weights >= floor].all()
-    assert kept.sum() < 0.55 * whole.nnz
+    floor = thinned[thinned > 0].min()
+    assert floor == pytest.approx(whole.data.mean(), rel=1e-3)
+    assert np.array_equal(thinned, thinned.T)
+    assert np.array_equal(thinned[weights >= floor], weights[weights >= floor])
+    assert not thinned[weights == 0].any()
+    assert np.count_nonzero(thinned) < 0.55 * whole.nnz
     for low, high in ((0, 0.3), (0.3, 1)):
         band = (weights > low * floor) & (weights < high * floor)
-        assert floor * kept[band].sum() == pytest.approx(weights[band].sum(), rel=0.02)
+        assert thinned[band].sum() == pytest.approx(weights[band].sum(), rel=0.02)
 
 
 @pytest.mark.parametrize("settings", [{}, {"exaggeration": 12}, {"max_iterations": 150}])

@@ -77,7 +77,7 @@ class Graph:
 
 
 @inline
-def _pack(weight: float, index_mask: int) -> int:
+def pack(weight: float, index_mask: int) -> int:
     bits = int(bits_of(weight)) << DROPPED_BITS
     return (bits + (index_mask >> 1)) & ~index_mask & 0xFFFFFFFF
 
@@ -103,7 +103,7 @@ def _file_both_ways(
         i = start + row
         own = np.uint64(starts[i])
         for rank in range(np.uint64(weights.shape[1])):
-            j, word = indices[i, rank], _pack(weights[row, rank], index_mask) * (weights[row, rank] >= _LIGHTEST)
+            j, word = indices[i, rank], pack(weights[row, rank], index_mask) * (weights[row, rank] >= _LIGHTEST)
             edges[own + rank] = word | j
             edges[filed[j]] = word | i
             filed[j] += 1
@@ -141,7 +141,7 @@ def _merge_pairs(
                 place = np.uint64(end + (earlier - 1 - end) * repeat)
                 a, b = unpack(word, index_mask), unpack(edges[np.uint64(larger(earlier - 1, row_start))], index_mask)
                 b *= single(repeat)
-                edges[place] = _pack((a + b) - overlap * (a * b), index_mask) | word & index_mask
+                edges[place] = pack((a + b) - overlap * (a * b), index_mask) | word & index_mask
                 end += 1 - repeat
         ends[i] = end
         strength = 0.0

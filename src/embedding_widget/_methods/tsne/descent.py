@@ -6,9 +6,8 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, single
 from ..._numeric.jit.compiler import inline, stage
-from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, maximum, smaller, splat, total
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, splat, total
 from ..._numeric.jit.task_graph import Task, TaskGraph, TaskRecord, share, split
-from ..._numeric.jit.tiles import address_of, prefetch
 from ..._numeric.work import Work
 from ..graph.bandwidth import calibrate_rows
 from ..graph.edges import Graph
@@ -22,7 +21,6 @@ from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
 _LONGEST_STEP = 5.0
-_AHEAD, _KEPT_BYTES = 4, 256
 _HALFWAY_STRESS = 0.75
 # In a step, the global term moves a small map by at most this share of the way to where it wants the cells.
 _STRESS_STIFFNESS = 0.2
@@ -33,32 +31,31 @@ _growth, _confinement = inline(annealing.growth), inline(annealing.confinement)
 @stage
 def _attract(task: TaskRecord, turn: int, s: Workspace) -> None:
     """Compute Σⱼ weight·w·(yᵢ - yⱼ), and Σⱼ weight·log₂(weight / w) where the loss is asked for."""
-    positions, edges, index_mask, measure = s.positions, s.edges, s.terms.index_mask, s.plan[turn].measure
-    all_edges = s.plan[turn].all_edges
-    floor = single(0 if all_edges else s.terms.floor)
+    positions, index_mask, plan = s.positions, s.terms.index_mask, s.plan[turn]
     start, stop = share(task, len(positions))
     inward = divergence = 0.0
-    for i in range(np.uint64(start), np.uint64(stop)):
-        x, y, at, end = positions[i, 0], positions[i, 1], s.offsets[i], s.offsets[i + np.uint64(1)]
-        pulling_end = end if all_edges else s.kept_ends[i]
-        if not all_edges:  # The processor does not foresee the jumps over the other edges.
-            prefetch(address_of(edges) + 4 * s.offsets[smaller(np.int64(i) + _AHEAD, stop)], _KEPT_BYTES)
-        along_x = along_y = terms = splat(0)
-        while at < (end if measure else pulling_end):
-            xs, ys = edge_ends(edges, at, index_mask, positions)
-            dx, dy, weights = x - xs, y - ys, edge_weights(edges, at, index_mask)
-            inverse = 1.0 + dx * dx + dy * dy
-            force = first(maximum(weights, floor), pulling_end - at) / inverse
-            along_x += force * dx
-            along_y += force * dy
+    # The loss is always that of the whole graph. Where the thinned one pulls, its forces then replace the whole's.
+    for thinned in range(0 if plan.measure or plan.all_edges else 1, 1 if plan.all_edges else 2):
+        offsets, edges = (s.thin_offsets, s.thin_edges) if thinned else (s.offsets, s.edges)
+        measure, inward = plan.measure and not thinned, 0.0
+        for i in range(np.uint64(start), np.uint64(stop)):
+            x, y, at, end = positions[i, 0], positions[i, 1], offsets[i], offsets[i + np.uint64(1)]
+            along_x = along_y = terms = splat(0)
+            while at < end:
+                xs, ys = edge_ends(edges, at, index_mask, positions)
+                dx, dy, weights = x - xs, y - ys, edge_weights(edges, at, index_mask)
+                inverse = 1.0 + dx * dx + dy * dy
+                force = first(weights, end - at) / inverse
+                along_x += force * dx
+                along_y += force * dy
+                if measure:
+                    terms += first(weights * log2(weights * inverse), end - at)
+                at += WIDTH
+            s.pull[i, 0] = pull_x = total(along_x)
+            s.pull[i, 1] = pull_y = total(along_y)
+            inward += x * pull_x + y * pull_y
             if measure:
-                terms += first(weights * log2(weights * inverse), end - at)
-            at += WIDTH
-        s.pull[i, 0] = pull_x = total(along_x)
-        s.pull[i, 1] = pull_y = total(along_y)
-        inward += x * pull_x + y * pull_y
-        if measure:
-            divergence += total(terms)
+                divergence += total(terms)
     s.tallies[task.block].pull, s.tallies[task.block].divergence = inward, divergence
 
 
@@ -135,16 +132,18 @@ class TSNEAffinities(Layout):
 
 
 class TSNELayout(TSNEAffinities):
+    _thinned: Graph | None = None
+
     @staticmethod
     def kernels(n: int) -> tuple[object, ...]:
-        return (affinities.calibrate, *([thinning.partition] if n >= annealing.THINNED_ROWS else []))
+        return (affinities.calibrate, *([thinning.draw] if n >= annealing.THINNED_ROWS else []))
 
     @staticmethod
     def placer(positions: Floats, settings: Settings) -> Placer:
         return TSNEPlacer(positions, settings)
 
     def __init__(self, positions: Floats, graph: Graph, settings: Settings) -> None:
-        self.positions, self._graph, self._is_thinned = positions, graph, False
+        self.positions, self._graph = positions, graph
         self._space = space = workspace(positions, tasks=2 * useful_threads(len(positions), settings.n_jobs))
         # The attraction needs nothing from the mesh, so it fills the waits between the mesh's stages.
         groups, attraction = preparation(space), split(_attract, len(space.tallies))
@@ -160,16 +159,16 @@ class TSNELayout(TSNEAffinities):
 
     def retarget(self, graph: Graph, settings: Settings) -> None:
         self._space = self._space._replace(offsets=graph.offsets, edges=graph.edges, stress=self._stress_term(settings))
-        self._is_thinned &= graph is self._graph
+        if graph is not self._graph:
+            self._thinned = None
         self._graph, self._n_jobs = graph, settings.n_jobs
         terms = self._space.terms
         terms["mass"], terms["index_mask"] = max(graph.mass, 1e-30), graph.index_mask
         terms["rate"] = 4 * (settings.learning_rate or 0)  # Our gradient lacks the factor 4 that scikit-learn's keeps.
 
     def advance(self, plan: Records) -> Records:
-        if not self._is_thinned and len(self.positions) >= annealing.THINNED_ROWS:
-            ends, self._space.terms["floor"] = thinning.thin(self._graph, self._n_jobs)
-            self._space, self._is_thinned = self._space._replace(kept_ends=ends), True
+        is_thinned = not plan["all_edges"].all()
+        self._thinned = (self._thinned or thinning.thin(self._graph, self._n_jobs)) if is_thinned else None
         return self._run(self.iterating, plan)
 
     def loss(self) -> float:
@@ -182,6 +181,8 @@ class TSNELayout(TSNEAffinities):
         return self._space.pull, self._space.push, float(self._space.tallies["nearness"].sum())
 
     def _run(self, tasks: TaskGraph, plan: Records) -> Records:
+        thinned = self._thinned or self._graph
         space = self._space._replace(plan=plan, readings=np.zeros(len(plan), READING))
+        space = space._replace(thin_offsets=thinned.offsets, thin_edges=thinned.edges)
         tasks.run(space, len(plan), useful_threads(len(self.positions), self._n_jobs))
         return space.readings

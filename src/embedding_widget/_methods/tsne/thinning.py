@@ -1,45 +1,47 @@
 """Under half of P's edges, which pull as all of them do. A large map follows these until it nears its size.
 
-An edge under the floor, which is the mean weight, is kept with the chance of its weight over the floor, and then counts
-as that heavy. Simply dropping light edges let small groups drift away, since only those tie them to their place.
+An edge under the mean weight is kept with the chance of its weight over the mean, and then counts as that heavy.
+Simply dropping light edges let small groups drift away, since only those tie them to their place.
 """
 
 import numpy as np
 
-from ..._numeric.arrays import Indices
+from ..._numeric.arrays import Indices, single
 from ..._numeric.jit.compiler import leaf
 from ..._numeric.jit.hashing import below, mix
-from ..._numeric.jit.simd import larger, smaller
+from ..._numeric.jit.simd import WIDTH, larger, smaller
 from ..._numeric.jit.thread_pool import run_blocks
-from ..graph.edges import Graph, Offsets, unpack
+from ..graph.edges import Graph, Offsets, pack, unpack
 
 _BLOCK_EDGES, _STEPS = 2_000_000, 1 << 24
 
 
-def thin(graph: Graph, n_jobs: int) -> tuple[Offsets, float]:
-    """Move each row's kept edges to its front. Return where they end in each row, and the floor.
+def thin(graph: Graph, n_jobs: int) -> Graph:
+    """Return the kept edges as a graph of their own. Skipping the others in place would take twice as long a pass."""
+    n, mean = len(graph.strengths), single(graph.mass / len(graph.edges))
+    offsets, block = np.zeros(n + 1, np.int64), max(1, _BLOCK_EDGES * n // len(graph.edges))
+    run_blocks(draw, n, *graph.arrays, mean, offsets, graph.edges[:0], block=block, n_jobs=n_jobs)
+    edges = np.zeros(offsets.cumsum(out=offsets)[-1] + WIDTH, np.uint32)
+    run_blocks(draw, n, *graph.arrays, mean, offsets, edges, block=block, n_jobs=n_jobs)
+    return Graph(offsets, edges, graph.index_mask, graph.strengths)
 
-    The order of a row's edges has no meaning, so the graph stays the same.
-    """
-    n, floor = len(graph.strengths), graph.mass / len(graph.edges)
-    ends, block = np.empty(n, np.int64), max(1, _BLOCK_EDGES * n // len(graph.edges))
-    run_blocks(partition, n, *graph.arrays, floor / _STEPS, ends, block=block, n_jobs=n_jobs)
-    return ends, floor
 
-
-@leaf("i8, i8, i8[::1], u4[::1], i8, f8, i8[::1]")
-def partition(
-    start: int, stop: int, offsets: Offsets, edges: Indices, index_mask: int, step: float, ends: Offsets
+@leaf("i8, i8, i8[::1], u4[::1], i8, f4, i8[::1], u4[::1]")
+def draw(
+    start: int, stop: int, offsets: Offsets, edges: Indices, index_mask: int, mean: float, ends: Offsets, kept: Indices
 ) -> None:
+    """Write each row's kept edges. If `kept` is empty, count them into `ends` instead."""
+    floor = pack(mean, index_mask)
+    step, counting = unpack(floor, index_mask) / _STEPS, len(kept) == 0
     for i in range(start, stop):
-        end = np.uint64(offsets[i])
-        for at in range(end, np.uint64(offsets[i + 1])):
+        end = 0 if counting else ends[i]
+        for at in range(np.uint64(offsets[i]), np.uint64(offsets[i + 1])):
             word = edges[at]
             j = word & index_mask
+            # The lots are in no order, so writing every edge is faster than a branch.
+            if not counting and end < ends[i + 1]:
+                kept[np.uint64(end)] = larger(np.int64(word), floor | j)
             # Both ends of an edge draw the same lot.
-            kept = np.uint64(below(mix(smaller(i, j), larger(i, j)), _STEPS) * step < unpack(word, index_mask))
-            # The lots are in no order, so a swap for every edge is faster than a branch.
-            other = at - (at - end) * kept
-            edges[at], edges[other] = edges[other], word
-            end += kept
-        ends[i] = end
+            end += below(mix(smaller(i, j), larger(i, j)), _STEPS) * step < unpack(word, index_mask)
+        if counting:
+            ends[i + 1] = end

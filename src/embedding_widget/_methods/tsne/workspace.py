@@ -28,7 +28,7 @@ _GRID = _record(f4="left bottom scale cutoff offset border", i8="rows columns st
 # What `_balance` leaves for `_move`.
 _MOTION = _record(f4="pull_rate push_rate spring_rate stress_rate momentum growth centre_x centre_y")
 # What holds until the graph or the settings change. P is the weights over `mass`; a `rate` of 0 is automatic.
-_TERMS = _record(f8="mass floor rate", i8="index_mask")
+_TERMS = _record(f8="mass rate", i8="index_mask")
 # Sums over one block of points. The blocks depend on n alone, so the totals do not depend on the threads.
 _TALLY = _record(f8="x y squares pull divergence push nearness", f4="left bottom right top")
 
@@ -40,8 +40,9 @@ class Workspace(NamedTuple):
     steps: Floats
     gains: Floats
     offsets: Offsets
-    kept_ends: Offsets
     edges: Indices
+    thin_offsets: Offsets
+    thin_edges: Indices
     terms: Records
     motion: Records
     tallies: Records
@@ -78,8 +79,9 @@ def workspace(positions: Floats, tasks: int) -> Workspace:
         steps=np.zeros_like(positions),
         gains=np.ones_like(positions),
         offsets=np.zeros(1, np.int64),
-        kept_ends=np.zeros(1, np.int64),
         edges=np.zeros(1, np.uint32),
+        thin_offsets=np.zeros(1, np.int64),
+        thin_edges=np.zeros(1, np.uint32),
         terms=np.zeros(1, _TERMS)[0],
         motion=np.zeros(1, _MOTION)[0],
         tallies=np.zeros(row_blocks(n), _TALLY),
