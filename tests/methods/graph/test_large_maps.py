@@ -51,6 +51,14 @@ def test_the_points_move_during_the_search_and_end_as_well_as_without_a_draft(me
     assert engine.loss() < 1.02 * plain.loss()
 
 
+def test_no_row_is_thrown_far_from_a_young_map(large):
+    engine = engine_for(DATA)
+    for iteration in range(1, 60):
+        positions = run_to(engine, iteration).positions()
+        bulk = np.ptp(np.quantile(positions, [0.01, 0.99], axis=0), axis=0).max()
+        assert np.ptp(positions, axis=0).max() < 2 * bulk
+
+
 @methods
 def test_a_seed_gives_one_map_whatever_the_threads_the_pace_of_the_search_or_releases(method, monkeypatch):
     count_as_large(monkeypatch, pieces=1)
@@ -109,6 +117,12 @@ def test_a_thinned_graph_is_symmetric_and_weighs_what_the_whole_does_among_light
     for low, high in ((0, 0.3), (0.3, 1)):
         band = (weights > low * floor) & (weights < high * floor)
         assert thinned[band].sum() == pytest.approx(weights[band].sum(), rel=0.02)
+
+
+def test_a_sparse_graph_is_not_thinned():
+    p = run_to(engine_for(DATA, perplexity=4), 1).graph()
+    graph, order = Graph.from_csr(p / p.max()), np.arange(len(DATA), dtype=np.uint32)
+    assert (thinning.thin(graph, n_jobs=2).to_csr(order) != graph.to_csr(order)).nnz == 0
 
 
 @pytest.mark.parametrize("settings", [{}, {"exaggeration": 12}, {"max_iterations": 150}])

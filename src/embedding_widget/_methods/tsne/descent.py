@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._numeric.arrays import Doubles, Floats, single
 from ..._numeric.jit.compiler import inline, stage
-from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, splat, total
+from ..._numeric.jit.simd import WIDTH, edge_ends, edge_weights, first, larger, log2, smaller, splat, total
 from ..._numeric.jit.task_graph import Task, TaskGraph, TaskRecord, share, split
 from ..._numeric.work import Work
 from ..graph.bandwidth import calibrate_rows
@@ -20,7 +20,7 @@ from .placement import TSNEPlacer
 from .repulsion import preparation, repel
 from .workspace import Workspace, workspace
 
-_LONGEST_STEP = 5.0
+LONGEST_STEP = 5.0
 _HALFWAY_STRESS = 0.75
 # In a step, the global term moves a small map by at most this share of the way to where it wants the cells.
 _STRESS_STIFFNESS = 0.2
@@ -86,13 +86,15 @@ def _balance(_task: TaskRecord, turn: int, s: Workspace) -> None:
     motion.stress_rate = mass / (4 * n) * plan.global_share
     motion.spring_rate = rate * _confinement(pull, size, exaggeration) / n
     motion.growth = _growth(pull, push, size, exaggeration, plan.least_growth, plan.most_growth)
+    # In a young map, longer steps throw some rows so far that the rest looks like a speck. A bound of half the size
+    # cost 0.02 of rank correlation.
+    motion.longest = smaller(LONGEST_STEP, size)
     motion.momentum, motion.centre_x, motion.centre_y = plan.momentum, x, y
 
 
 @inline
-def next_step(downhill: float, step: float, gain: float, momentum: float) -> tuple[float, float]:
+def next_step(downhill: float, step: float, gain: float, momentum: float, longest: float) -> tuple[float, float]:
     """Return one coordinate's step and gain. The gain grows while the coordinate keeps its direction (Jacobs, 1988)."""
-    longest = single(_LONGEST_STEP)
     gain = larger(gain + single(0.2) if downhill * step > 0 else gain * single(0.8), single(0.01))
     step = momentum * step + gain * downhill
     return (step if abs(step) < longest else longest if step > 0 else -longest), gain
@@ -104,7 +106,7 @@ def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
     motion = s.motion
     pull_rate, push_rate, spring_rate = motion.pull_rate, motion.push_rate, motion.spring_rate
     momentum, growth, centre_x, centre_y = motion.momentum, motion.growth, motion.centre_x, motion.centre_y
-    size = s.positions.size
+    longest, size = motion.longest, s.positions.size
     coordinates, steps, gains = s.positions.reshape(size), s.steps.reshape(size), s.gains.reshape(size)
     pull, push = s.pull.reshape(size), s.push.reshape(size)
     start, stop = share(task, len(s.positions))
@@ -113,7 +115,7 @@ def _move(task: TaskRecord, _turn: int, s: Workspace) -> None:
     for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
         coordinate = coordinates[i] - (centre_y if i & np.uint64(1) else centre_x)
         downhill = push_rate * push[i] - pull_rate * pull[i] - spring_rate * coordinate
-        step, gains[i] = next_step(downhill, steps[i], gains[i], momentum)
+        step, gains[i] = next_step(downhill, steps[i], gains[i], momentum, longest)
         steps[i], coordinates[i] = step, (coordinate + step) * growth
 
 

@@ -14,11 +14,15 @@ from ..._numeric.jit.thread_pool import run_blocks
 from ..graph.edges import Graph, Offsets, pack, unpack
 
 _BLOCK_EDGES, _STEPS = 2_000_000, 1 << 24
+# A graph with fewer edges to a row stays whole. Its pass is short already, and the lots would cut some rows loose.
+_LEAST_DEGREE = 2 * WIDTH
 
 
 def thin(graph: Graph, n_jobs: int) -> Graph:
     """Return the kept edges as a graph of their own. Skipping the others in place would take twice as long a pass."""
     n, mean = len(graph.strengths), single(graph.mass / len(graph.edges))
+    if len(graph.edges) < _LEAST_DEGREE * n:
+        return graph
     offsets, block = np.zeros(n + 1, np.int64), max(1, _BLOCK_EDGES * n // len(graph.edges))
     run_blocks(draw, n, *graph.arrays, mean, offsets, graph.edges[:0], block=block, n_jobs=n_jobs)
     edges = np.zeros(offsets.cumsum(out=offsets)[-1] + WIDTH, np.uint32)

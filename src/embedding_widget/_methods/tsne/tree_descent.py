@@ -17,7 +17,7 @@ from ..graph.schedule import READING, Records
 from ..graph.stress import Stress, measure_stress, subtract_forces
 from ..settings import Settings
 from . import affinities, annealing, placement
-from .descent import TSNEAffinities, next_step
+from .descent import LONGEST_STEP, TSNEAffinities, next_step
 from .placement import ITERATIONS
 from .tree import AXES, Tree, build_tree, follow, list_sources, repel, repulsion_at, room_for_sources
 
@@ -68,7 +68,7 @@ def _subtract_stress(stress: Stress, points: Floats, factor: float, gradient: Fl
 @kernel("f4[::1], f4[::1], f4[::1], f8")
 def _update_steps(downhill: Floats, steps: Floats, gains: Floats, momentum: float) -> None:
     for i in range(len(steps)):
-        steps[i], gains[i] = next_step(downhill[i], steps[i], gains[i], single(momentum))
+        steps[i], gains[i] = next_step(downhill[i], steps[i], gains[i], single(momentum), single(LONGEST_STEP))
 
 
 class TreeLayout(TSNEAffinities):

@@ -26,7 +26,7 @@ def _record(**kinds: str) -> Any:
 # nodes to a unit of the map. The field leaves out `offset` for each point. `stale` asks for a new spectrum.
 _GRID = _record(f4="left bottom scale cutoff offset border", i8="rows columns stride stale")
 # What `_balance` leaves for `_move`.
-_MOTION = _record(f4="pull_rate push_rate spring_rate stress_rate momentum growth centre_x centre_y")
+_MOTION = _record(f4="pull_rate push_rate spring_rate stress_rate momentum longest growth centre_x centre_y")
 # What holds until the graph or the settings change. P is the weights over `mass`; a `rate` of 0 is automatic.
 _TERMS = _record(f8="mass rate", i8="index_mask")
 # Sums over one block of points. The blocks depend on n alone, so the totals do not depend on the threads.
