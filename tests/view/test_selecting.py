@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support.waiting import until
 from traitlets import TraitError
 
 from embedding_widget._scene.frames import pack_mask
@@ -69,7 +70,7 @@ def test_the_profile_of_the_view_is_that_of_python_and_stays_with_its_rows(w, fr
     assert table.a.to_dict() == pytest.approx(medians.to_dict())
     shown = view.ask("profile", by=None, added=[])
     assert [(row["name"], row["size"]) for row in shown["rows"]] == list(table["size"].items())
-    assert [row["color"] for row in shown["rows"]] == view.traits["_colors"]["palette"]
+    assert [row["color"] for row in shown["rows"]] == until(lambda: view.traits["_colors"]["palette"])
 
     [key] = [column["key"] for column in view.ask("columns", query="kind")["columns"]]
     view.ask("color", key=key)
