@@ -138,7 +138,7 @@ test("a stand-alone page keeps its selection through a search with no match, and
     first: 0,
     rows: 4,
     numbers: null,
-    labels: ["ant", "bee", "cat", "dog"],
+    labels: ["red ant", "bee", "red cat", "dog"],
     fields: [],
     images: null,
     profile: null,
@@ -149,8 +149,9 @@ test("a stand-alone page keeps its selection through a search with no match, and
     return firstRows(store.selection.value, 9);
   };
   expect(await after({ type: "search", text: "bee" })).toEqual([1]);
-  expect(await after({ type: "search", text: "T" })).toEqual([0, 2]);
+  expect(await after({ type: "search", text: "R" })).toEqual([0, 2]);
   expect(await after({ type: "search", text: "emu" })).toEqual([0, 2]);
+  expect((await store.command({ type: "search", text: "legs > 4" }))?.problem).toMatch("words only");
   expect(await after({ type: "undo" })).toEqual([1]);
   expect(await after({ type: "redo" })).toEqual([0, 2]);
   expect(store.traits._scene.value.history).toEqual({ undo: "the selection", redo: null });

@@ -12,6 +12,11 @@ test.each([
   ['"東京"', "東京都", true],
   ["c++ (x)", "C++ (x)", true],
   ["a.c", "abc", false],
+  ["male", "female", false],
+  ["fem", "female", true],
+  ["card", "lost_card", true],
+  ["card?", "I lost my card", true],
+  ["can't", "I can’t pay", true],
 ])("%s in %s is %s", (query, text, found) => {
   expect(searchTerms(query).every((term) => term.isIn(text))).toBe(found);
 });

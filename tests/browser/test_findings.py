@@ -76,7 +76,12 @@ def test_the_profile_follows_the_count_and_selects_and_colours(notebook):
     expect(profile.get_by_role("button", name="kind = bee", exact=True)).to_be_visible()
     view.button("Colour by").click()
     view.type_number("Resolution", 3)
-    expect(names).to_have_count(notebook.until("w.n_clusters is None and len(w.cluster())"))
+    expect(names).to_have_count(by_resolution := notebook.until("w.n_clusters is None and len(w.cluster())"))
+    for typed, wanted in (("2", 2), ("", None)):
+        count.fill(typed)
+        count.press("Enter")
+        notebook.until(f"w.n_clusters == {wanted}")
+    expect(count).to_have_value(str(by_resolution))
 
 
 def test_conditions_are_completed_and_combined_and_a_range_is_brushed(notebook, view):

@@ -1,4 +1,4 @@
-/** The number of clusters. The box always shows it, and typing in it asks for that many. */
+/** The number of clusters. The box always shows it, and typing in it asks for that many. Emptied, it leaves it to Resolution. */
 import { signal } from "@preact/signals-core";
 import type { Store } from "../state/store";
 import { readTyped } from "../state/typed";
@@ -25,6 +25,7 @@ export function clusterCount(store: Store): HTMLElement {
     typing = false;
     remark.value = note;
     if (value !== undefined) store.set("n_clusters", Math.max(1, value + step));
+    else if (box.value.trim() === "") store.set("n_clusters", null);
     show();
   }
 
@@ -54,7 +55,7 @@ export function clusterCount(store: Store): HTMLElement {
   const note = liveText(store, h("output", { class: "ew-box-note" }), () => remark.value);
   const element = h(
     "label",
-    { class: "ew-field", title: "Type how many clusters you want" },
+    { class: "ew-field", title: "Type how many clusters you want, or empty it to go by Resolution" },
     "Number of clusters",
     box,
     note,

@@ -91,7 +91,7 @@ function connectionNote(store: Store): string | undefined {
   const [first] = store.requests.late.value;
   return (
     first &&
-    `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy, perhaps with a cell.`
+    `${first.type === "pause" ? "Pause is waiting" : "Waiting"} for the kernel. It is busy with the map or a cell.`
   );
 }
 

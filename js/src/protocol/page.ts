@@ -224,6 +224,10 @@ export class Page implements Backend {
     });
     if (count(found) > 0) this.select(found, how ?? "replace", gesture);
     else this.edit((history) => history.cancel(gesture));
-    return { count: count(found) };
+    const isCondition = count(found) === 0 && /[<>=≠≤≥]/.test(text);
+    return {
+      count: count(found),
+      problem: isCondition ? "A page finds words only. Conditions need the notebook." : undefined,
+    };
   }
 }
