@@ -4,6 +4,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -59,10 +60,9 @@ def to_first_frame(data: Path, name: str, rows: int | None, method: str) -> floa
 def first_frame(data: Path) -> Iterator[dict[str, Any]]:
     for name, rows in (("Fashion-50", 70_000), ("WordNet", 100_000), ("Fashion-50", 1_000_000)):
         for who, variables in checkouts().items():
-            yield {"Data": f"{name}, {rows:,} rows", "Package": who} | {
-                title: in_own_process("waiting", "to_first_frame", data, name, rows, method, **variables)
-                for method, title in METHODS.items()
-            }
+            timed = partial(in_own_process, "waiting", "to_first_frame", data, name, rows, **variables)
+            best = {title: min(timed(method) for _ in range(3)) for method, title in METHODS.items()}
+            yield {"Data": f"{name}, {rows:,} rows", "Package": who} | best
 
 
 def idle_and_busy(X: np.ndarray, method: str) -> list[float]:
