@@ -1,12 +1,17 @@
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import pdist
+from support.solvers import blobs
 from support.waiting import until, widget_threads
 
 from embedding_widget import playground, score
 from embedding_widget._neighbors.index import NeighborIndex
+from embedding_widget._neighbors.search import approximate
+from embedding_widget._numeric.work import Progress
 
 
 @pytest.fixture
@@ -180,3 +185,28 @@ def test_the_slider_the_notice_and_a_caption_all_give_the_value_in_force(make, f
     ]
     titles = [pane["title"] for pane in w.compare(perplexity=[5, 100]).wait().comm.traits["_panes"]]
     assert titles == ["perplexity = 5", f"perplexity = {used:g} (limit)"]
+
+
+def test_the_narrower_maps_wait_for_a_long_search_and_share_it(plain, monkeypatch):
+    w, searches, may_end, find = plain(blobs(4200)[0], perplexity=5).wait(), [], threading.Event(), NeighborIndex._find
+
+    def long_search(space, k):
+        searches.append(k)
+        while not may_end.wait(0.01):
+            yield Progress("Searching", 0.1)
+        return (yield from find(space, k))
+
+    monkeypatch.setattr(NeighborIndex, "_find", long_search)
+    for name in ("_EXACT_COST", "_DRAFTED_COST"):
+        monkeypatch.setattr(approximate, name, 0)
+    linked = w.compare(perplexity=[20, 30])
+    linked.comm.tell({"type": "attach", "view": "tab"})
+    try:
+        narrow, wide = (pane.level.run for pane in linked._comparison.panes())
+        until(lambda: wide.report.snapshot.iteration > 1 and narrow.report.snapshot.positions is not None)
+        linked._comparison.refresh()
+        assert narrow.report.status == "paused"
+    finally:
+        may_end.set()
+    linked.wait()
+    assert [k for k in searches if k > 20] == [90]

@@ -4,6 +4,7 @@ import base64
 import contextlib
 import logging
 import threading
+import warnings
 
 import comm
 import numpy as np
@@ -131,7 +132,8 @@ class Session(RuleBasedStateMachine):
 
     @rule(name=st.sampled_from(["drill_down", "back", "explain", "fidelity"]))
     def explore(self, name):
-        with contextlib.suppress(ValueError):
+        with contextlib.suppress(ValueError), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The selection has .* off it")  # A random selection often has.
             getattr(self.w, name)()
 
     @rule()

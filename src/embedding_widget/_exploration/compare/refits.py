@@ -76,7 +76,9 @@ class Refitted(Comparison):
                     level.run.release()
                 if report.status == "paused" and self._watched and (may_play or report.snapshot.positions is None):
                     level.run.order(level.settings, playing=may_play)
-                may_play &= report.snapshot.iteration > 0 or report.status in ("converged", "failed")
+                # Iterations alone do not tell, since the first may be on a draft.
+                has_graph = report.snapshot.iteration > 0 and report.snapshot.progress is None
+                may_play &= has_graph or report.status in ("converged", "failed")
         # Scoring waits for the last fit, which it would slow down while adding to the peak of memory.
         if self.unscored() and not is_busy(self.panes()):
             self._scorer.request()

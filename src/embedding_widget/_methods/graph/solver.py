@@ -277,17 +277,19 @@ class GraphSolver:
         return settings if self._start is None else replace(settings, init=self._start)
 
     def _find_neighbors(self, job: _Job) -> Work[Neighbors]:
-        """Choose the width now, and return the work of the search."""
-        settings, k, known = job.settings, self._width(job.settings), None
+        """Choose the width now, and return the work of the search. Until that begins, another run may find lists."""
+        settings, may_borrow = job.settings, False
+        k = needed = self._width(settings)
         if self._parked is not None and self._same_graph(self._parked.graph_settings, settings):
             k = self._parked.searched  # This makes the very same graph again.
         elif self.iteration > 0 or self._borrow:
-            known = self._dataset.known(settings, k)
+            may_borrow = True
             if self._run is not None and space_key(self._run.graph_settings) == space_key(settings):
                 k = self._limits.generous_width(self._recipe, settings)
         job.searching = k
 
         def find() -> Work[Neighbors]:
+            known = self._dataset.known(settings, needed) if may_borrow else None
             lists = known or (yield from self._dataset.search(settings, k))
             job.searching = None
             return lists
