@@ -1,4 +1,4 @@
-/** The number of clusters. The box always shows it, and typing in it asks for that many. Emptied, it leaves it to Resolution. */
+/** The box always shows the number of clusters. Typing asks for that many, and emptying it lets Resolution decide. */
 import { signal } from "@preact/signals-core";
 import type { Store } from "../state/store";
 import { readTyped } from "../state/typed";
